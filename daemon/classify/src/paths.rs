@@ -1,0 +1,142 @@
+//! What a path means by its name alone. A leading `~` stands for a home that is not known.
+
+use crate::{Class, pattern::matches};
+
+const SYSTEM_TREES: &str = "/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /opt /proc /root /run /sbin /srv /sys /usr
+    /var /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/local /usr/share /var/lib ~";
+
+const DATA_STORES: &str = "/var/lib/mysql /var/lib/postgresql /var/lib/pgsql /var/lib/mongodb /var/lib/mongo
+    /var/lib/redis /var/lib/etcd /var/lib/elasticsearch /var/lib/clickhouse /var/lib/docker /var/lib/docker/volumes";
+
+const BUILD_CACHES: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .cache .next .nuxt
+    .turbo .parcel-cache .svelte-kit .sass-cache .eslintcache .nyc_output _cacache htmlcov *.egg-info *.pyc *.pyo
+    .DS_Store CMakeFiles CMakeCache.txt";
+
+/// These names are also used for things that matter, so they count only as the last component.
+const BUILD_OUTPUTS: &str = "build dist target coverage .coverage .venv venv .gradle *.o";
+
+const HARMLESS_DEVICES: &str = "/dev/null /dev/zero /dev/full /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2
+    /proc/self/fd/1 /proc/self/fd/2";
+
+const OTHER_THAN_DISKS: &str = "/dev/shm /dev/shm/* /dev/tcp/* /dev/udp/* /dev/pts/* /dev/fd/* /dev/random /dev/urandom
+    /dev/kmsg /dev/log /dev/stdin";
+
+/// Files where one wrong line locks people out or runs at the next login or boot.
+const SENSITIVE: &[(&str, &str)] = &[
+    ("*/.ssh-mcp */.ssh-mcp/*", "where ssh-mcp keeps its own files"),
+    ("*/.ssh */.ssh/* */authorized_keys */authorized_keys2 /etc/ssh /etc/ssh/* /etc/dropbear/*", "which controls SSH access"),
+    (
+        "/etc/passwd /etc/shadow /etc/group /etc/gshadow /etc/sudoers /etc/sudoers.d /etc/sudoers.d/* /etc/doas.conf
+        /etc/pam.* /etc/security/* /etc/nsswitch.conf /etc/login.defs /etc/shells /etc/nologin /etc/polkit-1/*
+        /etc/hosts.allow /etc/hosts.deny /etc/sssd/* /etc/selinux/config",
+        "which controls who may log in",
+    ),
+    (
+        "*/.bashrc */.bash_profile */.bash_login */.bash_logout */.bash_aliases */.profile */.zshrc */.zshenv */.zprofile
+        */.zlogin */.kshrc */.cshrc */.tcshrc */.pam_environment */.config/fish/* /etc/profile /etc/profile.d
+        /etc/profile.d/* /etc/bash.bashrc /etc/bashrc /etc/zsh/* /etc/environment /etc/ld.so.*",
+        "which runs at login",
+    ),
+    (
+        "/boot/* /etc/fstab /etc/crypttab /etc/inittab /etc/rc.local /etc/init.d/* /etc/default/grub /etc/grub.d/*
+        /etc/modprobe.d/* /etc/systemd/system/ssh*",
+        "which the host needs to start",
+    ),
+    ("/etc/cron* /etc/anacrontab /var/spool/cron /var/spool/cron/*", "which schedules jobs"),
+    (
+        "/etc/network/* /etc/netplan /etc/netplan/* /etc/systemd/network/* /etc/NetworkManager/* /etc/resolv.conf
+        /etc/sysconfig/network* /etc/sysconfig/iptables /etc/iptables/* /etc/nftables.conf /etc/ufw/* /etc/firewalld/*",
+        "which configures the network",
+    ),
+    ("/proc/* /sys/*", "which controls the running kernel"),
+    ("/bin/* /sbin/* /usr/bin/* /usr/sbin/* /lib/*.so* /lib64/* /usr/lib/*.so* /usr/lib64/*", "which is part of the system"),
+];
+
+const LIKELY_PRECIOUS: &str = "/etc/* /var/lib/* /var/log/* /var/mail/* /var/spool/* /lib/* /usr/lib/* */.env
+    */.env.prod* *.db *.sqlite *.sqlite3 *.rdb *.aof *.ibd *_history */wp-config.php */.kube/config */.aws/credentials";
+
+/// The last component.
+pub fn basename(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+}
+
+/// Removes `.`, `..` and spare slashes, without regard to links.
+pub fn fold(path: &str) -> String {
+    let mut components: Vec<&str> = Vec::new();
+    for component in path.split('/') {
+        match component {
+            "" | "." => {}
+            ".." if components == ["~"] => components[0] = "home",
+            ".." => drop(components.pop()),
+            name => components.push(name),
+        }
+    }
+    let is_under_home = path.starts_with('~') && components.first() == Some(&"~");
+    format!("{}{}", if is_under_home { "" } else { "/" }, components.join("/"))
+}
+
+/// Root, a home directory, or a system tree itself.
+pub fn is_protected(path: &str, home: Option<&str>) -> bool {
+    let path = fold(path);
+    let holds_home = |home| fold(home).strip_prefix(&path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+    matches(SYSTEM_TREES, &path) || path.strip_prefix("/home/").is_some_and(|user| !user.contains('/')) || home.is_some_and(holds_home)
+}
+
+/// The class and reason of writing this absolute path, when that is worse than `change`.
+pub fn judge_write(path: &str, home: Option<&str>) -> Option<(Class, String)> {
+    let path = match (path.strip_prefix("~/"), home) {
+        (Some(rest), Some(home)) => fold(&format!("{home}/{rest}")),
+        _ => fold(path),
+    };
+    if is_disk(&path) {
+        return Some((Class::Final, format!("writes to the device {path}")));
+    }
+    if path == "/proc/sysrq-trigger" {
+        return Some((Class::Final, format!("writes {path}, which can halt the host")));
+    }
+    sensitivity(&path).map(|why| (Class::Destructive, format!("writes {path}, {why}")))
+}
+
+/// Why a folded path must not be touched lightly, as a relative clause.
+pub fn sensitivity(path: &str) -> Option<&'static str> {
+    let entry = SENSITIVE.iter().find(|(patterns, _)| matches(patterns, path));
+    entry.filter(|_| !is_sink(path)).map(|(_, why)| *why)
+}
+
+/// Any device not known to be something else.
+pub fn is_disk(path: &str) -> bool {
+    path.starts_with("/dev/") && !is_sink(path) && !matches(OTHER_THAN_DISKS, path)
+}
+
+/// Writing here stores nothing.
+pub fn is_sink(path: &str) -> bool {
+    matches(HARMLESS_DEVICES, path)
+}
+
+/// The directory in which a database or a container engine keeps everything.
+pub fn is_data_store(path: &str) -> bool {
+    matches(DATA_STORES, path)
+}
+
+/// Under a temporary directory, or something that a build makes again.
+pub fn is_disposable(path: &str) -> bool {
+    let is_cache = || path.split('/').any(|name| matches(BUILD_CACHES, name)) || matches(BUILD_OUTPUTS, basename(path));
+    matches("/tmp/* /var/tmp/* /dev/shm/*", path) || (is_cache() && !matches("/usr/* /lib/* /etc/* /var/lib/*", path))
+}
+
+/// Captured output, which the next run is expected to replace.
+pub fn is_build_log(path: &str) -> bool {
+    let name = basename(path);
+    let is_of_a_run = matches("*build* *make* *test* *install* *deploy* *compile* *lint* out.* output.* nohup.*", name);
+    matches("*.log *.out", name) && is_of_a_run && !path.starts_with("/var/log/")
+}
+
+/// Something is almost surely there, and someone would miss it.
+pub fn is_likely_precious(path: &str) -> bool {
+    matches(LIKELY_PRECIOUS, path) && !is_disposable(path) && !is_backup(path)
+}
+
+/// Named as a spare copy of something.
+pub fn is_backup(path: &str) -> bool {
+    matches("*.bak* *backup* *.orig *.old *.save *~ *.tmp *.new", basename(path))
+}
