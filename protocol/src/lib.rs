@@ -1,0 +1,16 @@
+//! What the shim and the daemon agree on: the tools, the messages and where the sockets are.
+//!
+//! This crate knows nothing of SSH, policy or the terminal.
+
+pub mod arguments;
+pub mod catalogue;
+pub mod codec;
+pub mod connect;
+pub mod paths;
+mod schema;
+pub mod status;
+pub mod text;
+pub mod tools;
+pub mod wire;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

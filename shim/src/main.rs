@@ -1,1 +1,61 @@
-fn main() {}
+//! `ssh-mcp`: speaks MCP on stdio and forwards each call to `sshmcpd`.
+//!
+//! It holds no secret and decides nothing.
+
+mod commands;
+mod link;
+mod mcp;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use ssh_mcp_protocol::paths::Paths;
+
+/// An MCP server for operating hosts over SSH. With no command, serves MCP on stdio.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the daemon, its sessions, hosts and waiting approvals; exit 3 if none runs
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Make one tool call, through the same gate as an agent; exit 1 if it fails
+    Call {
+        /// The tool's name, such as ssh_exec
+        tool: String,
+        /// Its arguments as a JSON object, or - to read them from standard input
+        #[arg(value_name = "JSON", default_value = "{}")]
+        arguments: String,
+        /// Print the whole MCP result as JSON instead of its text
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+async fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
+    let paths = Paths::find()?;
+    match command {
+        None => mcp::serve(paths).await,
+        Some(Command::Status { json }) => commands::status(&paths, json).await,
+        Some(Command::Call { tool, arguments, json }) => {
+            commands::call(paths, tool, arguments, json).await
+        }
+    }
+}
+
+fn main() -> anyhow::Result<ExitCode> {
+    let command = Cli::parse().command;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(run(command));
+    // A blocked read of stdin must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}

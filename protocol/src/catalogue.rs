@@ -1,0 +1,112 @@
+//! Every tool, in the order that clients list them, and the instructions that introduce them.
+
+use std::sync::{Arc, LazyLock};
+
+use schemars::JsonSchema;
+use serde_json::{Value, json};
+
+use crate::schema::{self, Object};
+use crate::tools::*;
+
+pub const INSTRUCTIONS: &str = include_str!("instructions.txt");
+
+pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    use Effect::*;
+    vec![
+        Tool::on_host::<exec::Exec>("ssh_exec", "Run commands", Arbitrary)
+            .returns::<exec::ExecResult>(),
+        Tool::new::<monitor::Monitor>("ssh_monitor", "Profiles and connections", Housekeeping)
+            .returns::<monitor::MonitorResult>(),
+    ]
+});
+
+pub fn find(name: &str) -> Option<&'static Tool> {
+    TOOLS.iter().find(|tool| tool.name == name)
+}
+
+/// What a client may assume about a call; it becomes the MCP annotations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// Changes state, and a repeat changes nothing more.
+    Repeatable,
+    Arbitrary,
+    /// Touches only the daemon's own state.
+    Housekeeping,
+}
+
+#[derive(Debug)]
+pub struct Tool {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: String,
+    pub effect: Effect,
+    pub arguments: Arc<Object>,
+    pub result: Option<Arc<Object>>,
+}
+
+impl Tool {
+    /// The description is the doc comment of the argument type.
+    fn new<Arguments: JsonSchema>(name: &'static str, title: &'static str, effect: Effect) -> Self {
+        let mut arguments = schema::of_arguments::<Arguments>();
+        let description = arguments.shift_remove("description");
+        let description =
+            description.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
+        Self { name, title, description, effect, arguments: Arc::new(arguments), result: None }
+    }
+
+    /// A tool that also takes the `profile` of the host that it works on.
+    fn on_host<Arguments: JsonSchema>(
+        name: &'static str,
+        title: &'static str,
+        effect: Effect,
+    ) -> Self {
+        let mut tool = Self::new::<Arguments>(name, title, effect);
+        let arguments = Arc::make_mut(&mut tool.arguments);
+        if let Value::Object(properties) = arguments.entry("properties").or_insert(json!({})) {
+            properties.shift_insert(0, "profile".into(), json!({"type": "string"}));
+        }
+        if let Value::Array(required) = arguments.entry("required").or_insert(json!([])) {
+            required.insert(0, "profile".into());
+        }
+        tool
+    }
+
+    fn returns<Fields: JsonSchema>(self) -> Self {
+        Self { result: Some(Arc::new(schema::of_result::<Fields>())), ..self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_instructions_fit_and_name_every_tool() {
+        assert!(INSTRUCTIONS.chars().count() <= 2048);
+        for tool in TOOLS.iter() {
+            assert!(INSTRUCTIONS.contains(tool.name), "{} is not named", tool.name);
+        }
+    }
+
+    #[test]
+    fn schemas_are_flat() {
+        for tool in TOOLS.iter() {
+            assert!(!tool.description.is_empty(), "{} has no description", tool.name);
+            assert_eq!(tool.arguments["type"], "object");
+            let text = json!([tool.arguments, tool.result]).to_string();
+            for banned in ["$ref", "$defs", "anyOf", "oneOf", "allOf", "\"format\""] {
+                assert!(!text.contains(banned), "{} has {banned}: {text}", tool.name);
+            }
+        }
+    }
+
+    #[test]
+    fn definitions_fit_in_20_kb() {
+        let size: usize = TOOLS
+            .iter()
+            .map(|tool| json!([tool.name, tool.description, tool.arguments]).to_string().len())
+            .sum();
+        assert!(size <= 20_000, "{size} bytes");
+    }
+}

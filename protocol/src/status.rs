@@ -1,0 +1,84 @@
+//! The daemon's state, as `ssh-mcp status` prints it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub running: bool,
+    pub version: String,
+    pub pid: u32,
+    /// Whether an approval window is attached.
+    pub window: bool,
+    pub sessions: Vec<SessionStatus>,
+    pub hosts: Vec<HostStatus>,
+    pub waiting: Vec<WaitingStatus>,
+    pub files: Vec<FileInUse>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionStatus {
+    pub id: u64,
+    pub client: String,
+    pub directory: String,
+    pub calls: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HostStatus {
+    pub profiles: Vec<String>,
+    pub address: String,
+    pub state: String,
+    pub busy_shells: usize,
+    pub idle_shells: usize,
+    pub session_limit: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WaitingStatus {
+    pub host: String,
+    pub summary: String,
+    pub seconds: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileInUse {
+    pub role: String,
+    pub path: String,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "sshmcpd {} is running (pid {})", self.version, self.pid)?;
+        writeln!(
+            out,
+            "Window: {}",
+            if self.window { "attached" } else { "none; run `sshmcpd` to open it" }
+        )?;
+        section(out, "Sessions", &self.sessions, |session| {
+            format!("{} in {}, {} calls", session.client, session.directory, session.calls)
+        })?;
+        section(out, "Hosts", &self.hosts, |host| {
+            let HostStatus { address, state, busy_shells, idle_shells, .. } = host;
+            format!(
+                "{} ({address}): {state}, {busy_shells} busy, {idle_shells} idle",
+                host.profiles.join(", ")
+            )
+        })?;
+        section(out, "Waiting", &self.waiting, |request| {
+            format!("{}: {} ({} s)", request.host, request.summary, request.seconds)
+        })?;
+        section(out, "Files", &self.files, |file| format!("{}: {}", file.role, file.path))
+    }
+}
+
+fn section<T>(
+    out: &mut fmt::Formatter<'_>,
+    title: &str,
+    rows: &[T],
+    line: impl Fn(&T) -> String,
+) -> fmt::Result {
+    writeln!(out, "{title}:{}", if rows.is_empty() { " none" } else { "" })?;
+    rows.iter().try_for_each(|row| writeln!(out, "  {}", crate::text::printable(&line(row))))
+}

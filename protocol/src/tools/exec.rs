@@ -1,0 +1,53 @@
+//! `ssh_exec`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Legend;
+use crate::arguments::OneOrMore;
+
+/// Run shell commands on a host (bash, else sh). Each entry of an array gets its own shell, and a
+/// non-zero exit does not stop the rest. Destructive or sudo commands wait for a person. Those that
+/// could wreck the host are refused unless they end with the comment `# CONFIRMED-DESTRUCTIVE`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Exec {
+    pub command: OneOrMore<String>,
+    /// Run the whole command as root.
+    #[serde(default)]
+    pub sudo: bool,
+    /// If it cannot be entered, nothing runs.
+    pub cwd: Option<String>,
+    /// Milliseconds for each command, default 30000; then it is killed.
+    pub timeout: Option<u64>,
+    /// Why; shown to the person who approves.
+    pub description: Option<String>,
+    /// Put the call to the person even if it need not wait.
+    #[serde(default)]
+    pub ask: bool,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct ExecResult {
+    pub commands: Vec<CommandResult>,
+    pub job_id: Option<String>,
+    pub legend: Legend,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct CommandResult {
+    pub command: String,
+    pub exit_code: Option<i32>,
+    // Absent when the command never started, so that silence and absence differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stdout: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clipped_bytes: Option<u64>,
+    pub truncated: bool,
+    pub timed_out: bool,
+    pub blocked: bool,
+    pub not_run: bool,
+    pub blocked_reason: Option<String>,
+    pub warning: Option<String>,
+}

@@ -1,0 +1,99 @@
+//! Messages on the tool socket. None of them approves anything.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// Raised whenever a message after [`Hello`] changes shape, on either socket.
+pub const WIRE: u32 = 1;
+
+/// The first frame each way. Its shape never changes, so any version can stop any other.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hello {
+    pub wire: u32,
+    pub version: String,
+    /// Asks the daemon to finish its running calls and exit.
+    pub stop: bool,
+}
+
+impl Hello {
+    pub fn ours() -> Self {
+        Self { wire: WIRE, version: crate::VERSION.to_owned(), stop: false }
+    }
+}
+
+/// What a shim brings along from its client.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SessionInfo {
+    pub client: String,
+    pub directory: PathBuf,
+    pub agent_socket: Option<PathBuf>,
+    pub profiles_file: Option<PathBuf>,
+    /// The variables that locate the person's display or tmux.
+    pub desktop: Vec<(String, String)>,
+    /// The caller has no deadline, so a call waits for as long as its request lives.
+    pub patient: bool,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum ToDaemon {
+    /// Precedes the first tool call.
+    Open(SessionInfo),
+    Call {
+        id: u64,
+        request: Request,
+    },
+    Cancel {
+        id: u64,
+    },
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    /// `arguments` is JSON.
+    Tool {
+        name: String,
+        arguments: String,
+    },
+    Status,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToShim {
+    Progress { id: u64, progress: Progress },
+    Answer { id: u64, answer: Answer },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub message: String,
+    /// Work done and work in all, where it can be counted.
+    pub count: Option<(u64, u64)>,
+}
+
+/// A result. Clients show either the text or the fields, so each is complete alone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub text: String,
+    /// JSON.
+    pub fields: Option<String>,
+    pub is_error: bool,
+}
+
+impl Answer {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), fields: None, is_error: false }
+    }
+
+    pub fn error(reason: impl std::fmt::Display) -> Self {
+        Self::new(format!("Error: {reason}")).failed(true)
+    }
+
+    pub fn with_fields(self, fields: &impl Serialize) -> Self {
+        Self { fields: serde_json::to_string(fields).ok(), ..self }
+    }
+
+    pub fn failed(self, is_error: bool) -> Self {
+        Self { is_error, ..self }
+    }
+}
