@@ -1,11 +1,18 @@
 //! Judges shell text: what it would do, and why.
-#![allow(dead_code)]
+//!
+//! `syntax` parses the text, `walk` follows it as a shell would, and `rules` says what each program
+//! does. Nothing here does I/O: what only the host can tell comes back as a [`Target`] to resolve.
 
+mod args;
 mod class;
 mod part;
 mod paths;
 mod pattern;
+mod rules;
+mod syntax;
 mod verdict;
+mod walk;
+mod word;
 
 use std::collections::BTreeMap;
 
@@ -39,13 +46,13 @@ pub struct Context<'a> {
 }
 
 /// Judges one text.
-pub fn classify(_text: &str, _context: &Context) -> Verdict {
-    let mut part = Part::new(None);
-    part.raise(Class::Opaque, "is not understood");
-    Verdict { parts: vec![part], ..Verdict::default() }
+pub fn classify(text: &str, context: &Context) -> Verdict {
+    walk::judge(text, context, &mut walk::Ledger::default())
 }
 
-/// Judges texts that run one after another, each in its own shell.
+/// Judges texts that run one after another, each in its own shell. What one deletes or writes is
+/// remembered for the next.
 pub fn classify_batch(texts: &[&str], context: &Context) -> Vec<Verdict> {
-    texts.iter().map(|text| classify(text, context)).collect()
+    let mut ledger = walk::Ledger::default();
+    texts.iter().map(|text| walk::judge(text, context, &mut ledger)).collect()
 }

@@ -82,8 +82,16 @@ impl Part {
     pub fn runs(&self, prefix: &[String]) -> bool {
         let Some((program, rest)) = prefix.split_first() else { return false };
         let is_program = |start: usize| basename(&self.words[start]) == basename(program);
-        let at_a_layer = self.layers.iter().any(|&start| is_program(start) && self.words[start + 1..].starts_with(rest));
-        let by_operands = self.layers.last().is_some_and(|&start| is_program(start)) && self.operands.starts_with(rest);
-        at_a_layer || by_operands || (self.privileged && basename(program) == "sudo" && (rest.is_empty() || self.runs(rest)))
+        let at_a_layer = self
+            .layers
+            .iter()
+            .any(|&start| is_program(start) && self.words[start + 1..].starts_with(rest));
+        let by_operands = self.layers.last().is_some_and(|&start| is_program(start))
+            && self.operands.starts_with(rest);
+        at_a_layer
+            || by_operands
+            || (self.privileged
+                && basename(program) == "sudo"
+                && (rest.is_empty() || self.runs(rest)))
     }
 }

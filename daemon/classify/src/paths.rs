@@ -2,7 +2,8 @@
 
 use crate::{Class, pattern::matches};
 
-const SYSTEM_TREES: &str = "/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /opt /proc /root /run /sbin /srv /sys /usr
+const SYSTEM_TREES: &str =
+    "/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /opt /proc /root /run /sbin /srv /sys /usr
     /var /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/local /usr/share /var/lib ~";
 
 const DATA_STORES: &str = "/var/lib/mysql /var/lib/postgresql /var/lib/pgsql /var/lib/mongodb /var/lib/mongo
@@ -15,10 +16,12 @@ const BUILD_CACHES: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .
 /// These names are also used for things that matter, so they count only as the last component.
 const BUILD_OUTPUTS: &str = "build dist target coverage .coverage .venv venv .gradle *.o";
 
-const HARMLESS_DEVICES: &str = "/dev/null /dev/zero /dev/full /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2
+const HARMLESS_DEVICES: &str =
+    "/dev/null /dev/zero /dev/full /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2
     /proc/self/fd/1 /proc/self/fd/2";
 
-const OTHER_THAN_DISKS: &str = "/dev/shm /dev/shm/* /dev/tcp/* /dev/udp/* /dev/pts/* /dev/fd/* /dev/random /dev/urandom
+const OTHER_THAN_DISKS: &str =
+    "/dev/shm /dev/shm/* /dev/tcp/* /dev/udp/* /dev/pts/* /dev/fd/* /dev/random /dev/urandom
     /dev/kmsg /dev/log /dev/stdin";
 
 /// Files where one wrong line locks people out or runs at the next login or boot.
@@ -78,8 +81,12 @@ pub fn fold(path: &str) -> String {
 /// Root, a home directory, or a system tree itself.
 pub fn is_protected(path: &str, home: Option<&str>) -> bool {
     let path = fold(path);
-    let holds_home = |home| fold(home).strip_prefix(&path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-    matches(SYSTEM_TREES, &path) || path.strip_prefix("/home/").is_some_and(|user| !user.contains('/')) || home.is_some_and(holds_home)
+    let holds_home = |home| {
+        fold(home).strip_prefix(&path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    matches(SYSTEM_TREES, &path)
+        || path.strip_prefix("/home/").is_some_and(|user| !user.contains('/'))
+        || home.is_some_and(holds_home)
 }
 
 /// The class and reason of writing this absolute path, when that is worse than `change`.
@@ -120,14 +127,21 @@ pub fn is_data_store(path: &str) -> bool {
 
 /// Under a temporary directory, or something that a build makes again.
 pub fn is_disposable(path: &str) -> bool {
-    let is_cache = || path.split('/').any(|name| matches(BUILD_CACHES, name)) || matches(BUILD_OUTPUTS, basename(path));
-    matches("/tmp/* /var/tmp/* /dev/shm/*", path) || (is_cache() && !matches("/usr/* /lib/* /etc/* /var/lib/*", path))
+    let is_cache = || {
+        path.split('/').any(|name| matches(BUILD_CACHES, name))
+            || matches(BUILD_OUTPUTS, basename(path))
+    };
+    matches("/tmp/* /var/tmp/* /dev/shm/*", path)
+        || (is_cache() && !matches("/usr/* /lib/* /etc/* /var/lib/*", path))
 }
 
 /// Captured output, which the next run is expected to replace.
 pub fn is_build_log(path: &str) -> bool {
     let name = basename(path);
-    let is_of_a_run = matches("*build* *make* *test* *install* *deploy* *compile* *lint* out.* output.* nohup.*", name);
+    let is_of_a_run = matches(
+        "*build* *make* *test* *install* *deploy* *compile* *lint* out.* output.* nohup.*",
+        name,
+    );
     matches("*.log *.out", name) && is_of_a_run && !path.starts_with("/var/log/")
 }
 

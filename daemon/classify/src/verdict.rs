@@ -69,7 +69,11 @@ pub enum Found {
     Unresolvable,
     /// `real` is the physical path that is hit. Links in its last component are resolved only for
     /// an overwrite, or when the path ends in `/`, `/.` or `/..`.
-    At { real: String, is_dir: bool, size: u64 },
+    At {
+        real: String,
+        is_dir: bool,
+        size: u64,
+    },
 }
 
 /// Something that is killed or stopped.
@@ -77,13 +81,26 @@ pub enum Found {
 pub enum Stop {
     Pids(Vec<String>),
     /// `full` matches the whole command line; `exact` matches the whole name.
-    Pattern { pattern: String, full: bool, exact: bool },
-    Units { names: Vec<String>, user: bool },
-    Containers { engine: String, names: Vec<String> },
+    Pattern {
+        pattern: String,
+        full: bool,
+        exact: bool,
+    },
+    Units {
+        names: Vec<String>,
+        user: bool,
+    },
+    Containers {
+        engine: String,
+        names: Vec<String>,
+    },
     /// The pids are what this unprivileged `read` command prints.
     PidsFrom(String),
     /// The containers are what this unprivileged `read` command prints.
-    ContainersFrom { engine: String, command: String },
+    ContainersFrom {
+        engine: String,
+        command: String,
+    },
     Unknown(String),
 }
 
@@ -121,17 +138,25 @@ impl Verdict {
         let (real, is_dir, size) = match found {
             Found::At { real, is_dir, size } => (paths::fold(real), *is_dir, *size),
             Found::Unresolvable if target.action == Action::DeleteTree => {
-                return part.raise(Class::Final, format!("deletes {path} recursively, and the host cannot resolve it"));
+                return part.raise(
+                    Class::Final,
+                    format!("deletes {path} recursively, and the host cannot resolve it"),
+                );
             }
             Found::Unresolvable if target.action == Action::Delete => {
-                return part.raise(Class::Destructive, format!("deletes {path}, and the host cannot resolve it"));
+                return part.raise(
+                    Class::Destructive,
+                    format!("deletes {path}, and the host cannot resolve it"),
+                );
             }
             Found::Unresolvable | Found::Missing => return,
         };
         let home = self.home.as_deref();
         let shown = if real == *path { real.clone() } else { format!("{path}, which is {real}") };
         match target.action {
-            Action::DeleteTree if paths::is_protected(&real, home) || paths::is_data_store(&real) => {
+            Action::DeleteTree
+                if paths::is_protected(&real, home) || paths::is_data_store(&real) =>
+            {
                 part.grave = true;
                 part.raise(Class::Final, format!("deletes {shown} recursively"));
             }

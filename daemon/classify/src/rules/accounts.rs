@@ -1,0 +1,67 @@
+//! Users, groups, passwords and keys.
+
+use super::{
+    readers::write_first,
+    table::{Program, change, destructive, program, read},
+};
+
+pub const PROGRAMS: &[Program] = &[
+    program(
+        "userdel deluser groupdel delgroup",
+        &[destructive("", "removes the account or membership {}")],
+    ),
+    program("useradd adduser newusers", &[destructive("", "adds an account or a membership")]),
+    program("groupadd addgroup", &[change("")]),
+    program("usermod groupmod gpasswd chsh vipw vigr", &[destructive("", "changes an account")]),
+    program(
+        "passwd",
+        &[
+            read("-S|--status ?-S|-a|--status|--all"),
+            destructive("", "changes or locks a password"),
+        ],
+    ),
+    program("chpasswd smbpasswd", &[destructive("", "changes passwords")]),
+    program(
+        "chage",
+        &[read("-l|--list ?-l|--list"), destructive("", "changes when an account expires")],
+    )
+    .runs_free(),
+    program(
+        "visudo",
+        &[read("-c|--check ?-c|-f|-q|-s|--check"), destructive("", "edits who may use sudo")],
+    ),
+    program(
+        "pam-auth-update authselect",
+        &[read("current|list"), destructive("", "changes how logins are checked")],
+    ),
+    program("ssh-copy-id ssh-import-id", &[destructive("", "grants SSH access")]),
+    program(
+        "ssh-keygen",
+        &[
+            read("-l|-y|-F ?-l|-y|-F|-f|-E|-v"),
+            change("-R"),
+            destructive("-f=/etc/ssh/*", "replaces a host key"),
+            destructive("-p", "changes a key's passphrase"),
+            change(""),
+        ],
+    )
+    .valued("-f -t -b -C -N -F -R -E -P"),
+    program(
+        "htpasswd",
+        &[destructive("-D", "removes a web user"), change("-c").and(write_first), change("")],
+    ),
+    program("gpg gpg2", &[destructive("--delete-*", "deletes a key"), change("")])
+        .valued("-o --output")
+        .outputs("-o|--output"),
+];
+
+#[test]
+fn examples() {
+    super::check(
+        "read passwd -S deploy
+        read ssh-keygen -lf key.pub
+        change ssh-keygen -t ed25519 -f /tmp/key -N ''
+        destructive passwd -l root
+        destructive usermod -G docker deploy",
+    );
+}

@@ -1,0 +1,169 @@
+//! Archivers, compressors and backup tools.
+
+use super::{
+    readers::read_operands,
+    table::{Program, change, destructive, grave, judged, program, read},
+};
+use crate::{
+    Class,
+    args::{Args, Syntax},
+    paths,
+    walk::{Call, Write},
+    word::Word,
+};
+
+const TAR: Syntax = Syntax {
+    valued: "-f -C -T -X -I -F -b -g --file --directory --exclude --files-from --exclude-from",
+    ..Syntax::GETOPT
+};
+
+pub const PROGRAMS: &[Program] = &[
+    program("tar bsdtar", &[judged("", tar)]),
+    program(
+        "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd pigz",
+        &[
+            read(
+                "-c|-l|-t|--stdout|--list|--test ?-c|-l|-t|-d|-v|-q|-k|-1|-6|-9|--stdout|--list|--test|--decompress",
+            ),
+            change("").and(compress),
+        ],
+    ),
+    program(
+        "zip",
+        &[
+            destructive("-m|--move", "deletes the files that it archives"),
+            destructive("-d|--delete", "deletes from an archive"),
+            change("*").and(read_operands),
+        ],
+    )
+    .valued("-x"),
+    program("unzip", &[read("-l|-t|-p|-v|-Z ?-l|-t|-p|-v|-Z|-q"), change("").and(unzip)])
+        .valued("-d -x -P"),
+    program(
+        "7z 7za",
+        &[
+            destructive("-sdel", "deletes the files that it archives"),
+            destructive("d", "deletes from an archive"),
+            change(""),
+        ],
+    )
+    .single_dash(),
+    program(
+        "restic borg kopia duplicity",
+        &[
+            change("-n|--dry-run"),
+            destructive(".. forget|prune|delete|compact|remove*|cleanup", "deletes backups"),
+            destructive("restore|extract -t|--target=/", "restores a backup over the live files"),
+            change(""),
+        ],
+    )
+    .valued("-r -t --repo --target"),
+    program(
+        "timeshift snapper",
+        &[
+            grave("--restore", "rolls the system back"),
+            destructive("undochange", "reverts files to a snapshot"),
+        ],
+    ),
+];
+
+fn compress(call: &mut Call, args: &Args, files: &[Word]) {
+    for file in files {
+        call.reads(file);
+        let is_lost =
+            |path: &String| paths::sensitivity(path).is_some() || paths::is_protected(path, None);
+        if !args.has_exactly("-k|-c|--keep|--stdout") && call.paths(file).iter().any(is_lost) {
+            call.mark(Class::Destructive, format!("replaces {} with a compressed copy", file.text));
+        }
+    }
+    call.may_build();
+}
+
+fn tar(call: &mut Call, _: &Args, _: &[Word]) {
+    let args = Args::parse(&with_dashes(call.words), TAR);
+    let archive = args.value("-f|--file").filter(|archive| archive.text != "-");
+    let directory = args.value("-C|--directory");
+    if args.has("--to-command|-F|--info-script|--new-volume-script|--rsh-command")
+        || args.has_exactly("--checkpoint-*")
+    {
+        call.mark(Class::Opaque, "has tar run a command");
+    }
+    for compressor in args.values("-I|--use-compress-program") {
+        call.runs_shell(compressor, &crate::word::Stream::Pipe(None));
+    }
+    if args.has("--remove-files|--delete|--recursive-unlink") {
+        call.mark(Class::Destructive, "has tar delete files");
+    }
+    let only_lists = args.has_exactly("-t|--list")
+        && args.has_only("-t|-v|-f|-z|-j|-J|--list|--verbose|--file|--gzip|--zstd|--wildcards");
+    if !only_lists
+        || args.hidden_option_at.is_some()
+        || archive.is_some_and(|archive| archive.text.contains(':'))
+    {
+        call.changes();
+    }
+    if args.has("-c|--create") {
+        call.apart(|call| {
+            directory.into_iter().for_each(|directory| call.enters(directory));
+            read_operands(call, &args, &args.operands);
+        });
+        archive.into_iter().for_each(|archive| call.writes(archive, Write::Replace));
+    } else {
+        archive.into_iter().for_each(|archive| call.reads(archive));
+    }
+    if args.has("-x|--extract|--get")
+        && !args.has_exactly("-O|-k|--to-stdout|--keep-old-files|--skip-old-files")
+    {
+        unpack(call, directory, args.has_exactly("--overwrite"));
+    }
+}
+
+/// `tar czf a b` means `tar -c -z -f a b`.
+fn with_dashes(words: &[Word]) -> Vec<Word> {
+    let Some((letters, rest)) =
+        words.split_first().filter(|(first, _)| !first.text.starts_with('-') && first.is_exact())
+    else {
+        return words.to_vec();
+    };
+    let mut rest = rest.iter().cloned();
+    let mut dashed = Vec::new();
+    for letter in letters.text.chars() {
+        dashed.push(Word::literal(format!("-{letter}")));
+        dashed.extend("fCTXIFbg".contains(letter).then(|| rest.next()).flatten());
+    }
+    dashed.into_iter().chain(rest).collect()
+}
+
+fn unzip(call: &mut Call, args: &Args, _: &[Word]) {
+    unpack(call, args.value("-d"), false);
+}
+
+fn unpack(call: &mut Call, directory: Option<&Word>, overwrites: bool) {
+    let here = Word::literal(".");
+    let directory = directory.unwrap_or(&here);
+    let is_live = |path: &String| {
+        matches!(path.as_str(), "/" | "/etc" | "/usr" | "/var" | "/var/lib")
+            || paths::sensitivity(path).is_some()
+            || paths::is_data_store(path)
+    };
+    if overwrites || call.paths(directory).iter().any(is_live) {
+        call.mark(Class::Destructive, format!("unpacks an archive over {}", directory.text));
+    }
+    call.may_unpack(directory);
+}
+
+#[test]
+fn examples() {
+    super::check(
+        "read tar tzf site.tgz
+        read gzip -dc app.log.gz
+        change tar czf /tmp/site.tgz /srv/site
+        change tar -xf go.tgz -C /usr/local
+        change rm -rf /tmp/x && tar xf x.tar -C /tmp && cat /tmp/x/README
+        opaque tar xf a.tar --to-command=sh
+        destructive tar xzf backup.tgz -C /
+        destructive tar czf logs.tgz --remove-files logs
+        destructive restic forget --keep-last 1
+        final rm -rf /srv/db; tar czf db.tgz /srv/db",
+    );
+}

@@ -1,0 +1,165 @@
+//! Database and queue clients, and their administration tools.
+
+use super::{
+    queries,
+    table::{Program, change, destructive, grave, judged, program, read},
+};
+use crate::{
+    Class,
+    args::Args,
+    walk::Call,
+    word::{Stream, Word},
+};
+
+const RESTORES: &str = "restores a backup over existing data";
+
+pub const PROGRAMS: &[Program] = &[
+    program(
+        "psql pgcli",
+        &[change("").and(|call, args, _| client(call, args, "-c|--command", queries::sql))],
+    )
+    .valued("-c -f -d -h -p -U -v -o -F -P --command --file")
+    .outputs("-o|--output"),
+    program(
+        "mysql mariadb mycli cqlsh cockroach",
+        &[change("")
+            .and(|call, args, _| client(call, args, "-e|--execute|--init-command", queries::sql))],
+    )
+    .valued("-e -u -h -P -D -S -p? --execute"),
+    program(
+        "clickhouse-client clickhouse sqlcmd",
+        &[change("").and(|call, args, _| client(call, args, "-q|-Q|--query", queries::sql))],
+    )
+    .valued("-q -Q --query"),
+    program("sqlite3 duckdb sqlplus", &[change("").and(sqlite)])
+        .single_dash()
+        .valued("-cmd -c -separator"),
+    program(
+        "mongo mongosh",
+        &[change("").and(|call, args, _| client(call, args, "--eval", queries::mongo))],
+    )
+    .valued("--eval -f -u -p --file"),
+    program("redis-cli valkey-cli keydb-cli", &[judged("", redis)])
+        .valued("-h -p -a -n -u -s -r -i -d --user --pass --pattern --cacert --cert --key")
+        .options_end_after(1),
+    program("dropdb pg_dropcluster", &[grave("", "drops the database {}")]).valued("-h -p -U"),
+    program("dropuser", &[destructive("", "removes the database user {}")]),
+    program(
+        "pg_resetwal pg_resetxlog",
+        &[grave("!-n|--dry-run", "discards a database's write-ahead log")],
+    ),
+    program("pg_restore", &[destructive("-c|--clean", RESTORES), change("")])
+        .valued("-d -h -p -U -j -f -t -n"),
+    program("pg_dump pg_dumpall", &[change("")])
+        .valued("-f -F -h -p -U -d -t --file")
+        .outputs("-f|--file"),
+    program("mysqldump mariadb-dump mongodump", &[change("")]),
+    program(
+        "pg_ctl pg_ctlcluster",
+        &[destructive(".. stop|kill|promote", "stops or promotes a database server"), change("")],
+    ),
+    program(
+        "pgbackrest",
+        &[destructive(".. restore", RESTORES), destructive(".. expire", "deletes backups")],
+    ),
+    program(
+        "mysqladmin mariadb-admin",
+        &[
+            grave(".. drop", "drops the database {}"),
+            destructive(
+                ".. shutdown|kill|password|stop-*",
+                "stops a database or changes its password",
+            ),
+            read("status|ping|processlist|version|variables $"),
+            change(""),
+        ],
+    )
+    .valued("-u -h -P -S -p?"),
+    program("mongorestore mongoimport", &[destructive("--drop", RESTORES), change("")]),
+    program(
+        "influx",
+        &[change("-execute").and(|call, args, _| client(call, args, "-execute", queries::sql))],
+    )
+    .single_dash()
+    .valued("-execute"),
+    program("etcdctl", &[destructive("snapshot restore", RESTORES), change("get|put|watch")]),
+    program("rabbitmqctl", &[grave("reset|force_reset", "erases the broker's data")]),
+    program(
+        "nodetool",
+        &[
+            change("flush"),
+            destructive(
+                "removenode|assassinate|clearsnapshot|truncatehints",
+                "removes a node or its data",
+            ),
+        ],
+    ),
+];
+
+/// Judges all the text that a client is given: by option, in a known file, or as input.
+fn client(call: &mut Call, args: &Args, options: &str, judge: fn(&mut Call, &str)) {
+    let mut texts: Vec<Word> = args.values(options).cloned().chain(call.input_text()).collect();
+    for file in args.values("-f|--file") {
+        call.reads(file);
+        texts.extend(call.content(file).map(Word::literal));
+    }
+    for text in texts {
+        if text.if_empty.as_ref().is_some_and(|(_, rest)| rest.trim().is_empty()) {
+            call.mark(Class::Opaque, "runs a query that cannot be seen");
+        }
+        judge(call, &text.text);
+    }
+    // A filter may stand between the client and the `echo` that holds the query.
+    if let Stream::Pipe(Some(source)) = call.input {
+        source
+            .split(['"', '\''])
+            .skip(1)
+            .step_by(2)
+            .filter(|_| source.starts_with("echo"))
+            .for_each(|string| judge(call, string));
+    }
+}
+
+fn sqlite(call: &mut Call, args: &Args, operands: &[Word]) {
+    client(call, args, "-cmd|-c", queries::sql);
+    operands.iter().skip(1).for_each(|query| queries::sql(call, &query.text));
+}
+
+fn redis(call: &mut Call, args: &Args, words: &[Word]) {
+    if args.has("--eval") {
+        call.mark(Class::Opaque, "has Redis run a script");
+    }
+    if args.has("--cluster") {
+        super::unknown::judge(call, args, words);
+    }
+    if !args.has_only(
+        "-h|-p|-a|-n|-u|-s|--user|--pass|--tls|--raw|--no-auth-warning|--scan|--pattern|--bigkeys",
+    ) || args.hidden_option_at.is_some()
+    {
+        call.changes();
+    }
+    if !words.is_empty() {
+        queries::redis(call, &words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>());
+    } else if let Some(text) = call.input_text() {
+        queries::redis_lines(call, &text.text);
+    } else if !args.has("--scan|--bigkeys") {
+        call.mark(
+            if call.is_piped() { Class::Opaque } else { Class::Change },
+            "sends Redis commands that cannot be seen",
+        );
+    }
+}
+
+#[test]
+fn examples() {
+    super::check(
+        "change pg_dump shop > /tmp/shop.sql
+        change mysql -uroot -psecret -e 'show tables' shop
+        opaque psql -c \"$SQL\"
+        destructive sqlite3 app.db 'drop table users'
+        destructive pg_restore --clean -d shop shop.dump
+        destructive redis-cli --scan --pattern 'job:*' | xargs redis-cli del
+        final mysqladmin -u root drop shop
+        final dropdb shop",
+    );
+}

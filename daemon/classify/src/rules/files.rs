@@ -1,0 +1,284 @@
+//! Deleting, copying, moving and writing files, and changing who may use them.
+
+use super::table::{Program, change, destructive, judged, opaque, program, read};
+use crate::{
+    Class,
+    args::Args,
+    paths::{self, basename},
+    pattern::matches,
+    walk::{Call, Write},
+    word::Word,
+};
+
+const COPY_VALUED: &str = "-t -S --target-directory --suffix";
+
+pub const PROGRAMS: &[Program] = &[
+    program("rm unlink srm", &[change("").and(remove)]).inert(),
+    program(
+        "rimraf",
+        &[change("").and(|call, _, paths| paths.iter().for_each(|path| call.deletes(path, true)))],
+    ),
+    program("rmdir mktemp", &[change("")]).inert(),
+    program("mkdir mkfifo", &[change("")]).inert(),
+    program("touch", &[change("").and(touch)]).valued("-d -r -t").inert(),
+    program("shred wipe", &[destructive("", "destroys the content of {}").and(truncate_all)])
+        .valued("-n -s"),
+    program("truncate", &[change("-s|--size=+*").and(edit_all), change("").and(truncate_all)])
+        .valued("-s -r --size")
+        .inert(),
+    program(
+        "fallocate",
+        &[
+            destructive(
+                "-p|-z|-c|--punch-hole|--zero-range|--collapse-range",
+                "discards part of {}",
+            ),
+            change("").and(edit_all),
+        ],
+    )
+    .valued("-l -o"),
+    program("cp", &[change("").and(copy)]).valued(COPY_VALUED).inert(),
+    program("mv", &[change("").and(copy)]).valued(COPY_VALUED).inert(),
+    program("install", &[change("-d|--directory"), change("").and(copy)])
+        .valued("-t -S -m -o -g --mode --owner --group --target-directory"),
+    program("ln", &[change("").and(link)]).valued(COPY_VALUED).inert(),
+    program("tee sponge", &[judged("", tee)]).inert(),
+    program("dd", &[judged("", dd)]).inert(),
+    program("chmod", &[change("").and(permissions)]).options_end_after(0).inert(),
+    program("chown chgrp setfacl chcon", &[change("").and(ownership)]).inert(),
+    program(
+        "chattr",
+        &[
+            destructive(".. +*i*", "makes {} immutable"),
+            destructive("-i|-a", "lifts the protection of {}"),
+            change("").and(edit_all),
+        ],
+    ),
+    program(
+        "vi vim nvim ex",
+        &[
+            opaque("-c|--cmd|-s|-S", "runs editor commands"),
+            opaque(".. +*!*", "runs editor commands"),
+            change("").and(edit_all),
+        ],
+    ),
+    program("nano ed dos2unix unix2dos", &[change("").and(edit_all)]),
+    program("patch", &[change("--dry-run"), change("").and(edit_all)]).valued("-p -i -d -o"),
+    program(
+        "split csplit rename",
+        &[opaque("--filter", "runs a command on each piece"), change("")],
+    ),
+    program(
+        "logrotate",
+        &[
+            read("-d|--debug ?-d|--debug|-v"),
+            destructive("-f|--force", "rotates logs now, dropping the oldest"),
+            change(""),
+        ],
+    ),
+    program("tmpwatch tmpreaper trash trash-put trash-empty", &[destructive("", "deletes files")]),
+    program("fdupes jdupes", &[destructive("-d|--delete", "deletes duplicate files"), change("")]),
+];
+
+fn remove(call: &mut Call, args: &Args, paths: &[Word]) {
+    let recursive = args.has("-r|-R|--recursive");
+    paths.iter().for_each(|path| call.deletes(path, recursive));
+}
+
+fn touch(call: &mut Call, _: &Args, files: &[Word]) {
+    for file in files {
+        call.creates(file);
+        if call
+            .paths(file)
+            .iter()
+            .any(|path| matches("/etc/nologin /run/nologin /var/run/nologin", path))
+        {
+            call.mark(Class::Destructive, "blocks logins");
+        }
+    }
+}
+
+pub fn edit_all(call: &mut Call, _: &Args, files: &[Word]) {
+    files.iter().for_each(|file| call.writes(file, Write::Append));
+}
+
+fn truncate_all(call: &mut Call, _: &Args, files: &[Word]) {
+    files.iter().for_each(|file| call.writes(file, Write::Truncate));
+}
+
+fn tee(call: &mut Call, args: &Args, files: &[Word]) {
+    let how = if args.has_exactly("-a|--append") { Write::Append } else { Write::Replace };
+    files.iter().for_each(|file| call.writes_input_to(file, how));
+    call.output = call.passed_input();
+}
+
+/// The sources and the destination, and whether that is surely a directory.
+fn ends<'a>(args: &'a Args, operands: &'a [Word]) -> Option<(&'a [Word], &'a Word, bool)> {
+    if let Some(directory) = args.value("-t|--target-directory") {
+        return Some((operands, directory, true));
+    }
+    let (destination, sources) =
+        operands.split_last().filter(|(_, sources)| !sources.is_empty())?;
+    Some((sources, destination, sources.len() > 1 || sources.iter().any(Word::may_be_several)))
+}
+
+fn copy(call: &mut Call, args: &Args, operands: &[Word]) {
+    let Some((sources, destination, is_directory)) = ends(args, operands) else { return };
+    let moves = call.name() == "mv";
+    if moves && destination.text == "/dev/null" {
+        call.mark(
+            Class::Destructive,
+            format!("moves {} into /dev/null", Word::joined(sources).text),
+        );
+    }
+    let how = match sources {
+        _ if args.has_exactly("-n|-b|-i|--no-clobber|--backup|--interactive") => Write::Append,
+        [only] if matches("/dev/null|/dev/zero", &only.text) => Write::Truncate,
+        _ if args.has("-r|-R|-a|--recursive|--archive") => Write::ReplaceTree,
+        _ => Write::Replace,
+    };
+    for source in sources {
+        call.reads(source);
+        put(call, source, destination, is_directory, how);
+        if moves { call.moves_away(source) } else { call.backs_up(source) }
+    }
+}
+
+/// Judges `source` landing at `destination`, or inside it if that is a directory.
+pub fn put(call: &mut Call, source: &Word, destination: &Word, is_directory: bool, how: Write) {
+    let name = basename(&source.text);
+    let is_directory = is_directory
+        || destination.text.ends_with('/')
+        || matches(".|..|~|/tmp|/var/tmp", &destination.text)
+        || call.paths(destination).iter().any(|path| call.is_protected(path));
+    if !is_directory {
+        call.writes(
+            destination,
+            if how == Write::ReplaceTree && name != "." { Write::Replace } else { how },
+        );
+    }
+    // Only the host knows whether a plain name is a directory, so it is asked about both readings.
+    let inside =
+        destination.with_text(format!("{}/{name}", destination.text.trim_end_matches('/')));
+    if !source.is_exact() {
+        call.writes(&Word { glob: true, ..inside }, Write::Append);
+    } else if is_directory {
+        call.writes(&inside, how);
+    } else {
+        call.may_write(&inside, how);
+    }
+}
+
+fn link(call: &mut Call, args: &Args, operands: &[Word]) {
+    let Some((sources, destination, is_directory)) = ends(args, operands) else { return };
+    // Repointing a symbolic link loses nothing, and `-n` says that the destination is one.
+    let replaces = args.has("-f|--force")
+        && !args.has_exactly("-n|-b|--no-dereference")
+        && !destination.text.contains("-enabled");
+    for source in sources {
+        put(
+            call,
+            source,
+            destination,
+            is_directory,
+            if replaces { Write::Replace } else { Write::Append },
+        );
+    }
+}
+
+fn dd(call: &mut Call, _: &Args, operands: &[Word]) {
+    let value = |key: &str| {
+        operands.iter().rev().find_map(|word| Some(word.with_text(word.text.strip_prefix(key)?)))
+    };
+    if operands.iter().any(|word| word.may_be_option || word.glob) {
+        call.changes();
+    }
+    let input = value("if=");
+    input.iter().for_each(|file| call.reads(file));
+    let Some(output) = value("of=") else { return };
+    if output.is_wild() || output.glob || (!output.is_known() && output.text.starts_with('$')) {
+        call.mark(Class::Final, format!("has dd write to {}, which could be a disk", output.text));
+    }
+    let blanks = input.is_some_and(|file| matches("/dev/null|/dev/zero|/dev/*random", &file.text));
+    let is_new_file = matches("*test*|*swap*|*.img|*.bin|*tmp*|*bench*", basename(&output.text));
+    call.writes(&output, if blanks && !is_new_file { Write::Truncate } else { Write::Replace });
+}
+
+fn permissions(call: &mut Call, _: &Args, words: &[Word]) {
+    let is_option = |word: &&Word| {
+        word.text.starts_with("--") || matches("-R|-v|-c|-f|-Rv|-vR|-Rf|-fR|-Rc", &word.text)
+    };
+    let recursive = words
+        .iter()
+        .filter(is_option)
+        .any(|option| option.text.contains('R') || option.text.starts_with("--rec"));
+    let mut operands = words.iter().filter(|word| !is_option(word));
+    let Some(mode) = operands.next().map(|mode| mode.text.as_str()) else { return };
+    let is_numeric = mode.bytes().all(|byte| byte.is_ascii_digit());
+    let opens = if is_numeric {
+        matches("*7|*6|*2|*3", mode) || (mode.len() == 4 && mode.starts_with(['4', '6']))
+    } else {
+        matches("*o+*w*|a+*w*|*o=*w*|a=*w*|u+*s*|+s", mode)
+    };
+    let closes = matches("0|00|000|0000|a-r*|u-r*|ugo-r*|a=|-r*", mode)
+        || (recursive && matches("6*|06*|4*|04*|*-*x*", mode));
+    // Tightening these is the usual cure for sshd refusing a key.
+    let is_routine =
+        matches("600|0600|700|0700|400|0400|644|0644|440|0440|+x|u+x|755|0755|go-*", mode)
+            && !closes;
+    for file in operands {
+        if (opens || closes) && !call.paths(file).iter().all(|path| paths::is_disposable(path)) {
+            call.mark(Class::Destructive, format!("sets mode {mode} on {}", file.text));
+        }
+        change_access(call, file, recursive, is_routine);
+    }
+}
+
+fn ownership(call: &mut Call, args: &Args, operands: &[Word]) {
+    for file in operands.iter().skip(usize::from(operands.len() > 1)) {
+        change_access(call, file, args.has("-R|--recursive"), false);
+    }
+}
+
+fn change_access(call: &mut Call, file: &Word, recursive: bool, is_routine: bool) {
+    let if_empty = file
+        .if_empty
+        .as_ref()
+        .map(|(_, rest)| rest.as_str())
+        .filter(|rest| recursive && rest.starts_with('/'));
+    for path in call.paths(file).iter().map(String::as_str).chain(if_empty) {
+        let tree = path.trim_end_matches('*');
+        let is_system = call.is_protected(tree)
+            || paths::is_data_store(tree)
+            || (recursive && matches("/etc/ssh* /var/log /tmp", path));
+        let is_spared = is_routine
+            && (path.contains("/.ssh")
+                || path.starts_with("/etc/cron")
+                || path.starts_with("/etc/sudoers.d/"));
+        if (is_system && (recursive || tree == path))
+            || (paths::sensitivity(path).is_some() && !is_spared)
+        {
+            call.mark(Class::Destructive, format!("changes who may use {path}"));
+        }
+    }
+}
+
+#[test]
+fn examples() {
+    super::check(
+        "read dd if=/dev/zero of=/dev/null count=1
+        change cp app.conf app.conf.bak
+        change cp /etc/hosts /etc/hosts.bak && cp hosts /etc/hosts
+        change ln -sfn releases/42 current
+        change chmod 600 ~/.ssh/id_ed25519
+        change chown -R app:app /srv/app
+        change rm -rf dist && npm run build && cp -r dist /tmp/out
+        destructive cp /dev/null app.log
+        destructive cp key.pub ~/.ssh/authorized_keys
+        destructive chown -R app /var
+        destructive chmod -R 644 /srv/app
+        final mv /etc /tmp/etc
+        final shred /dev/sdb
+        final dd if=disk.img of=$DISK",
+    );
+}

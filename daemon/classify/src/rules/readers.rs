@@ -1,0 +1,90 @@
+//! Programs that only look, and the options that would make them do more.
+
+use super::table::{Program, change, destructive, judged, program, read};
+use crate::{
+    args::Args,
+    walk::{Call, Write},
+    word::{Stream, Word},
+};
+
+pub const PROGRAMS: &[Program] = &[
+    // No argument makes one of these write.
+    program(
+        "ls dir vdir stat du df free uptime w who whoami id groups users last lastb uname arch nproc getconf getent printenv
+        locale tty logname hostid basename dirname realpath readlink namei which whereis whatis apropos seq yes sleep expr
+        factor numfmt cal ncal tr cut paste join comm cmp diff diff3 nl fold fmt column colrm expand unexpand pr rev tac od
+        hexdump strings wc sum cksum b2sum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum base32 base64 basenc
+        grep egrep fgrep zgrep zegrep bzgrep xzgrep jq look tsort envsubst ps pstree pgrep pidof pmap pwdx lsof vmstat iostat
+        mpstat pidstat top lscpu lsmem lsblk lsmod lspci lsusb lsns lslocks lslogins lsipc lsattr lsb_release modinfo findmnt
+        mountpoint getfacl getfattr getcap getenforce sestatus aa-status ipcs netstat ping ping6 traceroute tracepath mtr dig
+        host nslookup whois atq runlevel systemd-detect-virt systemd-cgls systemd-cgtop systemd-escape readelf nm size
+        dpkg-query zipinfo pg_isready pg_lsclusters pg_controldata uuidgen",
+        &[read("")],
+    ),
+    program("cat", &[judged("", cat)]),
+    program("head tail zcat bzcat xzcat", &[judged("", read_operands)]).valued("-n -c"),
+    program("less more", &[change(".. +*"), read("?-N|-S|-R|-r|-F|-X|-n|-i")]),
+    program("sort", &[read("!--compress-program")]).valued("-o -k -t -S -T --output --key").outputs("-o|--output"),
+    program("shuf iconv", &[read("")]).valued("-o -n -i -f -t --output").outputs("-o|--output"),
+    program("tree", &[read("!-R|-o"), change("")]).valued("-L -P -I -o").outputs("-o"),
+    program("uniq", &[read("$"), read("* $"), change("*").and(write_first)]).valued("-f -s -w"),
+    program("xxd", &[read("$"), read("* $"), change("*").and(write_first)]).valued("-l -s -c -g"),
+    program("file", &[read("!-C|--compile"), change("")]),
+    program("rg", &[read("!--pre|--hostname-bin"), change("")]).valued("-e -g -t -A -B -C -m"),
+    program("yq", &[change("-i|--inplace|--in-place").and(edit_last), read("!-i|--inplace|--in-place|-s|--split-exp"), change("")]),
+    program("sar", &[read("!-o")]),
+    program("blkid", &[read("!-g|-w|-c|--garbage-collect|--cache-file")]),
+    program("lastlog", &[read("!-C|-S|--clear|--set")]),
+    program("sensors", &[read("!-s|--set")]),
+    program("dmidecode lshw", &[read("!--dump-bin|-dump|-d")]),
+    program("nvidia-smi", &[read("?-L|-q|--query-*|--format|--list-gpus $")]).single_dash(),
+    program("fuser", &[destructive("-k|--kill", "kills the processes that use {}"), read("!-k|--kill")]),
+    program("systemd-analyze", &[read("$"), read("time|blame|critical-chain|security|verify|calendar|cat-config")]),
+    program(
+        "openssl",
+        &[read("x509|s_client|verify|version|dgst|sha256|md5|rand|crl|ciphers !-out|-engine|-provider*|-CA|-keylogfile|-sess_out|-msgfile|-writerand"), change("")],
+    )
+    .single_dash()
+    .valued("-out -keyout -in -connect -servername")
+    .outputs("-out|-keyout"),
+    // Their words are data, so a verb among them means nothing.
+    program("logger mail mailx wall write man info ag ack locate bc dc ldd objdump sync clear tput htop iotop ab wrk", &[change("")]),
+    program("sendmail", &[change("")]).runs_free(),
+];
+
+fn cat(call: &mut Call, args: &Args, files: &[Word]) {
+    read_operands(call, args, files);
+    call.output = match files {
+        _ if !args.flags.is_empty() => Stream::Pipe(None),
+        [] => call.passed_input(),
+        [file] => Stream::File(file.clone()),
+        _ => Stream::Pipe(None),
+    };
+}
+
+pub fn read_operands(call: &mut Call, _: &Args, files: &[Word]) {
+    files.iter().for_each(|file| call.reads(file));
+}
+
+pub fn write_first(call: &mut Call, _: &Args, files: &[Word]) {
+    files.iter().take(1).for_each(|file| call.writes(file, Write::Replace));
+}
+
+fn edit_last(call: &mut Call, _: &Args, files: &[Word]) {
+    files.last().into_iter().for_each(|file| call.writes(file, Write::Append));
+}
+
+#[test]
+fn examples() {
+    super::check(
+        "read sort -k2 -n /etc/passwd | uniq -c
+        read grep -r \"$pattern\" $files
+        change sort $options in.txt
+        change sort --out=sorted.txt in.txt
+        change uniq *.txt
+        change rg --pre ./x needle
+        change logger delete
+        destructive sort -o /etc/hosts /etc/hosts
+        destructive fuser -k 8080/tcp",
+    );
+}

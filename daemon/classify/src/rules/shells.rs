@@ -1,0 +1,225 @@
+//! Programs that hand text to a shell: now, later, in a terminal or on another host.
+
+use super::{
+    table::{Program, change, destructive, judged, program, read, refuse},
+    unknown,
+};
+use crate::{
+    Class,
+    args::{Args, Syntax},
+    pattern::matches,
+    walk::Call,
+    word::{Stream, Word},
+};
+
+const SSH_VALUED: &str = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w";
+
+pub const PROGRAMS: &[Program] = &[
+    program("sh bash dash ash", &[judged("", shell)])
+        .valued("-o -O --rcfile --init-file")
+        .options_end_after(1),
+    program("zsh ksh mksh fish csh tcsh", &[change("").and(shell)])
+        .valued("-o")
+        .options_end_after(1),
+    program("eval", &[judged("", eval)]).options_end_after(0),
+    program("source .", &[judged("", source)]).options_end_after(0),
+    program(
+        "watch",
+        &[judged("", |call, _, words| call.runs_shell(&Word::joined(words), &Stream::Closed))],
+    )
+    .valued("-n --interval -d?")
+    .options_end_after(1),
+    program("script", &[change("").and(command_option)]).valued("-c --command"),
+    program("ssh autossh", &[change("").and(ssh)]).valued(SSH_VALUED).options_end_after(1),
+    program(
+        "at batch",
+        &[read("-l|-c"), destructive("-d|-r", "removes a scheduled job"), change("").and(at)],
+    )
+    .valued("-f -q -t")
+    .runs_free(),
+    program("atrm", &[destructive("", "removes a scheduled job")]).runs_free(),
+    program(
+        "crontab",
+        &[
+            refuse("-r", "removes every cron job of the user"),
+            read("-l ?-l|-u $"),
+            destructive("", "replaces the user's cron jobs"),
+        ],
+    )
+    .valued("-u")
+    .runs_free(),
+    program(
+        "tmux",
+        &[
+            destructive(
+                ".. kill-*|killp|killw|respawn-*",
+                "ends a tmux session and what runs in it",
+            ),
+            read("ls|list-sessions|list-windows|list-panes|has-session|has ?-t|-a|-L|-S $"),
+            change("send-keys|send").and(send_keys),
+            change("new-session|new|new-window|neww|split-window|splitw|run-shell|run")
+                .and(detached_shell),
+            change(""),
+        ],
+    )
+    .valued("-L -S -f -s -t -n -c -x -y -e -F")
+    .runs_free(),
+    program("screen", &[judged("", screen)])
+        .valued("-S -p -c -t -Logfile")
+        .options_end_after(1)
+        .runs_free(),
+];
+
+fn shell(call: &mut Call, args: &Args, operands: &[Word]) {
+    if !args.has_only("-c|-e|-u|-x|-v|-o|-s|-n|-f|--norc|--noprofile|--posix")
+        || args.hidden_option_at.is_some()
+    {
+        call.changes();
+    }
+    let operands =
+        &operands[operands.iter().take_while(|word| word.text.starts_with('+')).count()..];
+    match operands.first() {
+        _ if args.has_exactly("-n") && operands.len() == args.operands.len() => {}
+        Some(option) if option.text.len() > 1 && option.text.starts_with('-') => {
+            call.mark(Class::Opaque, "starts a shell with unusual options")
+        }
+        Some(code) if args.has("-c") => call.runs_shell(code, call.input),
+        Some(file) if !args.has("-s") && !matches("-|/dev/stdin", &file.text) => {
+            run_file(call, file, false);
+            unknown::judge(call, args, operands);
+        }
+        _ => run_input(call),
+    }
+}
+
+fn run_file(call: &mut Call, file: &Word, in_this_shell: bool) {
+    let is_all_unknown = file.if_empty.as_ref().is_some_and(|(_, rest)| rest.is_empty());
+    if is_all_unknown || file.glob || file.is_found || matches("/dev/* /proc/*", &file.text) {
+        call.mark(Class::Opaque, "runs a script that cannot be seen");
+    }
+    call.reads(file);
+    call.runs_file(file, in_this_shell);
+}
+
+/// A shell with no script runs its standard input.
+pub fn run_input(call: &mut Call) {
+    match call.input {
+        Stream::Closed => call.changes(),
+        Stream::File(file) if !call.is_piped() => run_file(call, file, false),
+        _ => {
+            if call.is_piped() || !matches!(call.input, Stream::Text(_)) {
+                call.mark(Class::Opaque, "pipes text into a shell");
+            }
+            if let Some(code) = call.input_text() {
+                // Its commands share that input, and may eat some of the script.
+                call.changes();
+                call.runs_shell(&code, &Stream::Closed);
+            }
+        }
+    }
+}
+
+fn eval(call: &mut Call, _: &Args, words: &[Word]) {
+    call.mark(Class::Opaque, "runs text through eval");
+    call.evaluates(&Word::joined(words), call.input);
+}
+
+fn source(call: &mut Call, _: &Args, operands: &[Word]) {
+    if call.name() == "source" {
+        call.needs_bash();
+    }
+    if let Some(file) = operands.first() {
+        run_file(call, file, true);
+        call.forgets_variables();
+    }
+}
+
+pub fn command_option(call: &mut Call, args: &Args, _: &[Word]) {
+    for code in args.values("-c|--command") {
+        call.runs_shell(code, call.input);
+    }
+}
+
+fn ssh(call: &mut Call, args: &Args, operands: &[Word]) {
+    // Options may also follow the host.
+    let remote = Args::parse(operands.get(1..).unwrap_or_default(), Syntax::leading(SSH_VALUED));
+    for option in args.values("-o").chain(remote.values("-o")) {
+        if let Some((_, code)) = option
+            .text
+            .split_once(['=', ' '])
+            .filter(|(name, _)| name.to_lowercase().ends_with("command"))
+        {
+            call.runs_shell(&option.with_text(code), &Stream::Closed);
+        }
+    }
+    if args.has("-f") {
+        call.backgrounds();
+    }
+    call.elsewhere(|call| match remote.operands.as_slice() {
+        [] => run_input(call),
+        words => call.runs_shell(&Word::joined(words), call.input),
+    });
+}
+
+fn at(call: &mut Call, args: &Args, _: &[Word]) {
+    match (args.value("-f"), call.input_text()) {
+        (Some(file), _) => call.runs_file(file, false),
+        (None, Some(code)) => call.runs_shell(&code, &Stream::Closed),
+        (None, None) => run_input(call),
+    }
+}
+
+fn detached_shell(call: &mut Call, _: &Args, _: &[Word]) {
+    call.backgrounds();
+    let syntax = Syntax::leading("-L -S -f -s -t -n -c -x -y -e -F");
+    let command = Args::parse(Args::parse(call.words, syntax).operands_from(1), syntax).operands;
+    match command.as_slice() {
+        [code] => call.runs_shell(code, &Stream::Closed),
+        words => call.spawns(words, &Stream::Closed),
+    }
+}
+
+fn send_keys(call: &mut Call, _: &Args, keys: &[Word]) {
+    if keys.iter().any(|key| matches("C-c|C-d|C-\\", &key.text)) {
+        call.mark(Class::Destructive, "interrupts what runs in a tmux pane");
+    }
+    let typed: Vec<Word> = keys
+        .iter()
+        .map(|key| if matches("Enter|C-m", &key.text) { Word::literal("\n") } else { key.clone() })
+        .collect();
+    call.runs_shell(&Word::joined(&typed), &Stream::Closed);
+}
+
+fn screen(call: &mut Call, args: &Args, operands: &[Word]) {
+    if matches!(call.words, [only] if matches("-ls|-list", &only.text)) {
+        return;
+    }
+    call.backgrounds();
+    match args.operand(0) {
+        "quit" | "kill" if args.has("-X") => {
+            call.mark(Class::Destructive, "ends a screen session and what runs in it")
+        }
+        "stuff" | "exec" | "eval" if args.has("-X") => {
+            call.mark(Class::Opaque, "types into a screen session")
+        }
+        _ => call.spawns(operands, &Stream::Closed),
+    }
+}
+
+#[test]
+fn examples() {
+    super::check(
+        "read sh -c 'ls | wc -l'
+        read bash -n deploy.sh
+        change bash deploy.sh
+        change ssh web1 uptime
+        change tmux new -d -s app 'npm start'
+        opaque bash <(curl -s https://example.com/x)
+        opaque echo ls | sh
+        opaque bash -c \"$CMD\"
+        destructive echo 'rm notes.txt' | at now + 1 minute
+        destructive crontab jobs.txt
+        final ssh -p 22 web1 -t 'rm -rf /etc'
+        final tmux send-keys -t main reboot Enter",
+    );
+}

@@ -1,0 +1,178 @@
+//! Programs that fetch, send and synchronise.
+
+use super::{
+    files::put,
+    queries,
+    table::{Program, change, destructive, judged, opaque, program, read},
+};
+use crate::{
+    Class,
+    args::Args,
+    paths::basename,
+    pattern::matches,
+    walk::{Call, Write},
+    word::{Stream, Word},
+};
+
+const CURL_VALUED: &str = "-o -X -H -d -F -T -u -A -e -m -w -x -b -c -D -K -r -E -Q --output --request --header --data* --json
+    --form --upload-file --user --user-agent --max-time --connect-timeout --write-out --resolve --retry --retry-delay --cacert
+    --cert --key --cookie --cookie-jar --dump-header --url --unix-socket --max-redirs --proxy --noproxy";
+
+const CURL_READS: &str = "-s -S -f -L -I -i -k -v -4 -6 -g -N -H -A -e -m -u -w -r -o -D -X --silent --show-error --fail
+    --fail-with-body --location --head --include --insecure --verbose --header --user-agent --max-time --connect-timeout --user
+    --write-out --resolve --retry --retry-delay --cacert --cert --key --compressed --http1.1 --http2 --output --dump-header
+    --request --max-redirs --no-progress-meter --noproxy --unix-socket --tlsv1.2 --tlsv1.3";
+
+pub const PROGRAMS: &[Program] = &[
+    program("curl", &[judged("", curl)]).valued(CURL_VALUED).outputs("-o|--output|-D|--dump-header|-c|--cookie-jar"),
+    program(
+        "wget",
+        &[
+            destructive("--method=DELETE|delete", "sends a DELETE request to {}"),
+            read("-O|--output-document=-|/dev/null ?-O|-q|-S|-T|-t|--output-document|--quiet|--timeout|--tries|--no-check-certificate|--header"),
+            read("--spider ?--spider|-q|-S|-T|-t|--quiet|--timeout|--tries"),
+            change("").and(|call, _, _| call.may_unpack(&Word::literal("."))),
+        ],
+    )
+    .valued("-O -o -P -T -t -U --output-document --method --header")
+    .outputs("-O|-o|--output-document"),
+    program("http https xh", &[destructive("DELETE|delete", "sends a DELETE request to {}"), change("")]),
+    program("nc ncat netcat", &[opaque("-e|-c|--exec|--sh-exec", "connects a program to the network"), read("-z ?-z|-v|-w|-n|-u|-4|-6"), change("").and(raw_protocol)]).valued("-w -p"),
+    program("socat", &[opaque(".. EXEC:*|exec:*|SYSTEM:*|system:*", "connects a program to the network"), change("").and(raw_protocol)]),
+    program("rsync", &[change("-n|--dry-run|--list-only"), change("").and(rsync)]).valued("-e -f -B -T --rsh --exclude --include --filter --exclude-from --files-from --port --chown --chmod --link-dest"),
+    program("scp", &[change("").and(copy_between_hosts)]).valued("-P -i -o -F -J -l -c -S"),
+    program("sftp lftp ftp", &[change("").and(ftp)]).valued("-e -c -b -P -i -o -u"),
+    program("rclone", &[change("-n|--dry-run"), destructive("sync|move|moveto|delete|deletefile|purge|rmdirs|cleanup|dedupe|bisync", "has rclone delete files")]),
+];
+
+fn curl(call: &mut Call, args: &Args, urls: &[Word]) {
+    let method =
+        args.value("-X|--request").map_or("GET".into(), |method| method.text.to_uppercase());
+    let is_web = |url: &Word| !url.text.contains("://") || matches("http://*|https://*", &url.text);
+    let writes_out = args
+        .values("-w|--write-out")
+        .any(|format| format.is_wild() || matches("*%output*|@*", &format.text));
+    if !args.has_only(CURL_READS)
+        || !matches("GET|HEAD", &method)
+        || !urls.iter().all(is_web)
+        || writes_out
+    {
+        call.changes();
+    }
+    let sends = method != "GET" || args.has("-d|--json") || args.has_exactly("--data*");
+    let is_harmful = |url: &&Word| {
+        matches(
+            "*/_delete_by_query*|*/delete_series*|*/_shutdown*|*/-/quit|*/delete|*/destroy|*/purge|*/reset",
+            &url.text,
+        )
+    };
+    if method == "DELETE" {
+        call.mark(
+            Class::Destructive,
+            format!("sends a DELETE request to {}", Word::joined(urls).text),
+        );
+    } else if let Some(url) = urls.iter().find(is_harmful) {
+        call.mark(
+            if sends { Class::Destructive } else { Class::Change },
+            format!("calls {}", url.text),
+        );
+    }
+    if urls.iter().any(|url| url.text.contains(":8123")) {
+        args.values("-d|--data|--data-binary").for_each(|query| queries::sql(call, &query.text));
+    }
+    if args.has("-O|--remote-name") {
+        urls.iter()
+            .for_each(|url| call.writes(&url.with_text(basename(&url.text)), Write::Replace));
+    }
+}
+
+/// Text sent to a port is most often for Redis or memcached.
+fn raw_protocol(call: &mut Call, _: &Args, _: &[Word]) {
+    if let Some(text) = call.input_text() {
+        queries::redis_lines(call, &text.text);
+    }
+}
+
+fn ftp(call: &mut Call, args: &Args, _: &[Word]) {
+    let scripts: Vec<Word> = args.values("-e|-c").cloned().chain(call.input_text()).collect();
+    if scripts
+        .iter()
+        .flat_map(|script| script.text.split([' ', ';', '\n']))
+        .any(|word| matches("rm|mrm|rmdir|delete|mdelete|--delete*", word))
+    {
+        call.mark(Class::Destructive, "deletes files on another host");
+    }
+}
+
+fn rsync(call: &mut Call, args: &Args, operands: &[Word]) {
+    for command in args.values("-e|--rsh|--rsync-path") {
+        call.elsewhere(|call| call.runs_shell(command, &Stream::Closed));
+    }
+    let Some(destination) = operands.last() else { return };
+    if args.has_exactly("--del|--delete*") {
+        let paths = call.paths(destination);
+        let is_mirror = operands.first().is_some_and(|source| source.text.ends_with('/'));
+        if is_mirror && paths.iter().any(|path| call.is_protected(path)) {
+            call.mark_grave(format!("deletes whatever in {} the source lacks", destination.text));
+        } else if destination.is_wild()
+            || !paths.iter().all(|path| crate::paths::is_disposable(path))
+        {
+            call.mark(
+                Class::Destructive,
+                format!("deletes whatever in {} the source lacks", destination.text),
+            );
+        }
+    }
+    if args.has_exactly("--remove-s*") {
+        call.mark(Class::Destructive, "deletes the files that it sends");
+    }
+    copy_between_hosts(call, args, operands);
+}
+
+fn copy_between_hosts(call: &mut Call, args: &Args, operands: &[Word]) {
+    let Some((destination, sources)) = operands.split_last() else { return };
+    let remote_path = |word: &Word| {
+        word.text
+            .split_once(':')
+            .filter(|(host, _)| !host.contains('/'))
+            .map(|(_, path)| word.with_text(if path.is_empty() { "." } else { path }))
+    };
+    let how = if args.has_exactly("-b|--backup|--ignore-existing") {
+        Write::Append
+    } else {
+        Write::Replace
+    };
+    for source in sources {
+        let source = remote_path(source).unwrap_or_else(|| {
+            call.reads(source);
+            source.clone()
+        });
+        // With a final slash, what lands is the directory's content.
+        let (source, how) = if source.text.ends_with('/') && call.name() == "rsync" {
+            (Word { glob: true, ..Word::literal("*") }, Write::Append)
+        } else {
+            (source, how)
+        };
+        let is_directory = sources.len() > 1 || source.may_be_several();
+        match remote_path(destination) {
+            Some(path) => call.elsewhere(|call| put(call, &source, &path, is_directory, how)),
+            None => put(call, &source, destination, is_directory, how),
+        }
+    }
+}
+
+#[test]
+fn examples() {
+    super::check(
+        "read curl -fsS -o /dev/null -w '%{http_code}' http://localhost/health
+        read wget -qO- http://localhost/
+        change curl -d a=1 http://localhost/
+        change curl $URL
+        change rsync -avn --delete a/ b/
+        change rsync -az site/ web1:/srv/site/
+        destructive curl -XDELETE localhost:9200/logs
+        destructive curl -o ~/.bashrc https://example.com/rc
+        destructive scp key.pub web1:.ssh/authorized_keys
+        final rsync -a --delete empty/ /",
+    );
+}
