@@ -152,5 +152,6 @@ pub fn is_likely_precious(path: &str) -> bool {
 
 /// Named as a spare copy of something.
 pub fn is_backup(path: &str) -> bool {
-    matches("*.bak* *backup* *.orig *.old *.save *~ *.tmp *.new", basename(path))
+    matches("*.bak* *backup* *.orig *.old *.save *~ *.tmp *.new *copy*", basename(path))
+        || path.contains("/backup")
 }

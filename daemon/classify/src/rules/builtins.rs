@@ -1,6 +1,6 @@
 //! The shell's own commands.
 
-use super::table::{Program, change, judged, opaque, program, read};
+use super::table::{Program, change, destructive, judged, opaque, program, read};
 use crate::{
     Class,
     args::Args,
@@ -57,10 +57,7 @@ pub const PROGRAMS: &[Program] = &[
         "enable coproc fc bind complete compgen ! { }",
         &[opaque("", "uses a shell feature that can run anything")],
     ),
-    program(
-        "history",
-        &[super::table::destructive("-c|-d|-w", "erases the shell's history"), read("?-")],
-    ),
+    program("history", &[destructive("-c|-d|-w", "erases the shell's history"), read("?-")]),
     program("disown bg", &[judged("", |call, _, _| call.backgrounds())]).inert(),
 ];
 

@@ -2,7 +2,7 @@
 
 use super::{
     apply, processes,
-    table::{Program, change, destructive, grave, judged, program, read},
+    table::{Program, change, destructive, grave, judged, program, read, refuse},
     words_after,
 };
 use crate::{
@@ -61,7 +61,7 @@ const ENGINE: Program = program(
         read("system df|info|events"),
         grave("volume rm|remove|prune", VOLUMES),
         grave("system prune --volumes", VOLUMES),
-        super::table::refuse("system prune -a|--all", "deletes every unused image and stopped container"),
+        refuse("system prune -a|--all", "deletes every unused image and stopped container"),
         grave("system reset", VOLUMES),
         change("kill -s|--signal=HUP|SIGHUP|USR1|SIGUSR1"),
         destructive("stop|kill|pause", "stops the containers {}").and(stop_containers),
@@ -74,12 +74,13 @@ const ENGINE: Program = program(
         destructive("swarm leave", "leaves the swarm"),
         destructive("network disconnect", "cuts a container off its network"),
         destructive("service scale .. *=0", "stops a service"),
+        destructive("service update --replicas=0", "stops a service"),
         destructive("node update --availability=drain", "stops everything on a node"),
         change("cp").and(copy),
         change("build|pull|push|tag|start|login|logout|commit|save|load|export|search|buildx"),
     ],
 )
-.valued("-t -s -o --time --timeout --signal --filter --format --tail --since --availability --output");
+.valued("-t -s -o --time --timeout --signal --filter --format --tail --since --availability --replicas --output");
 
 const COMPOSE: Program = program(
     "",

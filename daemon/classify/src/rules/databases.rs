@@ -141,6 +141,7 @@ fn redis(call: &mut Call, args: &Args, words: &[Word]) {
     if !words.is_empty() {
         queries::redis(call, &words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>());
     } else if let Some(text) = call.input_text() {
+        call.changes();
         queries::redis_lines(call, &text.text);
     } else if !args.has("--scan|--bigkeys") {
         call.mark(

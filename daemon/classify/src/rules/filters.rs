@@ -154,7 +154,7 @@ fn awk(call: &mut Call, args: &Args, _: &[Word]) {
                 .iter()
                 .for_each(|command| call.runs_shell(&Word::literal(*command), &Stream::Pipe(None)));
         }
-        if code.redirects || script.is_wild() || script.text.contains("/inet") {
+        if code.redirects || code.is_unsure || script.is_wild() || script.text.contains("/inet") {
             call.changes();
         }
         code.written.iter().for_each(|(file, how)| call.writes(&Word::literal(*file), *how));
@@ -166,6 +166,7 @@ struct AwkCode<'s> {
     /// The program less its strings, regular expressions and comments.
     bare: String,
     redirects: bool,
+    is_unsure: bool,
     written: Vec<(&'s str, Write)>,
     piped: Vec<&'s str>,
 }
@@ -200,6 +201,12 @@ impl<'s> AwkCode<'s> {
                 }
                 '/' if "\n(,{};!~&|=?:".contains(previous) => {
                     characters = after_delimiter(rest, '/', true)?.chars()
+                }
+                // Read as a division. If it starts a pattern after all, a quote or `#` in it hides code.
+                '/' => {
+                    code.is_unsure |= rest
+                        .split_once('/')
+                        .is_some_and(|(between, _)| between.contains(['"', '#']))
                 }
                 '#' => characters = rest[rest.find('\n').unwrap_or(rest.len())..].chars(),
                 '\\' => {

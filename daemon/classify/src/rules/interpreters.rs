@@ -3,7 +3,7 @@
 use super::{
     files::edit_all,
     queries,
-    table::{Program, change, program},
+    table::{Program, change, opaque, program},
 };
 use crate::{
     Class,
@@ -52,7 +52,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "expect tclsh gdb",
         &[
-            super::table::opaque("-c|-x|-ex|--eval-command", "runs code that cannot be followed"),
+            opaque("-c|-x|-ex|--eval-command", "runs code that cannot be followed"),
             change("").and(|call, args, _| interpret(call, args, "")),
         ],
     )

@@ -87,6 +87,12 @@ pub fn judge(call: &mut Call) {
     if is_foreign {
         call.runs_file(call.program, false);
     }
+    if call.program.text.starts_with("/etc/init.d/") {
+        return call.spawns(
+            &[&[Word::literal("service"), Word::literal(name)], call.words].concat(),
+            call.input,
+        );
+    }
     match BY_NAME.get(name).or_else(|| BY_NAME.get(family_name(name))) {
         Some(_)
             if matches!(call.words, [only] if matches("--help|--version", &only.text))

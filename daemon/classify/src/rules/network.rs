@@ -1,6 +1,7 @@
 //! Firewalls, interfaces and routes. Almost any change to them can cut the connection.
 
 use super::table::{Program, change, destructive, program, read};
+use crate::{Class, args::Args, walk::Call, word::Word};
 
 const FIREWALL: &str = "changes the firewall";
 const NETWORK: &str = "changes the network's configuration";
@@ -14,7 +15,7 @@ pub const PROGRAMS: &[Program] = &[
     program("iptables-save ip6tables-save", &[read("?-t|-c|-f")]).valued("-t -f").outputs("-f|--file"),
     program("iptables-restore ip6tables-restore iptables-apply", &[change("-t|--test"), destructive("", FIREWALL)]),
     program("netfilter-persistent", &[change("save"), destructive("", FIREWALL)]),
-    program("nft", &[destructive(".. *;*", FIREWALL), read("list ?-a|-n|-j|-s|-t"), change("-c|--check"), change("list*"), destructive("", FIREWALL)]),
+    program("nft", &[read("list ?-a|-n|-j|-s|-t").and(further_commands), change("-c|--check"), change("list*").and(further_commands), destructive("", FIREWALL)]),
     program("ufw", &[read("status|show|version"), read("app list|info"), change("--dry-run"), change("logging"), destructive("", FIREWALL)]),
     program("firewall-cmd", &[read("?--state|--list-*|--get-*|--query-*|--info-*|--zone|--permanent"), destructive("", FIREWALL)]),
     program("ipset", &[read("list|test ?-n|-t"), change("save"), destructive("", FIREWALL)]),
@@ -23,7 +24,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "ip",
         &[
-            destructive("-b|-batch|-force", NETWORK),
+            destructive("-b|-ba*|--b|--ba*|-force", NETWORK),
             change("netns exec *").and(|call, args, _| call.spawns(super::words_after(call.words, args, 2), call.input)),
             read("$"),
             read("* $"),
@@ -48,7 +49,7 @@ pub const PROGRAMS: &[Program] = &[
     )
     .valued("-f -g"),
     program("networkctl resolvectl", &[read("$"), read("status|list|query|statistics"), change("flush-caches"), destructive("down|delete|reconfigure", NETWORK)]),
-    program("tc bridge brctl", &[read("* $"), read("* show|list|ls !-b|-batch"), destructive("", NETWORK)]).single_dash(),
+    program("tc bridge brctl", &[destructive("-b*|--b*", NETWORK), read("* $"), read("* show|list|ls ?-s|-d|-j|-p"), destructive("", NETWORK)]).single_dash(),
     program("ethtool", &[read("?-i|-S|-k|-g|-l|-a|-c * $"), destructive("-s|--change|-r", NETWORK)]),
     program("ss", &[destructive("-K|--kill", "closes connections"), read("!-K|--kill|-D|--diag")]),
     program("conntrack", &[destructive("-F|-D", "drops tracked connections"), read("?-L|-C|-S|-p")]),
@@ -56,6 +57,13 @@ pub const PROGRAMS: &[Program] = &[
     program("tailscale", &[read("status|ip|version"), destructive("down|logout", NETWORK)]),
     program("tcpdump", &[change("")]).valued("-i -w -c -s -r").outputs("-w"),
 ];
+
+/// `nft` joins its words and then splits them into commands.
+fn further_commands(call: &mut Call, args: &Args, _: &[Word]) {
+    if args.operands.iter().any(|word| word.text.contains([';', '\n'])) {
+        call.mark(Class::Destructive, FIREWALL);
+    }
+}
 
 #[test]
 fn examples() {

@@ -1,6 +1,6 @@
 //! Signals, and the process managers that applications run under.
 
-use super::table::{Program, change, destructive, judged, program, read};
+use super::table::{Program, change, destructive, judged, program, read, refuse};
 use crate::{
     Class, Stop,
     args::Args,
@@ -17,7 +17,7 @@ pub const PROGRAMS: &[Program] = &[
     program("pkill killall skill", &[judged("", kill_by_name)])
         .single_dash()
         .valued("-u -U -g -G -P -t -s -F --signal --user --euid --pidfile"),
-    program("killall5", &[super::table::refuse("", "kills every process")]),
+    program("killall5", &[refuse("", "kills every process")]),
     program("renice", &[change("")]),
     program(
         "pm2",

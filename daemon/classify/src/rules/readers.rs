@@ -17,7 +17,7 @@ pub const PROGRAMS: &[Program] = &[
         grep egrep fgrep zgrep zegrep bzgrep xzgrep jq look tsort envsubst ps pstree pgrep pidof pmap pwdx lsof vmstat iostat
         mpstat pidstat top lscpu lsmem lsblk lsmod lspci lsusb lsns lslocks lslogins lsipc lsattr lsb_release modinfo findmnt
         mountpoint getfacl getfattr getcap getenforce sestatus aa-status ipcs netstat ping ping6 traceroute tracepath mtr dig
-        host nslookup whois atq runlevel systemd-detect-virt systemd-cgls systemd-cgtop systemd-escape readelf nm size
+        host nslookup whois atq runlevel systemd-detect-virt systemd-cgls systemd-cgtop systemd-escape readelf
         dpkg-query zipinfo pg_isready pg_lsclusters pg_controldata uuidgen",
         &[read("")],
     ),
@@ -42,13 +42,13 @@ pub const PROGRAMS: &[Program] = &[
     program("systemd-analyze", &[read("$"), read("time|blame|critical-chain|security|verify|calendar|cat-config")]),
     program(
         "openssl",
-        &[read("x509|s_client|verify|version|dgst|sha256|md5|rand|crl|ciphers !-out|-engine|-provider*|-CA|-keylogfile|-sess_out|-msgfile|-writerand"), change("")],
+        &[read("x509|s_client|verify|version|dgst|sha256|md5|rand|crl|ciphers !--*|-out|-engine|-provider*|-CA|-keylogfile|-sess_out|-msgfile|-writerand"), change("")],
     )
     .single_dash()
     .valued("-out -keyout -in -connect -servername")
     .outputs("-out|-keyout"),
     // Their words are data, so a verb among them means nothing.
-    program("logger mail mailx wall write man info ag ack locate bc dc ldd objdump sync clear tput htop iotop ab wrk", &[change("")]),
+    program("logger mail mailx wall write man info ag ack locate bc dc ldd nm objdump sync clear tput htop iotop ab wrk", &[change("")]),
     program("sendmail", &[change("")]).runs_free(),
 ];
 
@@ -57,7 +57,7 @@ fn cat(call: &mut Call, args: &Args, files: &[Word]) {
     call.output = match files {
         _ if !args.flags.is_empty() => Stream::Pipe(None),
         [] => call.passed_input(),
-        [file] => Stream::File(file.clone()),
+        [file] => call.stream_from(file),
         _ => Stream::Pipe(None),
     };
 }

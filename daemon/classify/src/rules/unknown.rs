@@ -6,7 +6,7 @@ const VERBS: &str = "delete del destroy drop dropdb dropall prune reset erase pu
     truncate flush flushall flushdb terminate kill stop shutdown poweroff halt reboot teardown nuke down rollback revoke
     deprovision decommission deregister undeploy unregister drain evict expunge forget shred obliterate disable deluser";
 
-const OPTIONS: &str = "--delete* --destroy* --drop* --purge* --prune --wipe* --erase* --reset --force-reset --hard
+const OPTIONS: &str = "--delete* --destroy* --drop* --purge* --prune --wipe* --erase* --reset* --force-reset --hard
     --remove --remove-all --truncate --uninstall --flush --kill --stop --accept-data-loss --nuke -delete -destroy";
 
 /// Beside one of these, a verb destroys nothing that is missed.

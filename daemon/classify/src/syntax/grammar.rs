@@ -38,9 +38,9 @@ fn bash_parser() -> Option<Parser> {
 }
 
 /// `None` on a syntax error.
-pub fn parse(outline: &str, tokens: &mut [Token]) -> Option<Script> {
+pub fn parse(outline: &str, joins: &[(usize, Join)], tokens: &mut [Token]) -> Option<Script> {
     let tree = PARSER.with_borrow_mut(|parser| parse_until_error(parser.as_mut()?, outline))?;
-    let mut builder = Builder { outline, tokens, taken: 0 };
+    let mut builder = Builder { outline, joins, tokens, taken: 0 };
     let script = builder.script(&[tree.root_node()])?;
     // A command that the tree left out would go unjudged.
     (builder.taken == builder.tokens.len()).then_some(script)
@@ -70,6 +70,7 @@ fn children(node: Node) -> Vec<Node> {
 
 struct Builder<'a> {
     outline: &'a str,
+    joins: &'a [(usize, Join)],
     tokens: &'a mut [Token],
     taken: usize,
 }
@@ -82,24 +83,21 @@ impl Builder<'_> {
         self.tokens.get_mut(index).map(std::mem::take)
     }
 
-    /// Flattens lists and pipelines without recursion, since the grammar nests them by length.
+    /// `None` if an operator is left with no command after it.
     fn script(&mut self, nodes: &[Node]) -> Option<Script> {
         let mut script = Script::new();
         let mut pending: Vec<Node> = nodes.iter().rev().copied().collect();
         let (mut join, mut negated) = (Join::Then, false);
         while let Some(node) = pending.pop() {
             match node.kind() {
-                "program"
-                | "list"
-                | "pipeline"
-                | "redirected_statement"
-                | "negated_command"
-                | "do_group" => {
+                "program" | "redirected_statement" | "negated_command" | "do_group" => {
                     pending.extend(children(node).into_iter().rev());
                 }
-                "&&" => join = Join::And,
-                "||" => join = Join::Or,
-                "|" => join = Join::Pipe,
+                ";" if let Ok(index) =
+                    self.joins.binary_search_by_key(&node.start_byte(), |(at, _)| *at) =>
+                {
+                    join = self.joins[index].1;
+                }
                 "!" => negated = !negated,
                 "&" => script.last_mut()?.background = true,
                 "file_redirect" => {
@@ -112,7 +110,7 @@ impl Builder<'_> {
                 }
             }
         }
-        Some(script)
+        (join == Join::Then).then_some(script)
     }
 
     fn step(&mut self, node: Node) -> Option<Step> {

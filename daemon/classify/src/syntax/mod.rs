@@ -2,7 +2,7 @@
 //!
 //! tree-sitter-bash silently misreads some words, redirections, here-documents and line ends: it
 //! splits `a$b/$c` in two, and joins the line after `a | b | c` to `c`. So the scanner reads those
-//! itself and hands the grammar an outline, such as `if c0 ; then c1 | c2 ; fi`, in which every
+//! itself and hands the grammar an outline, such as `if c0 ; then c1 ; c2 ; fi`, in which every
 //! simple command is one token.
 
 mod documents;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{
-    Piece, PieceKind, RawWord, Script, Simple,
+    Join, Piece, PieceKind, RawWord, Script, Simple,
     documents::Awaited,
     grammar::{self, Token},
     scanner::Scanner,
@@ -32,6 +32,8 @@ const KEYWORDS: [&str; 18] = [
 struct Outline {
     text: String,
     tokens: Vec<Token>,
+    /// What the `;` at each of these offsets really is.
+    joins: Vec<(usize, Join)>,
     /// The constructs that are open, innermost last.
     open: Vec<&'static str>,
     /// Here-documents, with the index of their token and of their redirection in it.
@@ -45,6 +47,18 @@ impl Outline {
     fn push(&mut self, syntax: &str) {
         self.text.extend([syntax, " "]);
         self.after_command = false;
+    }
+
+    /// The grammar takes more than linear time over long pipelines, so it sees only `;`.
+    fn push_operator(&mut self, operator: &str) {
+        let join = match operator {
+            "&&" => Join::And,
+            "||" => Join::Or,
+            "|" => Join::Pipe,
+            _ => return self.push(operator),
+        };
+        self.joins.push((self.text.len(), join));
+        self.push(";");
     }
 
     fn push_token(&mut self, token: Token) {
@@ -81,8 +95,9 @@ impl Scanner<'_> {
             self.doubt("a here-document with no end");
         }
         let is_parsable = !self.notes.too_deep && outline.open.is_empty();
-        let script =
-            is_parsable.then(|| grammar::parse(&outline.text, &mut outline.tokens)).flatten();
+        let script = is_parsable
+            .then(|| grammar::parse(&outline.text, &outline.joins, &mut outline.tokens))
+            .flatten();
         script.unwrap_or_else(|| {
             self.doubt("a syntax error");
             grammar::in_sequence(outline.tokens)
@@ -127,7 +142,7 @@ impl Scanner<'_> {
                 self.bashism("|& or ;&");
             }
             outline.expects_pattern = operator == ";;";
-            outline.push(operator);
+            outline.push_operator(operator);
         } else {
             self.simple_command(outline);
         }

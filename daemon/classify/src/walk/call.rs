@@ -133,6 +133,10 @@ impl Call<'_, '_> {
         self.walker.content(path)
     }
 
+    pub fn stream_from(&mut self, file: &Word) -> Stream {
+        self.walker.stream_from(file)
+    }
+
     pub fn is_piped(&self) -> bool {
         self.walker.is_piped
     }
@@ -149,7 +153,7 @@ impl Call<'_, '_> {
     pub fn input_text(&mut self) -> Option<Word> {
         match self.input {
             Stream::Text(text) => self.walker.spend(text.text.len() / 4).then(|| text.clone()),
-            Stream::File(path) => self.content(path).map(Word::literal),
+
             _ => None,
         }
     }
@@ -232,11 +236,13 @@ impl Call<'_, '_> {
     /// Judges what happens in a container or on another host.
     pub fn elsewhere(&mut self, judge: impl FnOnce(&mut Self)) {
         let was_elsewhere = std::mem::replace(&mut self.walker.is_elsewhere, true);
+        let ledger = std::mem::take(self.walker.ledger);
         self.apart(|call| {
             call.walker.state = State::new("~");
             judge(call);
         });
         self.walker.is_elsewhere = was_elsewhere;
+        *self.walker.ledger = ledger;
     }
 }
 

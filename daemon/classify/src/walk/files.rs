@@ -145,7 +145,7 @@ impl Walker<'_> {
     }
 
     fn record_gone(&mut self, word: &Word, place: Place) {
-        if self.can_track(word, &place) {
+        if Self::can_track(word, &place) {
             if paths::is_disposable(&place.path) {
                 self.ledger.rebuildable.push(place.path.clone());
             }
@@ -153,18 +153,15 @@ impl Walker<'_> {
         }
     }
 
-    fn can_track(&self, word: &Word, place: &Place) -> bool {
-        place.is_anchored
-            && word.is_known()
-            && !self.is_elsewhere
-            && place.path.len() <= MAX_PATH_BYTES
+    fn can_track(word: &Word, place: &Place) -> bool {
+        place.is_anchored && word.is_known() && place.path.len() <= MAX_PATH_BYTES
     }
 
-    /// The places that a word surely may name on this host.
+    /// The places that a word may name, where those are known.
     fn tracked_paths(&mut self, word: &Word) -> Vec<String> {
         self.places(word)
             .into_iter()
-            .filter(|place| self.can_track(word, place))
+            .filter(|place| Self::can_track(word, place))
             .map(|place| place.path)
             .collect()
     }
@@ -234,7 +231,7 @@ impl Walker<'_> {
     fn unless_saved(&self, place: &Place, how: Write) -> Write {
         let is_saved =
             self.ledger.gone.contains(&place.path) || self.ledger.backed_up.contains(&place.path);
-        if is_saved && how != Write::Truncate && !self.is_elsewhere { Write::Append } else { how }
+        if is_saved && how != Write::Truncate { Write::Append } else { how }
     }
 
     pub(super) fn ask_about_write(&mut self, part: usize, word: &Word, place: &Place, how: Write) {
@@ -299,7 +296,7 @@ impl Walker<'_> {
         let content = earlier.unwrap_or_default() + &text.text;
         for path in self.tracked_paths(word) {
             if !paths::is_sink(&path) && !word.glob && self.spend(content.len() / 16) {
-                if is_whole && path.starts_with('/') {
+                if is_whole && path.starts_with('/') && !self.is_elsewhere {
                     self.verdict.written_scripts.push((path.clone(), content.clone()));
                 }
                 self.ledger.contents.insert(path, content.clone());
@@ -315,9 +312,18 @@ impl Walker<'_> {
         (!content.is_empty() && self.spend(content.len() / 16)).then_some(content)
     }
 
+    pub(super) fn stream_from(&mut self, file: &Word) -> Stream {
+        self.content(file).map_or_else(
+            || Stream::File(file.clone()),
+            |content| Stream::Text(Word::literal(content)),
+        )
+    }
+
     fn content_at(&self, path: &str) -> Option<&str> {
         let written_now = self.ledger.contents.get(path);
-        written_now.or_else(|| self.context.scripts?.get(path)).map(String::as_str)
+        written_now
+            .or_else(|| self.context.scripts.filter(|_| !self.is_elsewhere)?.get(path))
+            .map(String::as_str)
     }
 }
 

@@ -98,7 +98,11 @@ impl Walker<'_> {
         part.layers.extend(part.words.len().checked_sub(words.len()));
         let is_under_home = program.certainty == Certainty::Known && program.text.starts_with("~/");
         if (program.certainty != Certainty::Literal && !is_under_home) || program.glob {
-            part.raise(Class::Opaque, format!("runs whatever {} turns out to be", program.text));
+            part.raise(
+                Class::Opaque,
+                format!("runs a command named by an expansion: {}", program.text),
+            );
+            return Stream::Pipe(None);
         }
         let mut call = Call {
             walker: self,
@@ -128,7 +132,7 @@ impl Walker<'_> {
                         self.note(Class::Change, format!("connects to {}", target.text));
                     }
                     self.read_file(None, &target);
-                    Stream::File(target)
+                    self.stream_from(&target)
                 }
                 RedirectKind::Duplicate if is_descriptor => continue,
                 _ => {

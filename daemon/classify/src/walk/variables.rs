@@ -5,14 +5,18 @@ use crate::{
     Class,
     pattern::matches,
     syntax::{Simple, is_name},
-    word::{Certainty, Word},
+    word::{Certainty, Stream, Word},
 };
 
 /// Variables that make a program load, run or write something else.
 const STEERING: &str = "*PATH *HOME LD_* DYLD_* BASH* ENV IFS PS4 SHELL SHELLOPTS GLOBIGNORE EXECIGNORE PROMPT_COMMAND
     POSIXLY_CORRECT *PAGER *EDITOR VISUAL BROWSER LESS* MORE MAN* GIT_* SSH_* SUDO_* SYSTEMD_* XDG_* DOCKER_* KUBE* HELM_*
     CONTAINER* APT_* DPKG_* RPM_* PYTHON* PERL* RUBY* NODE_O* OPENSSL_* GLIBC_* MALLOC_* *_OPTIONS *OPTS *_OPT *CONFIG*
-    *_CONF *_COMMAND *_PLUGIN* *LOGFILE *RC TMPDIR TAPE GZIP BZIP BZIP2 XZ_* ZIPINFO* UNZIP* GREP DIFF CMP MAGIC";
+    *_CONF *_COMMAND *_PLUGIN* *LOGFILE *RC TMPDIR TAPE GZIP BZIP BZIP2 XZ_* ZIPINFO* UNZIP* GREP DIFF CMP MAGIC
+    USER LOGNAME HOSTNAME";
+
+/// These change with no assignment in sight.
+const SET_BY_THE_SHELL: &str = "_ REPLY OPTARG MAPFILE PWD OLDPWD RANDOM SECONDS";
 
 /// Values that switch a pager off.
 const NO_PAGER: [&str; 2] = ["", "cat"];
@@ -35,14 +39,11 @@ impl Walker<'_> {
             // Programs run these as commands: `GIT_SSH_COMMAND='…' git fetch`.
             if matches("*PAGER *EDITOR VISUAL *_COMMAND", name) && !is_pager_off && value.is_known()
             {
-                self.isolated(|walker| walker.text(&value.text, &crate::word::Stream::Closed));
+                self.isolated(|walker| walker.text(&value.text, &Stream::Closed));
             }
         }
         let value = value.filter(|value| !value.is_wild() || value.source.is_some());
-        // An unknown word must stay unknown where its name alone would be taken as tame.
-        let unknown = || Word { certainty: Certainty::Wild, ..Word::literal(format!("${name}")) };
-        let is_special = name.bytes().all(|byte| byte.is_ascii_uppercase());
-        self.state.set_variable(name, value.or_else(|| is_special.then(unknown)));
+        self.state.set_variable(name, value.filter(|_| !matches(SET_BY_THE_SHELL, name)));
     }
 
     /// Takes `NAME=value`, `NAME+=value` or `NAME[index]=value`. Returns the name.
