@@ -1,0 +1,66 @@
+//! The files behind a set of profiles, and whether they have changed since they were read.
+
+use std::collections::HashMap;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::document::{Document, Read};
+
+/// A number that differs whenever the file does.
+pub fn edition_of(path: &Path) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    let found = fs::metadata(path).ok();
+    found
+        .map(|file| (file.ino(), file.size(), file.mode(), file.ctime(), file.ctime_nsec()))
+        .hash(&mut hasher);
+    hasher.finish()
+}
+
+#[derive(Default)]
+pub struct Sources {
+    editions: Vec<(PathBuf, u64)>,
+    secrets: HashMap<PathBuf, Read<(Arc<Document>, u64)>>,
+}
+
+impl Sources {
+    /// Notes the file's edition before it is read, so that an edit in between is seen next time.
+    pub fn watch(&mut self, path: &Path) -> u64 {
+        let edition = edition_of(path);
+        self.editions.push((path.to_owned(), edition));
+        edition
+    }
+
+    pub fn have_changed(&self) -> bool {
+        self.editions.iter().any(|(path, edition)| edition_of(path) != *edition)
+    }
+
+    pub fn secrets(&mut self, path: &Path) -> Read<(Arc<Document>, u64)> {
+        if let Some(known) = self.secrets.get(path) {
+            return known.clone();
+        }
+        let edition = self.watch(path);
+        let read = read_private(path).map(|document| (Arc::new(document), edition));
+        self.secrets.insert(path.to_owned(), read.clone());
+        read
+    }
+
+    /// Keeps what is needed to notice a change, and lets go of the secrets' text.
+    pub fn without_contents(self) -> Self {
+        Self { secrets: HashMap::new(), ..self }
+    }
+}
+
+pub fn read(path: &Path) -> Read<Document> {
+    Document::parse(&fs::read_to_string(path).map_err(|error| error.to_string())?)
+}
+
+fn read_private(path: &Path) -> Read<Document> {
+    let mode = fs::metadata(path).map_err(|error| error.to_string())?.mode() & 0o777;
+    if mode & 0o077 != 0 {
+        return Err(format!("its mode {mode:o} lets others in; run chmod 600 on it"));
+    }
+    read(path)
+}

@@ -1,0 +1,114 @@
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use super::*;
+
+fn load_with_secrets(profiles: &str, secrets: &str, mode: u32) -> ProfileSet {
+    let directory = tempfile::tempdir().unwrap();
+    fs::write(directory.path().join("profiles.json"), profiles).unwrap();
+    fs::write(directory.path().join("secrets.json"), secrets).unwrap();
+    fs::set_permissions(directory.path().join("secrets.json"), fs::Permissions::from_mode(mode))
+        .unwrap();
+    ProfileSet::load(&directory.path().join("profiles.json"))
+}
+
+fn load(profiles: &str) -> ProfileSet {
+    load_with_secrets(profiles, "{}", 0o600)
+}
+
+fn beside_a_good_one(extra: &str) -> ProfileSet {
+    load(&format!(
+        r#"{{"profiles": {{"good": {{"host": "h", "username": "u"}}, "p": {{"host": "h", "username": "u", {extra}}}}}}}"#
+    ))
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_like_a_clean_one() {
+    let clean = load(
+        r#"{"profiles": {"p": {"host": "h", "username": "u", "port": 2222, "readOnly": true}}}"#,
+    );
+    for text in [
+        "\u{feff}{\r\n// mine\r\n\"profiles\": {\"p\": {\"host\": \"h\", \"username\": \"u\", \"port\": 2222, \"readOnly\": true,},},}",
+        r#"{"default": "p", "profiles": {"p": {"host": " h ", "username": "u", "port": "2222", "readOnly": "True", "password": null}}}"#,
+        r#"{profiles: {p: {host: 'h', username: 'u', port: 2222.0, readOnly: true, roles: ["db"], config: 1, /* note */}}}"#,
+    ] {
+        let (read, expected) = (load(text).get(Some("p")).unwrap(), &clean.profiles[0]);
+        assert_eq!((&read.login, &read.policy), (&expected.login, &expected.policy), "{text}");
+    }
+}
+
+#[test]
+fn a_broken_profile_is_named_and_its_neighbour_works() {
+    for (extra, expected) in [
+        (r#""port": 70000"#, "`port` is 70000"),
+        (r#""port": "ssh""#, r#"`port` is "ssh""#),
+        (r#""strictHostKeyChecking": "maybe""#, "one of yes, accept-new, no"),
+        (r#""readonly": true"#, "`readonly` is not a setting; write `readOnly`"),
+        (r#""read_only": true"#, "write `readOnly`"),
+        (r#""aproval": "always""#, "write `approval`"),
+        (r#""approval": "sometimes""#, "`approval` is"),
+        (r#""readOnly": true, "readOnly": false"#, "`readOnly` stands twice"),
+        (r#""rule": {}"#, "write `rules`"),
+        (r#""rules": {"denied": []}"#, "`rules.denied` is unknown"),
+        (r#""rules": {"deny": ["rm *"]}"#, "without wildcards"),
+        (r#""pathSecurity": {"allowedPaths": ["var"]}"#, "`pathSecurity.allowedPaths`"),
+        (r#""pathSecurity": {"deniedPath": ["/etc"]}"#, "write `deniedPaths`"),
+        (r#""pathSecurity": []"#, "must be an object"),
+        (r#""secretsFile": "absent.json""#, "absent.json is unusable"),
+    ] {
+        let set = beside_a_good_one(extra);
+        assert_eq!(set.names(), ["good"], "{extra}");
+        let error = set.get(Some("p")).unwrap_err().to_string();
+        assert!(error.contains(expected), "{extra}: {error}");
+    }
+}
+
+#[test]
+fn a_fault_of_the_whole_file_is_the_answer_to_every_call() {
+    for (text, expected) in [
+        ("", "it is empty"),
+        ("{\n\"profiles\": {", "line 2"),
+        (r#"{"web": {}}"#, "needs a `profiles` object"),
+        (r#"{"aproval": "always", "profiles": {}}"#, "write `approval`"),
+        (r#"{"readOnly": true, "profiles": {}}"#, "belongs inside a profile"),
+    ] {
+        let error = load(text).get(Some("p")).unwrap_err().to_string();
+        assert!(error.contains(expected), "{text}: {error}");
+    }
+}
+
+#[test]
+fn entries_that_are_not_ssh_hosts_are_skipped() {
+    let set = load(
+        r#"{"profiles": {"a": {"host": "h"}, "b": {"host": "h", "username": "u", "mode": "local"}, "c": 5}}"#,
+    );
+    assert!(set.names().is_empty());
+    assert_eq!(set.broken.iter().map(|broken| &broken.name).collect::<Vec<_>>(), ["c"]);
+}
+
+#[test]
+fn the_secrets_file_beats_inline_values_and_must_be_private() {
+    let profiles = r#"{"secretsFile": "secrets.json", "profiles": {"p": {"host": "h", "username": "u", "password": "old", "passphrase": "kept"}}}"#;
+    let set = load_with_secrets(profiles, r#"{"p": {"password": " new "}}"#, 0o600);
+    let login = &set.profiles[0].login;
+    assert_eq!(
+        [&login.password, &login.passphrase].map(|secret| secret.as_ref().unwrap().expose()),
+        [" new ", "kept"]
+    );
+    assert!(load_with_secrets(profiles, "{}", 0o640).broken[0].reason.contains("chmod 600"));
+
+    for secrets in
+        [r#"{"p": {"password": 314159}}"#, r#"{"p": "314159"}"#, r#"{"p": {"password": x314159}}"#]
+    {
+        let reason = &load_with_secrets(profiles, secrets, 0o600).broken[0].reason;
+        assert!(reason.contains("unusable") && !reason.contains("314159"), "{reason}");
+    }
+}
+
+#[test]
+fn a_missing_or_wrong_name_lists_the_choices() {
+    let set = beside_a_good_one(r#""port": 22"#);
+    for name in [None, Some("nope")] {
+        assert!(set.get(name).unwrap_err().to_string().ends_with("Profiles: good, p"));
+    }
+}
