@@ -1,0 +1,235 @@
+//! Running the caller's own shell text.
+
+use std::time::Duration;
+
+use tokio::io::AsyncWriteExt;
+use tokio::net::UnixStream;
+use tokio::time::timeout;
+
+use super::capture::Capture;
+use super::connection::Site;
+use super::error::{Halt, HostError};
+use super::facts::Elevator;
+use super::frame;
+use super::framing::{MarkedStream, Marker, Piece};
+use super::pool::Lease;
+use super::process::{Event, Frames, Nature, Process};
+use super::quote::quote_all;
+use super::sudo::{self, Goal, Refusal};
+
+/// Reads are sent together up to this size, which the streams take in without being read.
+const PIPELINE_BYTES: usize = 32 << 10;
+
+#[derive(Clone, Debug, Default)]
+pub struct Command {
+    pub text: String,
+    pub is_read: bool,
+    pub is_privileged: bool,
+    pub calls_sudo: bool,
+    pub confined: bool,
+    /// Its words, if it is one command and nothing else.
+    pub simple: Option<Vec<String>>,
+}
+
+/// What the commands of one call share.
+#[derive(Clone, Debug, Default)]
+pub struct Setting {
+    /// Absolute.
+    pub cwd: Option<String>,
+    pub sudo: bool,
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub stdout: Capture,
+    pub stderr: Capture,
+    pub end: Result<i32, Halt>,
+    pub entered_directory: bool,
+}
+
+impl Ran {
+    /// Whether the commands after it must not run.
+    pub fn stops_batch(&self) -> bool {
+        self.end.is_err() || !self.entered_directory
+    }
+
+    /// Whether sudo turned a command away for want of a password.
+    pub fn met_password_prompt(&self) -> bool {
+        sudo::wants_password(&self.stderr.text())
+    }
+}
+
+impl Site {
+    /// Runs the first of `commands`, and with it those that can share its round trip.
+    pub async fn run_next(
+        &self,
+        commands: &[Command],
+        setting: &Setting,
+        limit: Duration,
+    ) -> Result<Vec<Ran>, HostError> {
+        let Some(first) = commands.first() else { return Ok(Vec::new()) };
+        let Some(facts) = &self.connection.facts else {
+            return Ok(vec![self.run_raw(&first.text, limit).await?]);
+        };
+        let run = Run { site: self, setting, limit, marker: Marker::random()? };
+        let needs_password = matches!(facts.elevator, Elevator::Sudo | Elevator::PartlyFreeSudo);
+        let elevates = setting.sudo && facts.elevator != Elevator::AlreadyRoot;
+        if !(elevates || first.calls_sudo && needs_password) {
+            return run.in_login_shell(pipelined(commands)).await;
+        }
+
+        // A sudoers rule that names a command matches only if no shell stands in between.
+        let bare = first.simple.as_ref().map(|words| {
+            if elevates { format!("sudo -n -- {}", quote_all(words)) } else { first.text.clone() }
+        });
+        if let Some(text) = bare.clone().filter(|_| facts.elevator == Elevator::PartlyFreeSudo) {
+            let ran = run
+                .in_login_shell(&[Command { text, is_privileged: true, ..Command::default() }])
+                .await?;
+            let was_refused = |ran: &Ran| {
+                ran.end == Ok(1)
+                    && ran.stdout.total == 0
+                    && ran.stderr.text().starts_with("sudo")
+                    && ran.met_password_prompt()
+            };
+            if !ran.iter().any(was_refused) {
+                return Ok(ran);
+            }
+        }
+        if !elevates {
+            return run.with_sudo_cached(&first.text).await;
+        }
+        match (sudo::authenticate(self, Goal::RootShell).await, bare) {
+            (Ok((lease, go)), _) => {
+                let commands = pipelined(commands);
+                run.collect(lease, go + &run.frames(commands)?, commands.len(), Nature::Privileged)
+                    .await
+            }
+            (Err(Refusal::NotAllowed(_)), Some(bare)) => run.with_sudo_cached(&bare).await,
+            (Err(refusal), _) => Err(refusal.explained()),
+        }
+    }
+
+    /// On a limited host: as written, on a channel of its own.
+    async fn run_raw(&self, text: &str, limit: Duration) -> Result<Ran, HostError> {
+        let (pool, cancel) = (&self.connection.pool, &self.call.cancel);
+        let _busy = pool.hold();
+        let mut channel = cancel
+            .run_until_cancelled(pool.open_channel(text))
+            .await
+            .ok_or(HostError::Cancelled)??;
+        let (mut stdout, mut stderr, never) =
+            (Capture::default(), Capture::default(), Marker::random()?);
+        let running = async {
+            let _ = channel.stdin.shutdown().await;
+            tokio::join!(
+                drain(&mut channel.stdout, &mut stdout, &never),
+                drain(&mut channel.stderr, &mut stderr, &never)
+            );
+            match channel.exit_status().await {
+                Some(status) => Ok(status),
+                None if pool.master.answers().await => Err(Halt::ShellEnded),
+                None => Err(Halt::LinkLost),
+            }
+        };
+        let end = match cancel.run_until_cancelled(timeout(limit, running)).await {
+            Some(Ok(end)) => end,
+            Some(Err(_)) => Err(Halt::TimedOut { killed: false }),
+            None => Err(Halt::Cancelled { killed: false }),
+        };
+        Ok(Ran { stdout, stderr, end, entered_directory: true })
+    }
+}
+
+async fn drain(stream: &mut MarkedStream<UnixStream>, capture: &mut Capture, never: &Marker) {
+    while let Some(Piece::Data(data)) = stream.next(never).await {
+        capture.push(&data);
+    }
+}
+
+/// The leading reads, or else the first command alone: a timeout must not race the start of a change.
+fn pipelined(commands: &[Command]) -> &[Command] {
+    let mut bytes = 0;
+    let fits = |command: &&Command| {
+        bytes += command.text.len() + 200;
+        command.is_read && !command.calls_sudo && bytes <= PIPELINE_BYTES
+    };
+    &commands[..commands.iter().take_while(fits).count().max(1)]
+}
+
+struct Run<'a> {
+    site: &'a Site,
+    setting: &'a Setting,
+    limit: Duration,
+    marker: Marker,
+}
+
+impl Run<'_> {
+    fn evaluate(&self, text: &str) -> String {
+        frame::evaluate(text, self.setting.cwd.as_deref(), &self.marker)
+    }
+
+    fn frames(&self, commands: &[Command]) -> Result<String, HostError> {
+        let shell = self.site.facts()?.shell();
+        let framed = |command: &Command| {
+            let work = self.evaluate(&command.text);
+            let work = if command.confined {
+                frame::confined(&work, shell)
+            } else {
+                frame::isolated(&work)
+            };
+            frame::closed(&work, &self.marker) + "\n"
+        };
+        Ok(commands.iter().map(framed).collect())
+    }
+
+    async fn in_login_shell(&self, commands: &[Command]) -> Result<Vec<Ran>, HostError> {
+        let nature = if commands.iter().any(|command| command.is_privileged) {
+            Nature::Privileged
+        } else if commands.iter().all(|command| command.is_read) {
+            Nature::Harmless
+        } else {
+            Nature::Changing
+        };
+        self.collect(self.site.shell().await?, self.frames(commands)?, commands.len(), nature).await
+    }
+
+    async fn with_sudo_cached(&self, text: &str) -> Result<Vec<Ran>, HostError> {
+        let goal = Goal::Cached { work: &self.evaluate(text), marker: &self.marker };
+        let (lease, go) = sudo::authenticate(self.site, goal).await.map_err(Refusal::explained)?;
+        self.collect(lease, go, 1, Nature::Privileged).await
+    }
+
+    async fn collect(
+        &self,
+        lease: Lease,
+        text: String,
+        count: usize,
+        nature: Nature,
+    ) -> Result<Vec<Ran>, HostError> {
+        let frames = Frames {
+            text,
+            count,
+            marker: self.marker.clone(),
+            nature,
+            time_limit: Some(self.limit),
+        };
+        let mut process = Process::start(self.site, lease, frames).await?;
+        let mut results: Vec<Ran> = Vec::new();
+        while results.len() < count && !results.last().is_some_and(Ran::stops_batch) {
+            let (mut stdout, mut stderr, mut entered_directory) =
+                (Capture::default(), Capture::default(), true);
+            let end = loop {
+                match process.next().await {
+                    Ok(Event::Out(data)) => stdout.push(&data),
+                    Ok(Event::Err(data)) => stderr.push(&data),
+                    Ok(Event::Mark(label)) => entered_directory &= label != frame::NO_DIRECTORY,
+                    Ok(Event::Exit(status)) => break Ok(status),
+                    Err(halt) => break Err(halt),
+                }
+            };
+            results.push(Ran { stdout, stderr, end, entered_directory });
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,79 @@
+//! One login to a host, and what was learned about the host through it.
+
+use std::sync::Arc;
+
+use super::error::HostError;
+use super::facts::{self, Facts};
+use super::launch::{Launcher, LoginFailure};
+use super::pool::{Lease, Pool};
+use super::shell::{LOGIN_LINE, Shell};
+use crate::profiles::Login;
+use crate::session::Call;
+
+pub struct Connection {
+    pub login: Login,
+    pub launcher: Arc<Launcher>,
+    pub pool: Arc<Pool>,
+    /// `None` on a limited host.
+    pub facts: Option<Arc<Facts>>,
+}
+
+impl Connection {
+    pub async fn open(
+        launcher: Arc<Launcher>,
+        login: Login,
+        call: &Call,
+    ) -> Result<Self, LoginFailure> {
+        let pool = Pool::new(launcher.log_in(&login, call).await?, login.extra_path.clone());
+        let mut connection = Self { login, launcher, pool, facts: None };
+        if !connection.login.raw {
+            connection.facts = connection.learn_facts().await?.map(Arc::new);
+        }
+        Ok(connection)
+    }
+
+    async fn learn_facts(&self) -> Result<Option<Facts>, HostError> {
+        let mut channel = self.pool.open_channel(LOGIN_LINE).await?;
+        if !Shell::is_posix(&mut channel).await {
+            return if self.pool.master.answers().await {
+                Ok(None)
+            } else {
+                Err(HostError::LinkLost)
+            };
+        }
+        let greeted = Shell::greet(channel, &self.login.extra_path, facts::SCRIPT).await;
+        let (shell, output) = greeted.ok_or_else(|| {
+            HostError::Other(format!("the shell on {} does not answer", self.login))
+        })?;
+        self.pool.add(shell);
+        Ok(Some(Facts::parse(&output)))
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.pool.master.close();
+    }
+}
+
+/// A connection at the service of one call.
+#[derive(Clone)]
+pub struct Site {
+    pub(super) connection: Arc<Connection>,
+    pub(super) call: Call,
+}
+
+impl Site {
+    pub fn facts(&self) -> Result<&Arc<Facts>, HostError> {
+        self.connection.facts.as_ref().ok_or(HostError::Limited)
+    }
+
+    pub(super) async fn shell(&self) -> Result<Lease, HostError> {
+        self.facts()?;
+        self.call
+            .cancel
+            .run_until_cancelled(self.connection.pool.take())
+            .await
+            .ok_or(HostError::Cancelled)?
+    }
+}

@@ -1,0 +1,51 @@
+//! Why work on a host did not start, or did not finish.
+
+/// Nothing of the caller's ran.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum HostError {
+    #[error("{0}")]
+    NoRoute(String),
+    #[error("{0}")]
+    Rejected(String),
+    #[error(
+        "this host has no POSIX shell, so only plain ssh_exec works on it, with the device's own commands"
+    )]
+    Limited,
+    #[error("the connection was lost before anything started")]
+    LinkLost,
+    #[error("cancelled before anything started")]
+    Cancelled,
+    #[error("{0}")]
+    Sudo(String),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl From<std::io::Error> for HostError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Other(error.to_string())
+    }
+}
+
+/// Work that may have started ended without an exit status.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum Halt {
+    #[error("timed out; {}", aftermath(*killed))]
+    TimedOut { killed: bool },
+    #[error("cancelled; {}", aftermath(*killed))]
+    Cancelled { killed: bool },
+    #[error("the shell on the host ended before it reported back, so the outcome is unknown")]
+    ShellEnded,
+    #[error(
+        "the connection was lost, so the outcome is unknown; check the host before repeating this"
+    )]
+    LinkLost,
+}
+
+fn aftermath(killed: bool) -> &'static str {
+    if killed {
+        "its processes were killed"
+    } else {
+        "it could not be confirmed dead and may still be running"
+    }
+}

@@ -1,0 +1,24 @@
+# shellcheck shell=sh
+# What a connection needs to know of its host, as key=value lines.
+has() { command -v "$1" >/dev/null 2>&1; }
+
+echo "home=$HOME"
+echo "uid=$(id -u)"
+echo "bash=${BASH_VERSION-}"
+echo "identity=$(uname -n)$(cat /proc/sys/kernel/random/boot_id /etc/machine-id 2>/dev/null | tr -d '\n')"
+setpriv --no-new-privs true 2>/dev/null && echo confinable=1
+
+if [ "$(id -u)" = 0 ]; then
+  :
+elif has sudo; then
+  # Listing works without a password exactly when some rule needs none.
+  case $(sudo -n -l 2>/dev/null) in
+  '') echo sudo=password ;;
+  *'NOPASSWD: ALL'* | *'!authenticate'*) echo sudo=free ;;
+  *) echo sudo=partly ;;
+  esac
+elif has doas; then
+  echo sudo=doas
+fi
+has doas && doas -n true 2>/dev/null && echo free_doas=1
+true

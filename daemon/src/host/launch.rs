@@ -1,0 +1,244 @@
+//! Logging in: running the system's ssh until it is a ControlMaster in the background.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use ssh_mcp_protocol::paths::{self, our_uid};
+use tokio::io::AsyncReadExt;
+use tokio::net::{UnixListener, UnixStream};
+use tokio::process::Command;
+use tokio::time::{sleep, timeout};
+
+use super::askpass::{self, Conversation};
+use super::error::HostError;
+use super::framing::Marker;
+use super::keyring::Keyring;
+use super::master::Master;
+use crate::profiles::{HostKeys, Login};
+use crate::session::Call;
+
+/// How long ssh may go without a prompt or an outcome.
+const SILENCE_TIME: Duration = Duration::from_secs(40);
+
+const FIXED_OPTIONS: [&str; 15] = [
+    "ControlMaster=yes",
+    // The daemon stays connected to the master, so this only counts once the daemon has died.
+    "ControlPersist=2",
+    "BatchMode=no",
+    "NumberOfPasswordPrompts=1",
+    "ConnectTimeout=10",
+    "ConnectionAttempts=1",
+    // A silent link is given up after 12 s.
+    "ServerAliveInterval=3",
+    "ServerAliveCountMax=3",
+    // What ~/.ssh/config sets up for the person's own logins has no place in ours.
+    "ClearAllForwardings=yes",
+    "RemoteCommand=none",
+    "RequestTTY=no",
+    "PermitLocalCommand=no",
+    "ForwardX11=no",
+    "Tunnel=no",
+    "LogLevel=ERROR",
+];
+
+pub struct Launcher {
+    pub keyring: Keyring,
+    /// Holds control and askpass sockets.
+    pub directory: PathBuf,
+    /// This program, found at start-up, since an upgrade may replace the file.
+    pub program: PathBuf,
+}
+
+/// A failed login, and whether the keyring already keeps it from being repeated.
+pub struct LoginFailure {
+    pub error: HostError,
+    pub needs_backoff: bool,
+}
+
+impl<Cause: Into<HostError>> From<Cause> for LoginFailure {
+    fn from(cause: Cause) -> Self {
+        Self { error: cause.into(), needs_backoff: false }
+    }
+}
+
+impl Launcher {
+    pub async fn log_in(&self, login: &Login, call: &Call) -> Result<Master, LoginFailure> {
+        let agent = live_agent(call.session.info.agent_socket.as_deref()).await;
+        let lacks_agent = agent.is_none() && login.key.is_none() && login.password.is_none();
+        let hint = if lacks_agent {
+            " No SSH agent was found; pass SSH_AUTH_SOCK to ssh-mcp if the key is in one."
+        } else {
+            ""
+        };
+        let rejected = |reason: String| {
+            HostError::Rejected(format!("could not log in to {login}: {reason}.{hint}"))
+        };
+        if let Some(reason) =
+            self.keyring.dead_end(&askpass::password_need(login)).filter(|_| login.key.is_none())
+        {
+            return Err(rejected(reason).into());
+        }
+        paths::claim_directory(&self.directory)?;
+        let control = self.directory.join(format!("m{}", &Marker::random()?.to_string()[1..11]));
+        let prompts = tempfile::Builder::new()
+            .prefix("a")
+            .make_in(&self.directory, |path| UnixListener::bind(path))?;
+
+        let mut command = ssh_command(login, &control)?;
+        command.env("SSH_ASKPASS", &self.program).env("SSH_ASKPASS_REQUIRE", "force");
+        command.env(askpass::SOCKET_VARIABLE, prompts.path()).env_remove("SSH_AUTH_SOCK");
+        command.envs(agent.iter().map(|agent| ("SSH_AUTH_SOCK", agent)));
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
+        let mut ssh = command.process_group(0).spawn().map_err(|error| {
+            HostError::Other(format!("cannot run ssh ({error}); install the OpenSSH client"))
+        })?;
+        let complaints = tokio::spawn(read_complaints(ssh.stderr.take()));
+
+        let mut conversation = Conversation::new(login, &self.keyring, call, ssh.id());
+        let outcome = loop {
+            tokio::select! {
+                status = ssh.wait() => break Ok(status?.success()),
+                prompt = prompts.as_file().accept() => {
+                    let (mut socket, _) = prompt?;
+                    if let Err(reason) = conversation.answer(&mut socket).await {
+                        kill_group(&ssh);
+                        break Err(rejected(reason));
+                    }
+                }
+                () = sleep(SILENCE_TIME) => {
+                    kill_group(&ssh);
+                    break Err(HostError::NoRoute(format!("{login} stopped answering during the login")));
+                }
+            }
+        };
+        let secret_failed = conversation.finish(outcome == Ok(true));
+        if outcome? {
+            return Ok(Master::attach(control).await?);
+        }
+        let said = timeout(Duration::from_secs(1), complaints)
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or_default();
+        let error = diagnose(login, &said, hint);
+        Err(LoginFailure { needs_backoff: !secret_failed && is_refusal(&said), error })
+    }
+}
+
+/// The group holds the ssh of a jump host too.
+fn kill_group(ssh: &tokio::process::Child) {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    if let Some(group) = ssh.id().and_then(|pid| Pid::from_raw(pid as i32)) {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+}
+
+async fn read_complaints(stderr: Option<tokio::process::ChildStderr>) -> String {
+    let mut said = Vec::new();
+    if let Some(mut stderr) = stderr {
+        let _ = (&mut stderr).take(8 << 10).read_to_end(&mut said).await;
+        let _ = tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await;
+    }
+    String::from_utf8_lossy(&said).trim().replace('\r', "")
+}
+
+fn ssh_command(login: &Login, control: &Path) -> Result<Command, HostError> {
+    // ssh hands both names to a shell when a ProxyCommand mentions them.
+    for name in [Some(&login.host), login.user.as_ref()].into_iter().flatten() {
+        if name.starts_with('-')
+            || name.contains(|letter: char| {
+                !letter.is_alphanumeric() && !"._-:@%\\[]+".contains(letter)
+            })
+        {
+            return Err(HostError::Other(format!("{name:?} is not a valid host or user name")));
+        }
+    }
+    let mut options: Vec<String> = FIXED_OPTIONS.map(String::from).into();
+    let mut ssh = Command::new("ssh");
+    ssh.args(["-f", "-N", "-S"]).arg(control.to_string_lossy().replace('%', "%%"));
+    if let Some((name, _)) =
+        HostKeys::NAMES.iter().find(|(_, policy)| Some(*policy) == login.host_keys)
+    {
+        options.push(format!("StrictHostKeyChecking={name}"));
+    }
+    if let Some(key) = &login.key {
+        ssh.arg("-i").arg(key);
+        options.push("IdentitiesOnly=yes".into());
+    } else if login.password.is_some() {
+        options.extend([
+            "PubkeyAuthentication=no".into(),
+            "PreferredAuthentications=password,keyboard-interactive".into(),
+        ]);
+    }
+    options.extend(login.port.map(|port| format!("Port={port}")));
+    if login.ignore_user_config {
+        ssh.args(["-F", "none"]);
+    }
+    ssh.args(login.user.iter().flat_map(|user| ["-l", user]));
+    ssh.args(options.iter().flat_map(|option| ["-o", option]));
+    ssh.arg("--").arg(login.host.trim_matches(['[', ']']));
+    Ok(ssh)
+}
+
+/// The session's agent, else one where this user's agents usually are: clients strip `SSH_AUTH_SOCK`.
+async fn live_agent(sessions: Option<&Path>) -> Option<PathBuf> {
+    let runtime = PathBuf::from(format!("/run/user/{}", our_uid()));
+    let usual =
+        ["ssh-agent.socket", "openssh_agent", "gcr/ssh", "keyring/ssh", "gnupg/S.gpg-agent.ssh"];
+    let named =
+        sessions.map(Path::to_owned).into_iter().chain(paths::from_environment("SSH_AUTH_SOCK"));
+    for candidate in named.chain(usual.map(|name| runtime.join(name))) {
+        if UnixStream::connect(&candidate).await.is_ok() {
+            return Some(candidate);
+        }
+    }
+    None
+}
+
+fn is_refusal(said: &str) -> bool {
+    said.contains("Permission denied (") || said.contains("Too many authentication failures")
+}
+
+fn diagnose(login: &Login, said: &str, hint: &str) -> HostError {
+    let last = said
+        .lines()
+        .rev()
+        .take(3)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+        .collect::<Vec<_>>()
+        .join(" ");
+    if said.contains("HOST IDENTIFICATION HAS CHANGED") {
+        let fix = said
+            .lines()
+            .map(str::trim)
+            .find(|line| line.starts_with("ssh-keygen"))
+            .unwrap_or("ssh-keygen -R HOST");
+        return HostError::Rejected(format!(
+            "the host key of {login} has changed, as it would under an attack. If the person confirms that the \
+             host was reinstalled, they can drop the old key with: {fix}"
+        ));
+    }
+    if said.contains("Host key verification failed") {
+        return HostError::Rejected(format!(
+            "the host key of {login} is not known; have the person connect once with ssh. {last}"
+        ));
+    }
+    if is_refusal(said) {
+        return HostError::Rejected(format!(
+            "{login} refused the login; check the user, key or password. {last}{hint}"
+        ));
+    }
+    HostError::NoRoute(format!("{login} was not reached; check the network, host and port. {last}"))
+}
+
+pub async fn ssh_version() -> Option<String> {
+    let output = Command::new("ssh").arg("-V").stdin(Stdio::null()).output().await.ok()?;
+    Some(String::from_utf8_lossy(&output.stderr).trim().to_owned())
+}

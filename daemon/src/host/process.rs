@@ -1,0 +1,168 @@
+//! Work that is running in a shell: its output as it comes, its deadline and its end.
+
+use std::time::Duration;
+
+use tokio::io::AsyncWriteExt;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::bytes::Bytes;
+
+use super::connection::Site;
+use super::error::{Halt, HostError};
+use super::framing::{Marker, Piece};
+use super::pool::Lease;
+use super::{frame, kill};
+
+pub enum Event {
+    Out(Bytes),
+    Err(Bytes),
+    Mark(String),
+    /// The end of one frame.
+    Exit(i32),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Nature {
+    /// Class `read`, as the login: the shell may serve again.
+    Harmless,
+    Changing,
+    /// Killing it takes root.
+    Privileged,
+}
+
+/// What is sent to a shell.
+pub struct Frames {
+    pub text: String,
+    pub count: usize,
+    pub marker: Marker,
+    pub nature: Nature,
+    /// For each frame.
+    pub time_limit: Option<Duration>,
+}
+
+/// Dropping it before its last exit kills it.
+pub struct Process {
+    site: Site,
+    lease: Option<Lease>,
+    frames: Frames,
+    deadline: Option<Instant>,
+    exit: Option<i32>,
+    /// The stream has reached this frame's closing mark, or its end.
+    stdout_done: bool,
+    stderr_done: bool,
+}
+
+impl Process {
+    pub(super) async fn start(
+        site: &Site,
+        lease: Lease,
+        mut frames: Frames,
+    ) -> Result<Self, HostError> {
+        if site.call.cancel.is_cancelled() {
+            return Err(HostError::Cancelled);
+        }
+        let text = std::mem::take(&mut frames.text);
+        let mut process = Self {
+            site: site.clone(),
+            lease: Some(lease),
+            frames,
+            deadline: None,
+            exit: None,
+            stdout_done: false,
+            stderr_done: false,
+        };
+        process.restart_clock();
+        // Whatever cuts the write short, the first read meets too, and reports.
+        process.write(text.as_bytes()).await;
+        Ok(process)
+    }
+
+    fn restart_clock(&mut self) {
+        self.deadline = self.frames.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    }
+
+    /// False if it could not all be sent; [`Self::next`] then says why.
+    pub async fn write(&mut self, data: &[u8]) -> bool {
+        let Some(lease) = &mut self.lease else { return false };
+        tokio::select! {
+            biased;
+            written = lease.shell.channel.stdin.write_all(data) => written.is_ok(),
+            () = self.site.call.cancel.cancelled() => false,
+            () = until(self.deadline) => false,
+        }
+    }
+
+    pub async fn close_input(&mut self) {
+        if let Some(lease) = &mut self.lease {
+            let _ = lease.shell.channel.stdin.shutdown().await;
+        }
+    }
+
+    pub async fn next(&mut self) -> Result<Event, Halt> {
+        loop {
+            if self.stdout_done && self.stderr_done {
+                return self.finish_frame().await;
+            }
+            let channel = &mut self.lease.as_mut().ok_or(Halt::ShellEnded)?.shell.channel;
+            tokio::select! {
+                piece = channel.stdout.next(&self.frames.marker), if !self.stdout_done => match piece {
+                    Some(Piece::Data(data)) => return Ok(Event::Out(data)),
+                    Some(Piece::Mark(label)) => match label.strip_prefix(frame::EXIT) {
+                        Some(status) => (self.exit, self.stdout_done) = (status.parse().ok(), true),
+                        None => return Ok(Event::Mark(label)),
+                    },
+                    None => self.stdout_done = true,
+                },
+                piece = channel.stderr.next(&self.frames.marker), if !self.stderr_done => match piece {
+                    Some(Piece::Data(data)) => return Ok(Event::Err(data)),
+                    _ => self.stderr_done = true,
+                },
+                () = self.site.call.cancel.cancelled() => return Err(Halt::Cancelled { killed: self.kill().await }),
+                () = until(self.deadline) => return Err(Halt::TimedOut { killed: self.kill().await }),
+            }
+        }
+    }
+
+    async fn finish_frame(&mut self) -> Result<Event, Halt> {
+        (self.stdout_done, self.stderr_done) = (false, false);
+        if let Some(status) = self.exit.take() {
+            self.frames.count = self.frames.count.saturating_sub(1);
+            self.restart_clock();
+            return Ok(Event::Exit(status));
+        }
+        if let Some(mut lease) = self.lease.take() {
+            lease.shell.channel.exit_status().await;
+        }
+        Err(if self.site.connection.pool.master.answers().await {
+            Halt::ShellEnded
+        } else {
+            Halt::LinkLost
+        })
+    }
+
+    /// True if nothing of it is left on the host.
+    pub async fn kill(&mut self) -> bool {
+        match self.lease.take() {
+            Some(lease) => kill::session_of(self.site.clone(), lease, self.frames.nature).await,
+            None => false,
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        match self.lease.take() {
+            Some(lease) if self.frames.count > 0 => {
+                drop(tokio::spawn(kill::session_of(self.site.clone(), lease, self.frames.nature)))
+            }
+            Some(lease) if self.frames.nature == Nature::Harmless => lease.give_back(),
+            _ => {}
+        }
+    }
+}
+
+async fn until(deadline: Option<Instant>) {
+    match deadline {
+        Some(deadline) => sleep_until(deadline).await,
+        None => std::future::pending().await,
+    }
+}

@@ -1,0 +1,30 @@
+//! The one way that a value gets into shell text.
+
+/// `value` as one word for any POSIX shell.
+pub fn quote(value: &str) -> String {
+    format!("'{}'", value.replace('\'', r"'\''"))
+}
+
+pub fn quote_all<Word: AsRef<str>>(words: impl IntoIterator<Item = Word>) -> String {
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_words_split_back_into_themselves() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let alphabet: Vec<char> = "'\"\\$`!\n\t *;#é-a".chars().collect();
+        for _ in 0..2000 {
+            let mut word = || {
+                (0..random.usize(..8))
+                    .map(|_| alphabet[random.usize(..alphabet.len())])
+                    .collect::<String>()
+            };
+            let words = [word(), word(), word()];
+            assert_eq!(shlex::split(&quote_all(&words)).unwrap(), words);
+        }
+    }
+}

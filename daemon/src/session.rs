@@ -1,0 +1,85 @@
+//! A connected shim, and one of its calls.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use ssh_mcp_protocol::status::SessionStatus;
+use ssh_mcp_protocol::wire::{Progress, SessionInfo};
+use tokio_util::sync::CancellationToken;
+
+pub struct Session {
+    pub id: u64,
+    pub info: SessionInfo,
+    pub calls: AtomicU64,
+    /// Cancelled when the shim goes away.
+    pub ended: CancellationToken,
+    by_profile: Mutex<HashMap<String, Memory>>,
+}
+
+/// What a session has done through one profile.
+#[derive(Default)]
+pub struct Memory {
+    pub commands: u64,
+    pub transfers: u64,
+    /// Files that it wrote, by path, so that running one is judged by its content.
+    pub scripts: Arc<BTreeMap<String, String>>,
+}
+
+impl Memory {
+    pub fn remember_script(&mut self, path: String, content: String) {
+        const MAX_BYTES: usize = 4 << 20;
+        let scripts = Arc::make_mut(&mut self.scripts);
+        while scripts.values().map(String::len).sum::<usize>() > MAX_BYTES {
+            scripts.pop_first();
+        }
+        scripts.insert(path, content);
+    }
+}
+
+impl Session {
+    pub fn new(id: u64, info: SessionInfo, ended: CancellationToken) -> Self {
+        Self { id, info, calls: AtomicU64::new(0), ended, by_profile: Mutex::default() }
+    }
+
+    pub fn memory<T>(&self, profile: &str, use_it: impl FnOnce(&mut Memory) -> T) -> T {
+        use_it(self.by_profile.lock().entry(profile.to_owned()).or_default())
+    }
+
+    pub fn status(&self) -> SessionStatus {
+        SessionStatus {
+            id: self.id,
+            client: self.info.client.clone(),
+            directory: self.info.directory.display().to_string(),
+            calls: self.calls.load(Ordering::Relaxed),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub session: Arc<Session>,
+    pub cancel: CancellationToken,
+    pub report: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl Call {
+    pub fn say(&self, message: impl Into<String>) {
+        (self.report)(Progress { message: message.into(), count: None });
+    }
+
+    /// The same call, for work that must finish once it has begun.
+    pub fn uncancellable(&self) -> Self {
+        Self { cancel: CancellationToken::new(), ..self.clone() }
+    }
+}
+
+#[cfg(test)]
+impl Call {
+    pub fn for_test(session: u64) -> Self {
+        let session =
+            Arc::new(Session::new(session, SessionInfo::default(), CancellationToken::new()));
+        Self { cancel: session.ended.child_token(), session, report: Arc::new(drop) }
+    }
+}
