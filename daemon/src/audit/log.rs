@@ -1,0 +1,184 @@
+//! The audit files: appending, rotating and verifying.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use ssh_mcp_protocol::paths;
+
+use super::entry::{Entry, FORMAT};
+
+const ROTATE_AT_BYTES: u64 = 16 << 20;
+const OLDER_FILES: usize = 9;
+/// More than any one entry.
+const TAIL_BYTES: u64 = 1 << 20;
+
+pub fn current_file(state: &Path) -> PathBuf {
+    file(state, 0)
+}
+
+fn file(state: &Path, age: usize) -> PathBuf {
+    state.join(if age == 0 { "audit.jsonl".to_owned() } else { format!("audit.{age}.jsonl") })
+}
+
+/// Oldest first.
+pub fn files(state: &Path) -> Vec<PathBuf> {
+    (0..=OLDER_FILES).rev().map(|age| file(state, age)).filter(|file| file.is_file()).collect()
+}
+
+pub struct Log {
+    state: PathBuf,
+    rotate_at: u64,
+    /// The last entry's number and hash.
+    last: Mutex<(u64, String)>,
+}
+
+impl Log {
+    pub fn open(state: &Path) -> Self {
+        let last = files(state).iter().rev().find_map(|file| last_entry(file)).unwrap_or_default();
+        Self { state: state.to_owned(), rotate_at: ROTATE_AT_BYTES, last: Mutex::new(last) }
+    }
+
+    /// Gives back the file, for a caller that must sync it.
+    pub fn append(&self, entry: Entry) -> io::Result<File> {
+        let mut last = self.last.lock();
+        let entry = Entry {
+            v: FORMAT,
+            seq: last.0 + 1,
+            time: jiff::Timestamp::now(),
+            prev: last.1.clone(),
+            ..entry
+        };
+        let (mut line, hash) = entry.seal()?;
+        let (mut file, length) = self.writable_file()?;
+        let mut end = [b'\n'];
+        file.read_at(&mut end, length.saturating_sub(1))?;
+        if end != [b'\n'] {
+            // A crash tore the last line.
+            line.insert(0, '\n');
+        }
+        file.write_all(line.as_bytes()).inspect_err(|_| drop(file.set_len(length)))?;
+        *last = (entry.seq, hash);
+        Ok(file)
+    }
+
+    /// Opened for each entry, so that a file which was moved or removed is not written into the void.
+    fn writable_file(&self) -> io::Result<(File, u64)> {
+        let open = || {
+            OpenOptions::new()
+                .create(true)
+                .read(true)
+                .append(true)
+                .mode(0o600)
+                .open(current_file(&self.state))
+        };
+        let current =
+            open().or_else(|_| paths::create_directory(&self.state).and_then(|()| open()))?;
+        let length = current.metadata()?.len();
+        if length < self.rotate_at {
+            return Ok((current, length));
+        }
+        for age in (0..OLDER_FILES).rev().filter(|&age| file(&self.state, age).exists()) {
+            fs::rename(file(&self.state, age), file(&self.state, age + 1))?;
+        }
+        Ok((open()?, 0))
+    }
+}
+
+fn last_entry(path: &Path) -> Option<(u64, String)> {
+    let (mut file, mut tail) = (File::open(path).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL_BYTES))).ok()?;
+    file.read_to_end(&mut tail).ok()?;
+    String::from_utf8_lossy(&tail)
+        .lines()
+        .rev()
+        .find_map(Entry::unseal)
+        .map(|(entry, hash)| (entry.seq, hash))
+}
+
+#[derive(Debug, Default)]
+pub struct Verification {
+    pub entries: u64,
+    pub first_seq: Option<u64>,
+    pub last_hash: String,
+    pub faults: Vec<String>,
+}
+
+pub fn verify(state: &Path) -> io::Result<Verification> {
+    let mut found = Verification::default();
+    let files = files(state);
+    for path in &files {
+        for (index, line) in BufReader::new(File::open(path)?).split(b'\n').enumerate() {
+            let mut fault = |what: &str| {
+                found.faults.push(format!("{}, line {}: {what}", path.display(), index + 1))
+            };
+            let Some((entry, hash)) = Entry::unseal(&String::from_utf8_lossy(&line?)) else {
+                fault("it was altered or cut short");
+                continue;
+            };
+            // Only rotation may have taken the chain's beginning away.
+            let is_oldest_kept =
+                found.first_seq.is_none() && index == 0 && files.len() > OLDER_FILES;
+            if entry.prev != found.last_hash && !is_oldest_kept {
+                fault("the entry before it is missing or altered");
+            }
+            found.first_seq.get_or_insert(entry.seq);
+            (found.entries, found.last_hash) = (found.entries + 1, hash);
+        }
+    }
+    Ok(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn write(state: &Path, entries: usize, rotate_at: u64) {
+        let log = Log { rotate_at, ..Log::open(state) };
+        for _ in 0..entries {
+            log.append(Entry { summary: r#"tricky ,"hash":"0"}"#.into(), ..Entry::default() })
+                .unwrap();
+        }
+    }
+
+    #[test]
+    fn the_chain_runs_across_restarts_and_rotations() {
+        let state = tempfile::tempdir().unwrap();
+        for _ in 0..4 {
+            write(state.path(), 20, 1000);
+            assert_eq!(verify(state.path()).unwrap().faults, [""; 0]);
+        }
+        let found = verify(state.path()).unwrap();
+        assert_eq!(
+            (files(state.path()).len(), found.first_seq.unwrap() + found.entries),
+            (OLDER_FILES + 1, 81)
+        );
+    }
+
+    #[test]
+    fn an_edit_a_gap_a_swap_and_a_torn_line_are_found() {
+        let tamperings: [fn(&mut Vec<String>); 5] = [
+            |lines| lines[1] = lines[1].replace("tricky", "boring"),
+            |lines| drop(lines.remove(1)),
+            |lines| drop(lines.remove(0)),
+            |lines| lines.swap(1, 2),
+            |lines| lines[3].truncate(50),
+        ];
+        for tamper in tamperings {
+            let state = tempfile::tempdir().unwrap();
+            write(state.path(), 4, ROTATE_AT_BYTES);
+            let mut lines = fs::read_to_string(current_file(state.path()))
+                .unwrap()
+                .lines()
+                .map(String::from)
+                .collect();
+            tamper(&mut lines);
+            fs::write(current_file(state.path()), lines.join("\n")).unwrap();
+            write(state.path(), 1, ROTATE_AT_BYTES);
+            let found = verify(state.path()).unwrap();
+            assert!(!found.faults.is_empty() && found.entries >= 4, "{found:?}");
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Standing permissions that a person gave with `g`.
+
+use ssh_mcp_classify::Class;
+
+use super::messages::{GrantView, Time};
+
+pub const GRANT_SECONDS: Time = 15 * 60;
+
+pub type PlanHash = [u8; 32];
+
+/// A plan, as far as grants care.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scope {
+    pub session: u64,
+    /// The profile and the address behind it.
+    pub host: String,
+    pub class: Class,
+    pub privileged: bool,
+    pub plan: PlanHash,
+}
+
+impl Scope {
+    /// What granting this would cover; `None` if it cannot be granted.
+    pub fn spelled_out(&self) -> Option<&'static str> {
+        Some(match (self.class, self.privileged) {
+            (Class::Read, false) => "every read",
+            (Class::Read, true) => "every read, also as root",
+            (Class::Change, false) => "every read and change",
+            (Class::Change, true) => "every read and change, also as root",
+            (Class::Opaque | Class::Destructive, _) => "this exact call",
+            (Class::Final, _) => return None,
+        })
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        let within = match self.class {
+            Class::Read | Class::Change => {
+                other.class <= self.class && other.privileged <= self.privileged
+            }
+            Class::Opaque | Class::Destructive => {
+                other.plan == self.plan && other.class <= self.class
+            }
+            Class::Final => false,
+        };
+        within && self.session == other.session && self.host == other.host
+    }
+}
+
+#[derive(Default)]
+pub struct Grants {
+    held: Vec<(Scope, GrantView)>,
+    last_id: u64,
+}
+
+impl Grants {
+    pub fn add(&mut self, scope: Scope, client: &str, summary: &str, now: Time) {
+        let Some(covers) = scope.spelled_out() else { return };
+        self.held.retain(|(held, view)| view.until > now && *held != scope);
+        self.last_id += 1;
+        let covers = if scope.class > Class::Change {
+            format!("exactly: {summary}")
+        } else {
+            covers.to_owned()
+        };
+        let view = GrantView {
+            id: self.last_id,
+            client: client.to_owned(),
+            host: scope.host.clone(),
+            covers,
+            until: now + GRANT_SECONDS,
+        };
+        self.held.push((scope, view));
+    }
+
+    pub fn cover(&self, wanted: &Scope, now: Time) -> bool {
+        self.held.iter().any(|(scope, view)| view.until > now && scope.covers(wanted))
+    }
+
+    pub fn revoke(&mut self, id: u64) {
+        self.held.retain(|(_, view)| view.id != id);
+    }
+
+    pub fn end_session(&mut self, session: u64) {
+        self.held.retain(|(scope, _)| scope.session != session);
+    }
+
+    pub fn views(&self) -> Vec<GrantView> {
+        self.held.iter().map(|(_, view)| view.clone()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use Class::*;
+
+    use super::*;
+
+    fn scope(class: Class, privileged: bool, plan: u8) -> Scope {
+        Scope { session: 1, host: "web".into(), class, privileged, plan: [plan; 32] }
+    }
+
+    #[test]
+    fn a_grant_covers_what_it_spells_out() {
+        for (granted, wanted, covered) in [
+            (scope(Change, true, 1), scope(Read, true, 2), true),
+            (scope(Change, true, 1), scope(Opaque, false, 2), false),
+            (scope(Change, false, 1), scope(Read, true, 2), false),
+            (scope(Read, true, 1), scope(Change, false, 2), false),
+            (scope(Destructive, false, 1), scope(Destructive, false, 1), true),
+            (scope(Destructive, false, 1), scope(Final, false, 1), false),
+            (scope(Destructive, true, 1), scope(Read, true, 2), false),
+            (scope(Final, false, 1), scope(Final, false, 1), false),
+            (scope(Read, true, 1), Scope { session: 2, ..scope(Read, true, 1) }, false),
+            (scope(Read, true, 1), Scope { host: "db".into(), ..scope(Read, true, 1) }, false),
+        ] {
+            let mut grants = Grants::default();
+            grants.add(granted.clone(), "client", "summary", 0);
+            assert_eq!(grants.cover(&wanted, GRANT_SECONDS - 1), covered, "{granted:?} {wanted:?}");
+            assert!(!grants.cover(&wanted, GRANT_SECONDS));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! What passes between the daemon and the window. All text in here is foreign until it is drawn.
+
+use serde::{Deserialize, Serialize};
+use ssh_mcp_classify::Class;
+use ssh_mcp_protocol::status::Status;
+
+/// Seconds since the epoch.
+pub type Time = i64;
+
+pub fn now() -> Time {
+    jiff::Timestamp::now().as_second()
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub id: u64,
+    pub asked_at: Time,
+    pub client: String,
+    pub directory: String,
+    pub hosts: Vec<String>,
+    /// One line, for lists and notifications.
+    pub summary: String,
+    pub kind: Kind,
+    pub blocks: Vec<Block>,
+    pub preview: Preview,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    Approval(Approval),
+    /// A yes or no about something other than a call.
+    Confirm,
+    /// Something to type, masked.
+    Secret,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Approval {
+    pub class: Class,
+    pub privileged: bool,
+    pub reasons: Vec<String>,
+    /// The agent's own account of the call.
+    pub claim: Option<String>,
+    pub last_ran: Option<Time>,
+    /// What must be typed in place of `y`.
+    pub name_to_type: Option<String>,
+    /// What `g` would grant, spelled out.
+    pub grant: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    pub title: String,
+    pub text: String,
+    pub style: BlockStyle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum BlockStyle {
+    Plain,
+    Code,
+    Diff,
+}
+
+impl Block {
+    pub fn plain(title: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { title: title.into(), text: text.into(), style: BlockStyle::Plain }
+    }
+
+    pub fn code(title: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { style: BlockStyle::Code, ..Self::plain(title, text) }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Preview {
+    pub loading: bool,
+    pub blocks: Vec<Block>,
+    /// Part of it is closed to the login; `p` fetches it with sudo.
+    pub needs_root: bool,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(Debug))]
+pub enum Reply {
+    Yes,
+    YesAndGrant,
+    No { message: Option<String> },
+    Text(String),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(Debug))]
+pub enum FromWindow {
+    Reply { question: u64, reply: Reply },
+    PreviewAsRoot { question: u64 },
+    Revoke { grant: u64 },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToWindow {
+    /// Another window is attached; this one must go.
+    Occupied,
+    /// The question to answer next.
+    Front(Option<Box<Question>>),
+    Overview(Box<Overview>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    pub status: Status,
+    /// Newest first.
+    pub activity: Vec<Activity>,
+    pub grants: Vec<GrantView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    pub id: u64,
+    pub started_at: Time,
+    pub client: String,
+    pub tool: String,
+    pub host: String,
+    pub summary: String,
+    pub class: Option<Class>,
+    pub count: Option<(u64, u64)>,
+    /// `None` while the call is under way.
+    pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ending {
+    pub outcome: String,
+    pub good: bool,
+    pub milliseconds: u64,
+    /// The answer's first lines.
+    pub excerpt: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GrantView {
+    pub id: u64,
+    pub client: String,
+    pub host: String,
+    pub covers: String,
+    pub until: Time,
+}

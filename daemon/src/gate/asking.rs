@@ -1,0 +1,142 @@
+//! Putting plans to the person as one question.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use ssh_mcp_classify::Class;
+use tokio::time::timeout;
+
+use super::Proposal;
+use super::permit::Permit;
+use super::plan::Previewer;
+use super::target::Target;
+use super::waiting::Request;
+use crate::desk::grants::{GRANT_SECONDS, Scope};
+use crate::desk::messages::{Approval, Block, Kind, Preview, Question, Time};
+use crate::units::{count, headline};
+
+const MAX_CLAIM_CHARACTERS: usize = 600;
+/// The person cannot approve before the preview is there, so a busy host must not hold it up.
+const PREVIEW_TIME: Duration = Duration::from_secs(6);
+const MAX_PREVIEWED_HOSTS: usize = 5;
+
+/// A proposal that the policy will not run by itself.
+pub struct Held<'a> {
+    pub proposal: &'a Proposal,
+    pub scope: Scope,
+    pub cause: Option<String>,
+    /// False where the agent or a rule insists on the person.
+    pub is_grantable: bool,
+}
+
+pub fn question(first: &Held<'_>, all: &[Held<'_>], last_ran: Option<Time>) -> Question {
+    let (Proposal { target, plan }, plans) =
+        (first.proposal, || all.iter().map(|held| &held.proposal.plan));
+    let strictest = Scope {
+        class: plans().map(|plan| plan.class()).max().unwrap_or(Class::Final),
+        privileged: plans().any(|plan| plan.privileged()),
+        ..first.scope.clone()
+    };
+    let reasons = plans()
+        .flat_map(|plan| plan.reasons())
+        .chain(all.iter().filter_map(|held| held.cause.clone()));
+    let place =
+        if all.len() == 1 { target.profile.name.clone() } else { count(all.len() as u64, "host") };
+    let approval = Approval {
+        class: strictest.class,
+        privileged: strictest.privileged,
+        reasons: distinct(reasons),
+        claim: plan
+            .claim
+            .as_ref()
+            .map(|claim| headline(&claim.replace('\n', " "), MAX_CLAIM_CHARACTERS)),
+        last_ran,
+        name_to_type: plans().any(|plan| plan.is_grave()).then(|| place.clone()),
+        grant: strictest.spelled_out().filter(|_| all.iter().all(|held| held.is_grantable)).map(
+            |covers| {
+                format!("{covers} on {place}, for this session, for {} min", GRANT_SECONDS / 60)
+            },
+        ),
+    };
+    let hosts = all.iter().map(|held| held.scope.host.clone()).collect();
+    let blocks = distinct(plans().flat_map(|plan| plan.blocks()));
+    let mut question = Question::new(
+        &target.call.session,
+        hosts,
+        plan.summary.clone(),
+        Kind::Approval(approval),
+        blocks,
+    );
+    question.preview.loading = plans().any(|plan| plan.previewer.is_some());
+    question
+}
+
+fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
+    items.fold(Vec::new(), |mut kept, item| {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+        kept
+    })
+}
+
+/// Fills in the request's preview, and again as root if the person asks, for as long as it waits.
+pub fn start_preview(request: Arc<Request>, all: &[Held<'_>]) {
+    let with_previewer = |Held { proposal: Proposal { target, plan }, .. }: &Held<'_>| {
+        // The request outlives its call, and so must its preview.
+        Some((
+            Target { call: target.call.uncancellable(), ..target.clone() },
+            plan.previewer.clone()?,
+        ))
+    };
+    let sources: Vec<(Target, Previewer)> = all.iter().filter_map(with_previewer).collect();
+    if sources.is_empty() {
+        return;
+    }
+    tokio::spawn(async move {
+        let previewing = async {
+            let late = |_| Preview {
+                blocks: vec![Block::plain(
+                    "Preview",
+                    "not checked: the host did not answer in time",
+                )],
+                ..Preview::default()
+            };
+            let plain = timeout(PREVIEW_TIME, gather(&sources, false)).await.unwrap_or_else(late);
+            request.ticket.show_preview(plain.clone());
+            request.ticket.root_preview_wanted().await;
+            request.ticket.show_preview(Preview { loading: true, needs_root: false, ..plain });
+            request
+                .ticket
+                .show_preview(Preview { needs_root: false, ..gather(&sources, true).await });
+        };
+        tokio::select! { () = previewing => {}, _ = request.ticket.reply() => {} }
+    });
+}
+
+async fn gather(sources: &[(Target, Previewer)], as_root: bool) -> Preview {
+    let shown = sources.iter().take(MAX_PREVIEWED_HOSTS);
+    let previews = join_all(
+        shown
+            .clone()
+            .map(|(target, previewer)| previewer(Permit::read_only(target.clone(), as_root))),
+    )
+    .await;
+    let mut whole = Preview::default();
+    for ((target, _), preview) in shown.zip(previews) {
+        whole.needs_root |= preview.needs_root;
+        let place =
+            if sources.len() > 1 { format!(" on {}", target.profile.name) } else { String::new() };
+        whole.blocks.extend(
+            preview
+                .blocks
+                .into_iter()
+                .map(|block| Block { title: block.title.clone() + &place, ..block }),
+        );
+    }
+    if let Some(more @ 1..) = sources.len().checked_sub(MAX_PREVIEWED_HOSTS) {
+        whole.blocks.push(Block::plain("Not previewed", count(more as u64, "further host")));
+    }
+    whole
+}

@@ -1,0 +1,217 @@
+//! Requests that outlive the call that made them, so that a repeat finds the person's answer.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use ssh_mcp_protocol::wire::Answer;
+use tokio::sync::watch;
+use tokio::time::{Instant, interval, sleep, timeout};
+
+use super::refusal::Refusal;
+use crate::desk::grants::PlanHash;
+use crate::desk::messages::Reply;
+use crate::desk::{Desk, Ticket};
+use crate::session::Call;
+
+/// How long a request waits for the person, and then how long their answer waits for a repeat.
+const LIFETIME: Duration = Duration::from_secs(600);
+const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+
+type Key = (u64, PlanHash);
+
+pub struct Request {
+    key: Key,
+    pub ticket: Ticket,
+    /// A yes admits one run.
+    claimed: AtomicBool,
+    expired: AtomicBool,
+    result: watch::Sender<Option<Answer>>,
+}
+
+pub enum Approved {
+    /// This call is the one to run the plan.
+    Run(Claim),
+    /// Another call ran it; this is that call's answer.
+    Joined(Answer),
+}
+
+pub struct Waiting {
+    desk: Arc<Desk>,
+    requests: Mutex<HashMap<Key, Arc<Request>>>,
+}
+
+impl Waiting {
+    pub fn new(desk: Arc<Desk>) -> Arc<Self> {
+        Arc::new(Self { desk, requests: Mutex::default() })
+    }
+
+    pub fn find(&self, call: &Call, plan: PlanHash) -> Option<Arc<Request>> {
+        self.requests.lock().get(&(call.session.id, plan)).cloned()
+    }
+
+    /// Keeps the request until it is used, withdrawn or too old.
+    pub fn add(self: &Arc<Self>, call: &Call, plan: PlanHash, ticket: Ticket) -> Arc<Request> {
+        let key = (call.session.id, plan);
+        let request = Arc::new(Request {
+            key,
+            ticket,
+            claimed: false.into(),
+            expired: false.into(),
+            result: watch::Sender::new(None),
+        });
+        self.requests.lock().insert(key, request.clone());
+        let (this, kept, session) = (self.clone(), request.clone(), call.session.clone());
+        tokio::spawn(async move {
+            let living = async {
+                match timeout(LIFETIME, kept.ticket.reply()).await {
+                    Ok(Some(_)) => drop(
+                        timeout(LIFETIME, kept.result.subscribe().wait_for(Option::is_some)).await,
+                    ),
+                    Ok(None) => {}
+                    Err(_) => kept.expired.store(true, Ordering::Relaxed),
+                }
+            };
+            session.ended.run_until_cancelled(living).await;
+            if !kept.claimed.load(Ordering::Relaxed) {
+                this.remove(&kept);
+            }
+        });
+        request
+    }
+
+    pub fn remove(&self, request: &Arc<Request>) {
+        request.ticket.withdraw();
+        let mut requests = self.requests.lock();
+        if requests.get(&request.key).is_some_and(|listed| Arc::ptr_eq(listed, request)) {
+            requests.remove(&request.key);
+        }
+    }
+
+    pub async fn outcome(
+        self: &Arc<Self>,
+        request: Arc<Request>,
+        call: &Call,
+        wait: Duration,
+    ) -> Result<Approved, Refusal> {
+        let reply = self.reply(&request, call, wait).await;
+        let refusal = match reply {
+            Ok(Some(Reply::Yes | Reply::YesAndGrant))
+                if !request.claimed.swap(true, Ordering::Relaxed) =>
+            {
+                return Ok(Approved::Run(Claim { waiting: self.clone(), request }));
+            }
+            Ok(Some(Reply::Yes | Reply::YesAndGrant)) => {
+                return Ok(Approved::Joined(join(&request, call).await));
+            }
+            Err(still_waiting @ (Refusal::Pending | Refusal::NoWindow)) => {
+                return Err(still_waiting);
+            }
+            Ok(Some(Reply::No { message })) => Refusal::Denied(message),
+            Ok(Some(Reply::Text(_))) => Refusal::Denied(None),
+            Ok(None) if request.expired.load(Ordering::Relaxed) => Refusal::Expired,
+            Ok(None) | Err(_) => Refusal::Withdrawn,
+        };
+        if !request.claimed.load(Ordering::Relaxed) {
+            self.remove(&request);
+        }
+        Err(refusal)
+    }
+
+    async fn reply(
+        &self,
+        request: &Request,
+        call: &Call,
+        wait: Duration,
+    ) -> Result<Option<Reply>, Refusal> {
+        let (started, mut ticks) = (Instant::now(), interval(PROGRESS_EVERY));
+        loop {
+            tokio::select! {
+                biased;
+                () = call.cancel.cancelled() => return Err(Refusal::Withdrawn),
+                reply = request.ticket.reply() => return Ok(reply),
+                () = self.desk.deserted() => return Err(Refusal::NoWindow),
+                () = sleep(wait.saturating_sub(started.elapsed())), if !call.session.info.patient => return Err(Refusal::Pending),
+                _ = ticks.tick() => call.say("Waiting for approval in the sshmcpd window"),
+            }
+        }
+    }
+}
+
+async fn join(request: &Request, call: &Call) -> Answer {
+    call.say("This call is already running; waiting for its result");
+    let mut result = request.result.subscribe();
+    let answer = call.cancel.run_until_cancelled(result.wait_for(Option::is_some)).await;
+    answer
+        .and_then(|answer| answer.ok()?.clone())
+        .unwrap_or_else(|| Answer::error("cancelled; the first call runs on"))
+}
+
+/// The one run that a yes admits. Repeats that arrive while it is held get its answer.
+pub struct Claim {
+    waiting: Arc<Waiting>,
+    request: Arc<Request>,
+}
+
+impl Claim {
+    pub fn finish(self, answer: &Answer) {
+        self.request.result.send_replace(Some(answer.clone()));
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if self.request.result.borrow().is_none() {
+            self.request.result.send_replace(Some(Answer::error(
+                "the run ended abruptly, so its outcome is unknown",
+            )));
+        }
+        self.waiting.remove(&self.request);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::desk::Seat;
+    use crate::desk::messages::{FromWindow, Kind, Question};
+
+    const WAIT: Duration = Duration::from_secs(45);
+
+    fn posted() -> (Arc<Waiting>, Seat, Call, Arc<Request>) {
+        let (desk, call) = (Arc::<Desk>::default(), Call::for_test(1));
+        let ticket = desk
+            .post(
+                Question::new(&call.session, vec![], String::new(), Kind::Confirm, vec![]),
+                vec![],
+            )
+            .unwrap();
+        let waiting = Waiting::new(desk.clone());
+        let request = waiting.add(&call, [1; 32], ticket);
+        (waiting, desk.attach().unwrap(), call, request)
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_unanswered_request_outlives_its_call_and_then_expires() {
+        let (waiting, seat, call, request) = posted();
+        assert_eq!(
+            waiting.outcome(request.clone(), &call, WAIT).await.err(),
+            Some(Refusal::Pending)
+        );
+        assert!(seat.front().is_some() && waiting.find(&Call::for_test(2), [1; 32]).is_none());
+        assert_eq!(waiting.outcome(request, &call, LIFETIME).await.err(), Some(Refusal::Expired));
+        assert!(seat.front().is_none() && waiting.find(&call, [1; 32]).is_none());
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_yes_that_nobody_uses_lapses() {
+        let (waiting, seat, call, _) = posted();
+        seat.handle(FromWindow::Reply { question: seat.front().unwrap().id, reply: Reply::Yes });
+        sleep(LIFETIME - WAIT).await;
+        assert!(waiting.find(&call, [1; 32]).is_some());
+        sleep(WAIT * 2).await;
+        assert!(waiting.find(&call, [1; 32]).is_none());
+    }
+}
