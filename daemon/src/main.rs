@@ -1,1 +1,45 @@
-fn main() {}
+//! `sshmcpd`: the daemon that holds the connections, its approval window, and the commands around them.
+
+mod audit;
+mod check;
+mod cli;
+mod desk;
+mod gate;
+mod host;
+mod profiles;
+mod secret;
+mod server;
+mod session;
+mod settings;
+mod store;
+mod tools;
+mod units;
+mod window;
+
+use std::path::Path;
+use std::process::{self, ExitCode};
+
+use clap::Parser;
+use ssh_mcp_protocol::text::printable;
+
+use crate::host::askpass;
+
+async fn run() -> anyhow::Result<ExitCode> {
+    let Some(socket) = std::env::var_os(askpass::SOCKET_VARIABLE) else {
+        return cli::Cli::parse().run().await;
+    };
+    let prompt = std::env::args_os().nth(1).unwrap_or_default();
+    askpass::relay(Path::new(&socket), prompt.to_string_lossy().into_owned())
+        .await
+        .map(|()| ExitCode::SUCCESS)
+}
+
+fn main() -> std::io::Result<()> {
+    // One thread: a call is a few system calls, and handing it between threads would cost more than it does.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime
+        .block_on(run())
+        .inspect_err(|error| eprintln!("sshmcpd: {}", printable(&format!("{error:#}"))));
+    // Tasks that are left have nothing to finish, and some never end.
+    process::exit(if outcome.is_ok_and(|code| code == ExitCode::SUCCESS) { 0 } else { 1 })
+}

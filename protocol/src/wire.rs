@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::paths;
+
 /// Raised whenever a message after [`Hello`] changes shape, on either socket.
 pub const WIRE: u32 = 1;
 
@@ -35,6 +37,30 @@ pub struct SessionInfo {
     pub patient: bool,
 }
 
+impl SessionInfo {
+    pub fn of_this_process(client: String, patient: bool) -> Self {
+        let desktop = [
+            "DISPLAY",
+            "WAYLAND_DISPLAY",
+            "XAUTHORITY",
+            "DBUS_SESSION_BUS_ADDRESS",
+            "TMUX",
+            "TMUX_PANE",
+        ];
+        Self {
+            client,
+            directory: std::env::current_dir().unwrap_or_default(),
+            agent_socket: paths::from_environment("SSH_AUTH_SOCK"),
+            profiles_file: paths::from_environment("SSH_PROFILES_FILE"),
+            desktop: desktop
+                .into_iter()
+                .filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)))
+                .collect(),
+            patient,
+        }
+    }
+}
+
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToDaemon {
     /// Precedes the first tool call.
@@ -56,6 +82,11 @@ pub enum Request {
         arguments: String,
     },
     Status,
+    /// What the gate makes of a command on a host. Runs nothing of it.
+    Check {
+        profile: String,
+        command: String,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

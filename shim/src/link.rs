@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
-use ssh_mcp_protocol::paths::{self, Paths};
+use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::wire::{Answer, Progress, Request, SessionInfo, ToDaemon, ToShim};
 use ssh_mcp_protocol::{codec, connect};
 use tokio::io::{AsyncWriteExt, BufReader};
@@ -12,8 +12,6 @@ use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::{Mutex, mpsc};
 
-const DESKTOP_VARIABLES: [&str; 6] =
-    ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "TMUX", "TMUX_PANE"];
 const LOST: &str = "sshmcpd went away during this call, so its outcome is unknown. \
     Check the host's state before repeating anything but a read.";
 
@@ -103,7 +101,10 @@ impl Link {
             Some(connection) if connection.is_open().await => connection,
             slot => {
                 let socket = connect::or_start(&self.paths, &self.paths.tool_socket()).await?;
-                slot.insert(Connection::open(socket, self.session(client()))?)
+                slot.insert(Connection::open(
+                    socket,
+                    SessionInfo::of_this_process(client(), self.patient),
+                )?)
             }
         };
         connection.last_id += 1;
@@ -115,18 +116,6 @@ impl Link {
         }
         let _ = connection.frames.send(frame);
         Ok(Call { id, replies, frames: connection.frames.clone(), answered: false })
-    }
-
-    fn session(&self, client: String) -> SessionInfo {
-        let variable = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
-        SessionInfo {
-            client,
-            directory: std::env::current_dir().unwrap_or_default(),
-            agent_socket: paths::from_environment("SSH_AUTH_SOCK"),
-            profiles_file: paths::from_environment("SSH_PROFILES_FILE"),
-            desktop: DESKTOP_VARIABLES.into_iter().filter_map(variable).collect(),
-            patient: self.patient,
-        }
     }
 }
 

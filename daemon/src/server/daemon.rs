@@ -1,0 +1,130 @@
+//! What all sessions share.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use ssh_mcp_protocol::VERSION;
+use ssh_mcp_protocol::paths::{MAX_SOCKET_DIRECTORY_BYTES, Paths};
+use ssh_mcp_protocol::status::{FileInUse, Status};
+use ssh_mcp_protocol::wire::SessionInfo;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::audit::log::{self, Log};
+use crate::desk::Desk;
+use crate::gate::Gate;
+use crate::host::Hosts;
+use crate::profiles::{ProfileSet, Profiles};
+use crate::session::Session;
+use crate::settings::Settings;
+
+pub struct Daemon {
+    pub paths: Paths,
+    pub desk: Arc<Desk>,
+    pub gate: Gate,
+    pub log: Arc<Log>,
+    pub calls: TaskTracker,
+    /// Cancelled to stop taking work.
+    pub stopping: CancellationToken,
+    /// Cancelled to end the work that is left.
+    pub ending: CancellationToken,
+    profiles: Profiles,
+    /// The set whose policies the gate saw last.
+    noticed: Mutex<Weak<ProfileSet>>,
+    sessions: Mutex<(u64, BTreeMap<u64, Arc<Session>>)>,
+}
+
+impl Daemon {
+    pub async fn new(paths: Paths, settings: Settings) -> std::io::Result<Self> {
+        let desk = Arc::<Desk>::default();
+        let hosts =
+            Hosts::new(desk.clone(), control_directory(&paths, &settings), settings.idle_time)
+                .await?;
+        let daemon = Self {
+            gate: Gate::new(desk.clone(), hosts, paths.state.join("policies.json")),
+            log: Arc::new(Log::open(&paths.state)),
+            profiles: Profiles::new(paths.profiles(), settings.profiles_ttl),
+            calls: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+            ending: CancellationToken::new(),
+            noticed: Mutex::default(),
+            sessions: Mutex::default(),
+            paths,
+            desk,
+        };
+        daemon.profiles(&SessionInfo::default());
+        Ok(daemon)
+    }
+
+    pub fn profiles(&self, session: &SessionInfo) -> Arc<ProfileSet> {
+        self.noticing(self.profiles.seen_by(session))
+    }
+
+    pub fn reload_profiles(&self, session: &SessionInfo) -> Arc<ProfileSet> {
+        self.noticing(self.profiles.reload(session))
+    }
+
+    fn noticing(&self, set: Arc<ProfileSet>) -> Arc<ProfileSet> {
+        if !std::mem::replace(&mut *self.noticed.lock(), Arc::downgrade(&set))
+            .ptr_eq(&Arc::downgrade(&set))
+        {
+            self.gate.notice(&set);
+        }
+        set
+    }
+
+    pub fn open_session(&self, info: SessionInfo) -> Arc<Session> {
+        let (last_id, sessions) = &mut *self.sessions.lock();
+        *last_id += 1;
+        let session = Arc::new(Session::new(*last_id, info, self.ending.child_token()));
+        sessions.insert(session.id, session.clone());
+        self.desk.touch();
+        session
+    }
+
+    /// Cancels its calls, withdraws its requests and ends its grants.
+    pub fn close_session(&self, session: &Session) {
+        session.ended.cancel();
+        self.sessions.lock().1.remove(&session.id);
+        self.desk.end_session(session.id);
+    }
+
+    pub fn status(&self) -> Status {
+        let profiles = self.profiles.files().into_iter().map(|file| ("profiles", file));
+        let others = [
+            ("audit log", log::current_file(&self.paths.state)),
+            ("sockets", self.paths.sockets.clone()),
+        ];
+        Status {
+            running: true,
+            version: VERSION.to_owned(),
+            pid: std::process::id(),
+            window: self.desk.is_attended(),
+            sessions: self.sessions.lock().1.values().map(|session| session.status()).collect(),
+            hosts: self.gate.host_statuses(),
+            waiting: self.desk.waiting(),
+            files: profiles
+                .chain(others)
+                .map(|(role, path)| FileInUse {
+                    role: role.into(),
+                    path: path.display().to_string(),
+                })
+                .collect(),
+        }
+    }
+}
+
+fn control_directory(paths: &Paths, settings: &Settings) -> PathBuf {
+    match &settings.control_directory {
+        Some(directory) if directory.as_os_str().len() <= MAX_SOCKET_DIRECTORY_BYTES => {
+            return directory.clone();
+        }
+        Some(_) => {
+            tracing::warn!("SSH_MCP_CONTROL_DIR is too long for a socket's path, and is not used")
+        }
+        None => {}
+    }
+    paths.sockets.clone()
+}

@@ -1,0 +1,137 @@
+//! One shim's connection. Each call gets a task, so that a stall or a panic costs that call alone.
+
+use std::collections::HashMap;
+use std::io;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+use ssh_mcp_protocol::codec;
+use ssh_mcp_protocol::wire::{Answer, Progress, Request, ToDaemon, ToShim};
+use tokio::io::{AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::daemon::Daemon;
+use super::dispatch::Dispatch;
+use crate::session::{Call, Session};
+
+/// Frames that may queue for a shim that does not read. Its calls then wait, and its progress is dropped.
+const OUTBOX_FRAMES: usize = 16;
+const MAX_CALLS: usize = 1024;
+
+struct Shim {
+    daemon: Arc<Daemon>,
+    session: Option<Arc<Session>>,
+    outbox: mpsc::Sender<Vec<u8>>,
+    running: Arc<Mutex<HashMap<u64, CancellationToken>>>,
+}
+
+pub async fn serve(daemon: Arc<Daemon>, socket: UnixStream) -> io::Result<()> {
+    let (reader, mut writer) = socket.into_split();
+    let (outbox, mut frames) = mpsc::channel::<Vec<u8>>(OUTBOX_FRAMES);
+    let _writing = AbortOnDropHandle::new(tokio::spawn(async move {
+        while let Some(frame) = frames.recv().await
+            && writer.write_all(&frame).await.is_ok()
+        {}
+    }));
+    let (mut reader, mut shim) =
+        (BufReader::new(reader), Shim { daemon, session: None, outbox, running: Arc::default() });
+    while let Some(message) = codec::receive(&mut reader).await? {
+        match message {
+            ToDaemon::Open(info) if shim.session.is_none() => {
+                shim.session = Some(shim.daemon.open_session(info))
+            }
+            ToDaemon::Open(_) => return Err(io::Error::other("a session was opened twice")),
+            ToDaemon::Cancel { id } => {
+                shim.running.lock().get(&id).into_iter().for_each(CancellationToken::cancel)
+            }
+            ToDaemon::Call { id, request } => {
+                if let Some(at_once) = shim.start(id, request) {
+                    send_answer(&shim.outbox, id, at_once).await;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Shim {
+    /// Gives the answer, if there is no task to start.
+    fn start(&self, id: u64, request: Request) -> Option<Answer> {
+        let session = match &self.session {
+            _ if request == Request::Status => return Some(status(&self.daemon)),
+            _ if self.daemon.stopping.is_cancelled() => {
+                return Some(Answer::error(
+                    "sshmcpd is stopping; nothing ran. Repeat this call shortly",
+                ));
+            }
+            _ if self.running.lock().len() >= MAX_CALLS => {
+                return Some(Answer::error("too many calls are under way; nothing ran"));
+            }
+            Some(session) => session.clone(),
+            None => return Some(Answer::error("no session is open")),
+        };
+        session.calls.fetch_add(1, Ordering::Relaxed);
+        let (daemon, outbox, running) =
+            (self.daemon.clone(), self.outbox.clone(), self.running.clone());
+        let progress_outbox = outbox.clone();
+        let report = Arc::new(move |progress: Progress| {
+            if let Ok(frame) = codec::encode(&ToShim::Progress { id, progress }) {
+                let _ = progress_outbox.try_send(frame);
+            }
+        });
+        let call = Call { cancel: session.ended.child_token(), session, report };
+        running.lock().insert(id, call.cancel.clone());
+        self.daemon.calls.spawn(async move {
+            let answer = AssertUnwindSafe(answer(&daemon, &call, request)).catch_unwind().await;
+            let answer = answer.unwrap_or_else(|_| {
+                Answer::error("this call hit a bug in sshmcpd, so its outcome is unknown")
+            });
+            send_answer(&outbox, id, answer).await;
+            running.lock().remove(&id);
+        });
+        None
+    }
+}
+
+impl Drop for Shim {
+    fn drop(&mut self) {
+        self.session.iter().for_each(|session| self.daemon.close_session(session));
+    }
+}
+
+async fn answer(daemon: &Daemon, call: &Call, request: Request) -> Answer {
+    match request {
+        Request::Tool { name, arguments } => {
+            Dispatch::new(daemon, call, &name).tool(&name, &arguments).await
+        }
+        Request::Check { profile, command } => {
+            Dispatch::new(daemon, call, "check").check(&profile, command).await
+        }
+        Request::Status => status(daemon),
+    }
+}
+
+fn status(daemon: &Daemon) -> Answer {
+    let status = daemon.status();
+    Answer::new(status.to_string()).with_fields(&status)
+}
+
+async fn send_answer(outbox: &mpsc::Sender<Vec<u8>>, id: u64, answer: Answer) {
+    let frame = codec::encode(&ToShim::Answer { id, answer }).or_else(|error| {
+        codec::encode(&ToShim::Answer {
+            id,
+            answer: Answer::error(format!(
+                "the call ran, but its answer cannot be sent: {error}. Ask for less"
+            )),
+        })
+    });
+    if let Ok(frame) = frame {
+        let _ = outbox.send(frame).await;
+    }
+}

@@ -1,0 +1,38 @@
+//! Colours. Every meaning also has words or weight, so nothing is lost under `NO_COLOR`.
+
+use ratatui::style::{Color, Style};
+use ratatui::text::Span;
+use ssh_mcp_classify::Class;
+
+pub const ACCENT: Color = Color::Cyan;
+pub const GOOD: Color = Color::Green;
+pub const CAUTION: Color = Color::Yellow;
+pub const DANGER: Color = Color::Red;
+pub const ROOT: Color = Color::Magenta;
+
+pub const FAINT: Style = Style::new().dim();
+pub const STRONG: Style = Style::new().bold();
+
+#[derive(Clone, Copy)]
+pub struct Theme {
+    pub colour: bool,
+}
+
+impl Theme {
+    pub fn paint(self, colour: Color) -> Style {
+        if self.colour { Style::new().fg(colour) } else { Style::new() }
+    }
+
+    pub fn badge(self, text: &str, colour: Color) -> Span<'static> {
+        Span::styled(format!(" {text} "), self.paint(colour).reversed().bold())
+    }
+}
+
+pub fn colour_of(class: Class) -> Color {
+    match class {
+        Class::Read => GOOD,
+        Class::Change => ACCENT,
+        Class::Opaque => CAUTION,
+        Class::Destructive | Class::Final => DANGER,
+    }
+}
