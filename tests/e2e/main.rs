@@ -1,0 +1,14 @@
+//! End-to-end tests: a real MCP client, the real binaries, and the lab host.
+
+// A test's helpers fail by panicking, like the test itself.
+#![allow(clippy::unwrap_used)]
+
+mod approval;
+mod audit;
+mod connections;
+mod exec;
+mod guard;
+mod lifecycle;
+mod policy;
+mod shells;
+mod sudo;

@@ -1,0 +1,32 @@
+//! Fixtures that drive the real binaries against the lab host. Nothing here is a mock.
+
+mod client;
+pub mod lab;
+mod relay;
+mod rig;
+mod wait;
+mod window;
+
+pub use client::{Client, Pending, Reply};
+pub use lab::Account;
+pub use relay::Relay;
+pub use rig::Rig;
+pub use serde_json::{Value, json};
+pub use wait::{PATIENCE, until};
+pub use window::Window;
+
+/// `base` with the members of `extra` laid over it.
+pub fn merged(mut base: Value, extra: Value) -> Value {
+    base.as_object_mut().expect("an object").extend(extra.as_object().expect("an object").clone());
+    base
+}
+
+/// A word that nothing else on the host contains.
+pub fn unique() -> String {
+    format!("t{:012x}", fastrand::u64(..1 << 48))
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
