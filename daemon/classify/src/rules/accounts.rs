@@ -4,6 +4,11 @@ use super::{
     readers::write_first,
     table::{Program, change, destructive, program, read},
 };
+use crate::{
+    args::Args,
+    walk::{Call, Write},
+    word::{Stream, Word},
+};
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -42,6 +47,7 @@ pub const PROGRAMS: &[Program] = &[
             change("-R"),
             destructive("-f=/etc/ssh/*", "replaces a host key"),
             destructive("-p", "changes a key's passphrase"),
+            change("?-t|-b|-C|-N|-f|-q|-a|-o|-m").and(new_key),
             change(""),
         ],
     )
@@ -54,6 +60,14 @@ pub const PROGRAMS: &[Program] = &[
         .valued("-o --output")
         .outputs("-o|--output"),
 ];
+
+/// ssh-keygen replaces a key only if its input says yes.
+fn new_key(call: &mut Call, args: &Args, _: &[Word]) {
+    if !matches!(call.input, Stream::Closed) {
+        let usual = Word::literal("~/.ssh/id_ed25519");
+        call.writes(args.value("-f").unwrap_or(&usual), Write::Replace);
+    }
+}
 
 #[test]
 fn examples() {

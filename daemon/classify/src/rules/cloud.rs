@@ -10,6 +10,7 @@ use crate::{
 };
 
 const DATABASE_OR_DISK: &str = "deletes a cloud database or disk";
+const REIMAGES: &str = "replaces what a server or database holds";
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -45,16 +46,22 @@ pub const PROGRAMS: &[Program] = &[
                 "* release-*|detach-*|disassociate-*|schedule-key-deletion|deactivate-*",
                 "takes a cloud resource away",
             ),
+            destructive("iam update-* --status=Inactive", "turns a credential off"),
         ],
     )
-    .valued("--profile --region --output --query --endpoint-url"),
+    .valued("--profile --region --output --query --endpoint-url --status"),
     program(
         "gcloud az doctl",
         &[
             grave("sql|postgres|mysql|databases|disk .. delete", DATABASE_OR_DISK),
             grave("compute disks|volume delete", DATABASE_OR_DISK),
             destructive(".. delete|deallocate|power-off", "deletes or stops a cloud resource"),
+            destructive(".. rebuild|restore", REIMAGES),
         ],
+    ),
+    program(
+        "hcloud openstack linode-cli vultr-cli scw exo",
+        &[destructive(".. rebuild|reinstall|restore|revert", REIMAGES)],
     ),
     program(
         "gsutil s3cmd mc",

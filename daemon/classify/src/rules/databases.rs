@@ -7,11 +7,15 @@ use super::{
 use crate::{
     Class,
     args::Args,
+    pattern::matches,
     walk::Call,
     word::{Stream, Word},
 };
 
 const RESTORES: &str = "restores a backup over existing data";
+
+/// Loading a file of such a name drops or duplicates what is there.
+const DUMPS: &str = "*dump*|*backup*|*snapshot*|*.bak*";
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -101,22 +105,36 @@ fn client(call: &mut Call, args: &Args, options: &str, judge: fn(&mut Call, &str
     let mut texts: Vec<Word> = args.values(options).cloned().chain(call.input_text()).collect();
     for file in args.values("-f|--file") {
         call.reads(file);
-        texts.extend(call.content(file).map(Word::literal));
+        match call.content(file) {
+            Some(content) => texts.push(Word::literal(content)),
+            None => unseen_file(call, file),
+        }
     }
+    let has_query =
+        args.has_exactly(options) || (call.name() == "sqlite3" && args.operands.len() > 1);
     for text in texts {
         if text.if_empty.as_ref().is_some_and(|(_, rest)| rest.trim().is_empty()) {
             call.mark(Class::Opaque, "runs a query that cannot be seen");
         }
         judge(call, &text.text);
     }
-    // A filter may stand between the client and the `echo` that holds the query.
-    if let Stream::Pipe(Some(source)) = call.input {
-        source
-            .split(['"', '\''])
-            .skip(1)
-            .step_by(2)
-            .filter(|_| source.starts_with("echo"))
-            .for_each(|string| judge(call, string));
+    match call.input {
+        // A filter may stand between the client and the `echo` that holds the query.
+        Stream::Pipe(Some(source)) if source.starts_with("echo") => {
+            source.split(['"', '\'']).skip(1).step_by(2).for_each(|string| judge(call, string))
+        }
+        _ if has_query || args.values("-f|--file").any(|file| file.text != "-") => {}
+        Stream::Pipe(_) => {
+            call.mark(Class::Opaque, format!("pipes unseen statements into {}", call.name()))
+        }
+        Stream::File(file) => unseen_file(call, file),
+        _ => {}
+    }
+}
+
+fn unseen_file(call: &mut Call, file: &Word) {
+    if matches(DUMPS, &file.text) {
+        call.mark(Class::Destructive, RESTORES);
     }
 }
 

@@ -200,7 +200,8 @@ fn dd(call: &mut Call, _: &Args, operands: &[Word]) {
         call.mark(Class::Final, format!("has dd write to {}, which could be a disk", output.text));
     }
     let blanks = input.is_some_and(|file| matches("/dev/null|/dev/zero|/dev/*random", &file.text));
-    let is_new_file = matches("*test*|*swap*|*.img|*.bin|*tmp*|*bench*", basename(&output.text));
+    let is_new_file = matches("*test*|*swap*|*.img|*.bin|*tmp*|*bench*", basename(&output.text))
+        && value("conv=").is_none_or(|conversions| !conversions.text.contains("notrunc"));
     call.writes(&output, if blanks && !is_new_file { Write::Truncate } else { Write::Replace });
 }
 

@@ -110,9 +110,11 @@ pub fn inline_code(call: &mut Call, code: &Word) {
     let text = code.text.to_lowercase().replace("platform.system", "");
     let unspaced: String = text.chars().filter(|character| *character != ' ').collect();
     let is_perl_or_kin = matches("perl*|ruby*|php*|rails", call.name());
-    // A plain substitution only edits text, whatever words are in it.
-    let is_substitution = call.name() == "perl"
-        && text.starts_with("s/")
+    // A plain substitution or match only handles text, whatever words are in it.
+    let pieces: Vec<&str> = text.splitn(4, '/').collect();
+    let is_one_pattern = matches!(pieces[..], ["s", _, ..] | ["print if " | "print unless ", _, _]);
+    let is_about_text = call.name() == "perl"
+        && is_one_pattern
         && !text.contains([';', '{', '\n'])
         && matches("*/|*/g|*/gi|*/i", &text);
     let mut names = text.split(|character: char| !character.is_alphanumeric() && character != '_');
@@ -130,7 +132,7 @@ pub fn inline_code(call: &mut Call, code: &Word) {
                 .then_some("a file opened for writing")
         })
         .or_else(|| (is_perl_or_kin && text.contains('`')).then_some("backticks"));
-    if let Some(sign) = sign.filter(|_| !is_substitution) {
+    if let Some(sign) = sign.filter(|_| !is_about_text) {
         call.mark(Class::Opaque, format!("runs inline code that uses {sign}"));
     }
     if code.if_empty.as_ref().is_some_and(|(_, rest)| rest.trim().is_empty()) {

@@ -4,10 +4,15 @@ use crate::{Class, args::Args, paths::basename, pattern::matches, walk::Call, wo
 
 const VERBS: &str = "delete del destroy drop dropdb dropall prune reset erase purge wipe remove rm rmi rmr uninstall
     truncate flush flushall flushdb terminate kill stop shutdown poweroff halt reboot teardown nuke down rollback revoke
-    deprovision decommission deregister undeploy unregister drain evict expunge forget shred obliterate disable deluser";
+    deprovision decommission deregister undeploy unregister drain evict expunge forget shred obliterate disable deluser
+    deactivate deallocate suspend reimage unpublish demote failover";
 
 const OPTIONS: &str = "--delete* --destroy* --drop* --purge* --prune --wipe* --erase* --reset* --force-reset --hard
-    --remove --remove-all --truncate --uninstall --flush --kill --stop --accept-data-loss --nuke -delete -destroy";
+    --remove --remove-all --truncate --uninstall --flush --kill --stop --accept-data-loss --nuke --shrink -delete
+    -destroy";
+
+/// Options that say how many of something run.
+const COUNTS: &str = "--replicas --desired-* --max-size --num-nodes --node-count --nodes --new-capacity --instance-count";
 
 /// Beside one of these, a verb destroys nothing that is missed.
 const EXPENDABLE: &str = "cache caches opcache test tests spec";
@@ -42,7 +47,16 @@ pub fn judge(call: &mut Call, args: &Args, operands: &[Word]) {
             Class::Destructive,
             format!("tells {} to {}", call.name(), verb.trim_start_matches('-')),
         );
+    } else if scales_to_zero(call.words) {
+        call.mark(Class::Destructive, format!("tells {} to scale to zero", call.name()));
     }
+}
+
+fn scales_to_zero(words: &[Word]) -> bool {
+    let texts = || words.iter().flat_map(|word| word.text.split('='));
+    texts().zip(texts().skip(1)).any(|(name, value)| value == "0" && matches(COUNTS, name))
+        || (texts().take(VERB_POSITIONS).any(|text| matches("scale|*:scale", text))
+            && texts().next_back() == Some("0"))
 }
 
 /// `db:drop`, `delete-bucket` and `resetDatabase` all have one.

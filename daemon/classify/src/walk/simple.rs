@@ -10,12 +10,17 @@ use crate::{
     word::{Certainty, Stream, Word, texts},
 };
 
+/// Programs whose operands are files that they read and print.
+const FILTERS: &str = "cat tac sort uniq sed awk gawk grep egrep jq yq cut head tail iconv";
+
 /// What a command's redirections connect it to.
 #[derive(Default)]
 pub struct Redirected {
     pub input: Option<Stream>,
     /// Each file written, and whether it gets standard output.
     outputs: Vec<(Word, RedirectKind, bool)>,
+    /// The files that the command reads. The shell empties an output before that.
+    sources: Vec<String>,
 }
 
 impl Walker<'_> {
@@ -27,7 +32,13 @@ impl Walker<'_> {
         input: &Stream,
     ) -> Stream {
         let words = self.expand_all(&simple.words);
-        let redirected = self.open_redirects(redirects);
+        let mut redirected = self.open_redirects(redirects);
+        if !redirected.outputs.is_empty()
+            && let [program, .., file] = words.as_slice()
+            && matches(FILTERS, &program.text)
+        {
+            redirected.sources.push(file.text.clone());
+        }
         let input = redirected.input.as_ref().unwrap_or(input);
         let mut assigned = Vec::new();
         for raw in &simple.assignments {
@@ -132,6 +143,7 @@ impl Walker<'_> {
                         self.note(Class::Change, format!("connects to {}", target.text));
                     }
                     self.read_file(None, &target);
+                    redirected.sources = vec![target.text.clone()];
                     self.stream_from(&target)
                 }
                 RedirectKind::Duplicate if is_descriptor => continue,
@@ -158,7 +170,11 @@ impl Walker<'_> {
             }
             let part = self.new_part();
             self.verdict.parts[part].freedom = Freedom::Indifferent;
-            let how = if *kind == RedirectKind::Append { Write::Append } else { Write::Replace };
+            let how = match kind {
+                RedirectKind::Append => Write::Append,
+                _ if redirected.sources.contains(&target.text) => Write::Truncate,
+                _ => Write::Replace,
+            };
             self.write_stream(
                 part,
                 target,
