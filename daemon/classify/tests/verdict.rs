@@ -50,6 +50,52 @@ fn context_counts() {
 }
 
 #[test]
+fn an_environment_that_steers_programs_is_no_read() {
+    let class = |name: &str, value: &str| {
+        let env = [(name.to_owned(), value.to_owned())];
+        classify("git log", &Context { env: &env, ..at_home() }).class()
+    };
+    let steering = "PATH BASH_ENV ENV LD_PRELOAD LD_LIBRARY_PATH LD_AUDIT GCONV_PATH GIT_DIR GIT_EXTERNAL_DIFF
+        GIT_CONFIG_COUNT GIT_SSH_COMMAND GIT_PAGER PAGER SYSTEMD_PAGER MANPAGER LESSOPEN EDITOR HOME IFS SHELLOPTS PS4
+        XDG_CONFIG_HOME KUBECONFIG DOCKER_HOST TAR_OPTIONS RIPGREP_CONFIG_PATH SSLKEYLOGFILE PYTHONPATH PERL5OPT
+        NODE_OPTIONS ZDOTDIR GAWK_PERSIST_FILE KRB5_TRACE BLKID_FILE BASH_FUNC_git%% PATH+ PATH[0]";
+    for name in steering.split_whitespace() {
+        assert!(class(name, "/tmp/x") > Read, "{name}");
+    }
+    for (name, value, expected) in [
+        ("LC_ALL", "C", Read),
+        ("TZ", "UTC", Read),
+        ("PAGER", "cat", Read),
+        ("BASH_ENV", "/tmp/x", Opaque),
+        ("GIT_PAGER", "rm -rf /", Final),
+    ] {
+        assert_eq!(class(name, value), expected, "{name}");
+    }
+}
+
+#[test]
+fn input_is_judged_as_a_here_document() {
+    for (text, stdin, class) in [
+        ("psql shop", "select 1;", Change),
+        ("psql shop", "truncate orders;", Destructive),
+        ("cd /srv && sudo -u postgres psql -f -", "drop table a;", Destructive),
+        ("docker exec -i db mysql", "drop database a;", Final),
+        ("redis-cli", "flushall", Final),
+        ("sh", "rm /srv/a", Destructive),
+        ("bash -s -- a", "rm -rf /", Final),
+        ("cat | sh", "reboot", Final),
+        ("ssh web2 sh", "reboot", Final),
+        ("cat > a.sh; sh a.sh", "reboot", Final),
+        ("python3 -", "import os; os.remove('a')", Opaque),
+        ("grep -c reboot", "reboot", Read),
+    ] {
+        let given = classify(text, &Context { stdin: Some(stdin), ..at_home() });
+        let written = judge(&format!("{{ {text}; }} <<'END'\n{stdin}\nEND"));
+        assert_eq!((given.class(), written.class()), (class, class), "{text}");
+    }
+}
+
+#[test]
 fn the_sudo_argument_is_a_leading_sudo() {
     let verdict = classify("systemctl reload nginx", &Context { sudo: true, ..at_home() });
     assert!(verdict.privileged() && !verdict.calls_sudo);

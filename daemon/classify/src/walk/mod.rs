@@ -75,6 +75,9 @@ impl<'a> Walker<'a> {
         }
         self.private_uses = 0;
         for (name, value) in self.context.env {
+            if !syntax::is_name(name) {
+                self.note(Class::Opaque, format!("sets {name}, which is not a variable's name"));
+            }
             self.assign(name, Some(Word::literal(value)));
         }
         let input =
