@@ -64,7 +64,8 @@ pub const PROGRAMS: &[Program] = &[
             grave("--restore", "rolls the system back"),
             destructive("undochange", "reverts files to a snapshot"),
         ],
-    ),
+    )
+    .valued("-c --config"),
 ];
 
 fn compress(call: &mut Call, args: &Args, files: &[Word]) {

@@ -46,10 +46,11 @@ pub const PROGRAMS: &[Program] = &[
                 "* release-*|detach-*|disassociate-*|schedule-key-deletion|deactivate-*",
                 "takes a cloud resource away",
             ),
+            destructive("route53 change-* --change-batch=*DELETE*", "deletes DNS records"),
             destructive("iam update-* --status=Inactive", "turns a credential off"),
         ],
     )
-    .valued("--profile --region --output --query --endpoint-url --status"),
+    .valued("--profile --region --output --query --endpoint-url --status --change-batch"),
     program(
         "gcloud az doctl",
         &[

@@ -109,6 +109,10 @@ pub const PROGRAMS: &[Program] = &[
             grave("rollback", "rolls back to {}"),
             destructive("receive|recv -F", "overwrites {}"),
             destructive("unmount|umount", "unmounts {}"),
+            destructive(
+                "set .. *quota=*|readonly=on|mountpoint=*|volsize=*",
+                "can make {} unusable",
+            ),
         ],
     ),
     program(
@@ -153,6 +157,12 @@ pub const PROGRAMS: &[Program] = &[
         ],
     )
     .valued("-t -o --options"),
+    program("fsfreeze xfs_freeze", &[destructive("-f|--freeze", "blocks all writes to {}")]),
+    program("iscsiadm", &[destructive("-u|-U|--logout|--logoutall", "disconnects a disk")]),
+    program(
+        "drbdadm",
+        &[destructive("secondary|disconnect|detach|invalidate*|create-md", "takes {} out of use")],
+    ),
     program("umount", &[destructive("", "unmounts {}")]),
     program("fusermount fusermount3", &[destructive("-u", "unmounts {}")]).runs_free(),
     program("sshfs", &[change("")]).runs_free(),

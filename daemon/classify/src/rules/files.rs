@@ -45,7 +45,15 @@ pub const PROGRAMS: &[Program] = &[
     program("tee sponge", &[judged("", tee)]).inert(),
     program("dd", &[judged("", dd)]).inert(),
     program("chmod", &[change("").and(permissions)]).options_end_after(0).inert(),
-    program("chown chgrp setfacl chcon", &[change("").and(ownership)]).inert(),
+    program(
+        "setfacl",
+        &[
+            destructive("-R|--recursive -b|--remove-all", "strips the access lists under {}"),
+            change("").and(ownership),
+        ],
+    )
+    .inert(),
+    program("chown chgrp chcon", &[change("").and(ownership)]).inert(),
     program(
         "chattr",
         &[

@@ -10,6 +10,7 @@ const EMPTIES: &str = "drops or empties the application's database";
 const ROLLS_BACK: &str = "rolls back migrations, dropping what they added";
 
 pub const PROGRAMS: &[Program] = &[
+    program("make gmake", &[change("-n|--just-print")]).valued("-C -f -I -o -W"),
     program(
         "rails rake",
         &[

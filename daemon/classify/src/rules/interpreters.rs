@@ -17,7 +17,8 @@ use crate::{
 const ALARMING_NAMES: &str = "rmtree remove_tree removedirs rmdir* unlink* rm rm_r rm_rf rm_f rmsync remove_entry* remove_dir
     truncate* ftruncate delete delete_* deletemany deleteone destroy destroy_* drop drop_* dropdatabase flushall flushdb purge
     system popen* subprocess spawn* exec execv* execl* execsync execfile* shell_exec passthru proc_open child_process open3
-    pty qx fork kill killpg eval __import__ ctypes chmod* chown* rename* file_put_contents writefile* write_text write_bytes";
+    pty qx fork kill killpg eval __import__ ctypes chmod* chown* rename* file_put_contents writefile* write_text write_bytes
+    terminate terminate_* stop_* reboot reboot_* deregister_* revoke_* purge_*";
 
 const ALARMING_PHRASES: [&str; 7] =
     ["os.remove", "os.replace", "shutil.move", "shutil.copy", "file.write", "%x", "import remove"];

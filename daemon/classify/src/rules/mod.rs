@@ -108,6 +108,7 @@ pub fn judge(call: &mut Call) {
             let args = Args::parse(call.words, crate::args::Syntax::GETOPT);
             call.part().operands = texts(&args.operands);
             unknown::judge(call, &args, &args.operands);
+            unknown::judge_disks(call);
         }
     }
     if is_foreign {

@@ -94,6 +94,11 @@ fn sql_statement(call: &mut Call, words: &[&str]) {
             ["shutdown", ..] | ["kill", ..] | ["stop", "slave" | "replica", ..] if start == 0 => {
                 "stops a database or its work".into()
             }
+            ["read_only" | "super_read_only" | "offline_mode", "=", ..]
+                if follows("global|persist") =>
+            {
+                "changes whether a database takes writes".into()
+            }
             ["reset", "master" | "slave" | "replica" | "binary", ..]
             | ["purge", "binary" | "master", ..]
             | [".restore", ..] => "discards a database's logs or content".into(),

@@ -49,6 +49,7 @@ pub const PROGRAMS: &[Program] = &[
     .outputs("-out|-keyout"),
     // Their words are data, so a verb among them means nothing.
     program("logger mail mailx wall write man info ag ack locate bc dc ldd nm objdump sync clear tput htop iotop ab wrk", &[change("")]),
+    program("shellcheck shfmt yamllint ansible-lint pylint flake8 mypy black ruff rubocop", &[change("")]),
     program("sendmail", &[change("")]).runs_free(),
 ];
 

@@ -90,6 +90,9 @@ fn curl(call: &mut Call, args: &Args, urls: &[Word]) {
 fn raw_protocol(call: &mut Call, _: &Args, _: &[Word]) {
     if let Some(text) = call.input_text() {
         queries::redis_lines(call, &text.text);
+        if matches("disable*|set*maint*|set*drain*", &text.text) {
+            call.mark(Class::Destructive, "takes a server out of its load balancer");
+        }
     }
 }
 

@@ -5,7 +5,12 @@ use crate::{Class, args::Args, paths::basename, pattern::matches, walk::Call, wo
 const VERBS: &str = "delete del destroy drop dropdb dropall prune reset erase purge wipe remove rm rmi rmr uninstall
     truncate flush flushall flushdb terminate kill stop shutdown poweroff halt reboot teardown nuke down rollback revoke
     deprovision decommission deregister undeploy unregister drain evict expunge forget shred obliterate disable deluser
-    deactivate deallocate suspend reimage unpublish demote failover";
+    deactivate deallocate suspend reimage unpublish demote failover switchover standby fence leave reinit";
+
+/// Older tools run their verb into their name: `ldapdelete`.
+const FUSED_VERBS: &str = "*delete *remove *destroy *purge *wipe *erase";
+
+const WHOLE_DISKS: &str = "/dev/sd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk*";
 
 const OPTIONS: &str = "--delete* --destroy* --drop* --purge* --prune --wipe* --erase* --reset* --force-reset --hard
     --remove --remove-all --truncate --uninstall --flush --kill --stop --accept-data-loss --nuke --shrink -delete
@@ -52,6 +57,14 @@ pub fn judge(call: &mut Call, args: &Args, operands: &[Word]) {
     }
 }
 
+/// What a program that we know nothing of does to a disk may be to overwrite it.
+pub fn judge_disks(call: &mut Call) {
+    let mut texts = call.words.iter().flat_map(|word| word.text.split('='));
+    if let Some(disk) = texts.find(|text| matches(WHOLE_DISKS, text)) {
+        call.mark(Class::Opaque, format!("gives {} the disk {disk}", call.name()));
+    }
+}
+
 fn scales_to_zero(words: &[Word]) -> bool {
     let texts = || words.iter().flat_map(|word| word.text.split('='));
     texts().zip(texts().skip(1)).any(|(name, value)| value == "0" && matches(COUNTS, name))
@@ -72,7 +85,7 @@ pub fn has_verb(text: &str) -> bool {
     let has = |list| {
         spaced.split(|character: char| !character.is_alphanumeric()).any(|word| matches(list, word))
     };
-    has(VERBS) && !has(EXPENDABLE)
+    (has(VERBS) || has(FUSED_VERBS)) && !has(EXPENDABLE)
 }
 
 #[test]

@@ -139,6 +139,12 @@ impl Walker<'_> {
                     Class::Destructive,
                     format!("moves away {}, {why}", shown(&place)),
                 );
+            } else if ancestors(&place.path).any(paths::is_data_store) {
+                self.raise(
+                    part,
+                    Class::Destructive,
+                    format!("moves {} out from under its server", shown(&place)),
+                );
             }
             self.record_gone(word, place);
         }
