@@ -168,6 +168,13 @@ pub fn put(call: &mut Call, source: &Word, destination: &Word, is_directory: boo
     // Only the host knows whether a plain name is a directory, so it is asked about both readings.
     let inside =
         destination.with_text(format!("{}/{name}", destination.text.trim_end_matches('/')));
+    for landing in [Some(&inside), (!is_directory).then_some(destination)].into_iter().flatten() {
+        match call.name() {
+            "mv" => call.moves_to(source, landing),
+            "ln" => call.makes_link(landing),
+            _ => {}
+        }
+    }
     if !source.is_exact() {
         call.writes(&Word { glob: true, ..inside }, Write::Append);
     } else if is_directory {

@@ -82,6 +82,14 @@ impl Call<'_, '_> {
         self.walker.move_away(self.part, path);
     }
 
+    pub fn moves_to(&mut self, source: &Word, destination: &Word) {
+        self.walker.record_move(source, destination);
+    }
+
+    pub fn makes_link(&mut self, link: &Word) {
+        self.walker.record_link(link);
+    }
+
     pub fn writes(&mut self, path: &Word, how: Write) {
         self.walker.write(self.part, path, how);
     }

@@ -20,6 +20,11 @@ pub struct Ledger {
     /// Those of `gone` that any build may have made again.
     rebuildable: Vec<String>,
     backed_up: HashSet<String>,
+    /// Where something that matters was moved to, and every directory above such a place.
+    moved_to: HashSet<String>,
+    above_moved: HashSet<String>,
+    /// Links that the host cannot show yet.
+    links: HashSet<String>,
     /// The text last written to each file.
     contents: HashMap<String, String>,
 }
@@ -108,6 +113,19 @@ impl Walker<'_> {
                     Class::Final,
                     format!("deletes {shown} recursively, in a directory that is not known"),
                 );
+            } else if self.leads_through_new_link(word, &place) {
+                let class = if recursive { Class::Final } else { Class::Destructive };
+                self.raise(
+                    part,
+                    class,
+                    format!("deletes {shown} through a link that the same call makes"),
+                );
+            } else if self.holds_moved(&place) {
+                self.raise(
+                    part,
+                    Class::Destructive,
+                    format!("deletes {shown}, with what the same call moved there"),
+                );
             } else {
                 let class = if is_disposable { Class::Change } else { Class::Destructive };
                 self.raise(
@@ -124,6 +142,35 @@ impl Walker<'_> {
                 Loses::Nothing,
             );
             self.record_gone(word, place);
+        }
+    }
+
+    fn leads_through_new_link(&self, word: &Word, place: &Place) -> bool {
+        let follows_last = word.text.ends_with('/') || word.text.ends_with("/.");
+        let mut passed = ancestors(&place.path).skip(usize::from(!follows_last));
+        passed.any(|path| self.ledger.links.contains(path))
+    }
+
+    fn holds_moved(&self, place: &Place) -> bool {
+        self.ledger.above_moved.contains(place.path.trim_end_matches("/*"))
+            || ancestors(&place.path).any(|path| self.ledger.moved_to.contains(path))
+    }
+
+    pub(super) fn record_link(&mut self, link: &Word) {
+        let paths = self.tracked_paths(link);
+        self.ledger.links.extend(paths);
+    }
+
+    /// What is moved to a temporary directory does not become disposable.
+    pub(super) fn record_move(&mut self, source: &Word, destination: &Word) {
+        if self.places(source).iter().all(|place| paths::is_disposable(&place.path)) {
+            return;
+        }
+        for path in self.tracked_paths(destination) {
+            if paths::is_disposable(&path) && self.spend(path.len()) {
+                self.ledger.above_moved.extend(ancestors(&path).map(String::from));
+                self.ledger.moved_to.insert(path);
+            }
         }
     }
 
