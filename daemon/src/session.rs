@@ -9,6 +9,8 @@ use ssh_mcp_protocol::status::SessionStatus;
 use ssh_mcp_protocol::wire::{Progress, SessionInfo};
 use tokio_util::sync::CancellationToken;
 
+use crate::host::ShellState;
+
 pub struct Session {
     pub id: u64,
     pub info: SessionInfo,
@@ -25,6 +27,20 @@ pub struct Memory {
     pub transfers: u64,
     /// Files that it wrote, by path, so that running one is judged by its content.
     pub scripts: Arc<BTreeMap<String, String>>,
+    /// The next byte of each job's output, by job id.
+    pub cursors: HashMap<String, u64>,
+    /// What a write found at a path, where that was worse than its plan had assumed.
+    pub sightings: HashMap<String, Sighting>,
+    pub shells: HashMap<String, ShellState>,
+}
+
+/// What matters to the gate about the place that a write lands in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sighting {
+    /// The path with its directory's links resolved.
+    pub real: String,
+    /// Something is there that cannot be saved.
+    pub is_lossy: bool,
 }
 
 impl Memory {

@@ -15,8 +15,31 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     vec![
         Tool::on_host::<exec::Exec>("ssh_exec", "Run commands", Arbitrary)
             .returns::<exec::ExecResult>(),
+        Tool::on_host::<files::FileRead>("ssh_file_read", "Read files", Reads),
+        Tool::on_host::<files::FileWrite>("ssh_file_write", "Write files", Repeatable)
+            .returns::<files::FilesResult>(),
+        Tool::on_host::<files::FileList>("ssh_file_list", "List a directory", Reads)
+            .returns::<files::ListResult>(),
+        Tool::on_host::<jobs::JobStatus>("ssh_job_status", "Job status", Reads)
+            .returns::<jobs::JobsResult>(),
+        Tool::on_host::<jobs::JobOutput>("ssh_job_output", "Job output", Reads),
+        Tool::on_host::<jobs::JobList>("ssh_job_list", "List jobs", Reads)
+            .returns::<jobs::JobsResult>(),
+        Tool::on_host::<jobs::JobKill>("ssh_job_kill", "Stop a job", Repeatable)
+            .returns::<jobs::KillResult>(),
+        Tool::on_host::<logs::LogTail>("ssh_log_tail", "Last log lines", Reads),
+        Tool::on_host::<logs::LogSearch>("ssh_log_search", "Search logs", Reads)
+            .returns::<logs::SearchResult>(),
         Tool::new::<monitor::Monitor>("ssh_monitor", "Profiles and connections", Housekeeping)
             .returns::<monitor::MonitorResult>(),
+        Tool::on_host::<files::Upload>("ssh_upload", "Upload", Repeatable)
+            .returns::<files::FilesResult>(),
+        Tool::on_host::<files::Download>("ssh_download", "Download", Repeatable)
+            .returns::<files::FilesResult>(),
+        Tool::on_host::<files::FileEdit>("ssh_file_edit", "Edit a file", Arbitrary)
+            .returns::<files::FilesResult>(),
+        Tool::on_host::<files::FileRestore>("ssh_file_restore", "Restore a file", Arbitrary)
+            .returns::<files::FilesResult>(),
     ]
 });
 
@@ -41,6 +64,8 @@ pub struct Tool {
     pub title: &'static str,
     pub description: String,
     pub effect: Effect,
+    /// It takes a `profile`, and can be run on a fleet.
+    pub is_on_host: bool,
     pub arguments: Arc<Object>,
     pub result: Option<Arc<Object>>,
 }
@@ -52,7 +77,9 @@ impl Tool {
         let description = arguments.shift_remove("description");
         let description =
             description.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
-        Self { name, title, description, effect, arguments: Arc::new(arguments), result: None }
+        arguments.entry("properties").or_insert(json!({}));
+        let arguments = Arc::new(arguments);
+        Self { name, title, description, effect, is_on_host: false, arguments, result: None }
     }
 
     /// A tool that also takes the `profile` of the host that it works on.
@@ -61,9 +88,9 @@ impl Tool {
         title: &'static str,
         effect: Effect,
     ) -> Self {
-        let mut tool = Self::new::<Arguments>(name, title, effect);
+        let mut tool = Self { is_on_host: true, ..Self::new::<Arguments>(name, title, effect) };
         let arguments = Arc::make_mut(&mut tool.arguments);
-        if let Value::Object(properties) = arguments.entry("properties").or_insert(json!({})) {
+        if let Value::Object(properties) = &mut arguments["properties"] {
             properties.shift_insert(0, "profile".into(), json!({"type": "string"}));
         }
         if let Value::Array(required) = arguments.entry("required").or_insert(json!([])) {

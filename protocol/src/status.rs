@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,6 +14,7 @@ pub struct Status {
     pub window: bool,
     pub sessions: Vec<SessionStatus>,
     pub hosts: Vec<HostStatus>,
+    pub tunnels: Vec<TunnelStatus>,
     pub waiting: Vec<WaitingStatus>,
     pub files: Vec<FileInUse>,
 }
@@ -33,6 +35,20 @@ pub struct HostStatus {
     pub busy_shells: usize,
     pub idle_shells: usize,
     pub session_limit: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TunnelStatus {
+    pub session: u64,
+    pub profile: String,
+    pub local_port: u16,
+    pub remote: String,
+}
+
+impl fmt::Display for TunnelStatus {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "127.0.0.1:{} → {} through {}", self.local_port, self.remote, self.profile)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +82,7 @@ impl fmt::Display for Status {
                 host.profiles.join(", ")
             )
         })?;
+        section(out, "Tunnels", &self.tunnels, TunnelStatus::to_string)?;
         section(out, "Waiting", &self.waiting, |request| {
             format!("{}: {} ({} s)", request.host, request.summary, request.seconds)
         })?;

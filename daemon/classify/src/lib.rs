@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 
 pub use class::Class;
 pub use part::Part;
-pub use paths::{is_protected, judge_write};
+pub use paths::{fold, is_data_store, is_disposable, is_protected, judge_write};
 pub use verdict::{Action, Found, Stop, Target, Verdict};
 
 /// Longer text is not judged.

@@ -28,7 +28,7 @@ const EXCERPT_BYTES: usize = 600;
 /// One call on one host, from its arrival to its answer. It is logged even if the call panics.
 pub struct Trail {
     log: Arc<Log>,
-    desk: Arc<Desk>,
+    pub desk: Arc<Desk>,
     row: u64,
     started: Instant,
     draft: Mutex<Draft>,
@@ -101,6 +101,7 @@ impl Trail {
         // A summary is cut short, which could leave half of a secret where no pattern finds it.
         let summary = commands
             .first()
+            .filter(|_| summary.is_empty())
             .map_or_else(|| summary.to_owned(), |first| summarise(first, commands.len()));
         (draft.entry.commands, draft.entry.class, draft.entry.privileged) =
             (commands, Some(class), privileged);
@@ -120,6 +121,14 @@ impl Trail {
             draft.entry.exit_codes.push(end.ok());
             draft.halt = end.err();
         }
+    }
+
+    pub fn halted(&self, halt: Halt) {
+        self.draft.lock().halt = Some(halt);
+    }
+
+    pub fn counted(&self, done: u64, total: u64) {
+        self.desk.update_activity(self.row, |row| row.count = Some((done, total)));
     }
 
     /// Puts the decision on disk, before anything runs.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::status::Status;
+use ssh_mcp_protocol::tools::jobs::JobState;
 
 /// Seconds since the epoch.
 pub type Time = i64;
@@ -70,6 +71,10 @@ impl Block {
     pub fn code(title: impl Into<String>, text: impl Into<String>) -> Self {
         Self { style: BlockStyle::Code, ..Self::plain(title, text) }
     }
+
+    pub fn diff(title: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { style: BlockStyle::Diff, ..Self::plain(title, text) }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -111,7 +116,19 @@ pub struct Overview {
     pub status: Status,
     /// Newest first.
     pub activity: Vec<Activity>,
+    pub jobs: Vec<JobView>,
     pub grants: Vec<GrantView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobView {
+    pub host: String,
+    pub id: String,
+    pub command: String,
+    pub started_at: Time,
+    pub seen_at: Time,
+    pub state: JobState,
+    pub exit_code: Option<i32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

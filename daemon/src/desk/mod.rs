@@ -4,6 +4,7 @@
 
 mod activity;
 pub mod grants;
+mod jobs;
 pub mod messages;
 
 use std::collections::HashMap;
@@ -15,7 +16,10 @@ use tokio::sync::{Notify, watch};
 
 use self::activity::Recent;
 use self::grants::{Grants, Scope};
-use self::messages::{Activity, Block, FromWindow, GrantView, Kind, Preview, Question, Reply, now};
+use self::jobs::Jobs;
+use self::messages::{
+    Activity, Block, FromWindow, GrantView, JobView, Kind, Preview, Question, Reply, now,
+};
 use crate::secret::Secret;
 use crate::session::Session;
 
@@ -42,6 +46,7 @@ struct State {
     last_id: u64,
     is_closed: bool,
     recent: Recent,
+    jobs: Jobs,
     /// These two die with the window.
     grants: Grants,
     typed: HashMap<String, Secret>,
@@ -162,6 +167,10 @@ impl Desk {
         self.change(|state| state.recent.get_mut(id).map(edit));
     }
 
+    pub fn note_job(&self, job: JobView) {
+        self.change(|state| state.jobs.note(job));
+    }
+
     pub fn waiting(&self) -> Vec<WaitingStatus> {
         let describe = |Entry { question, .. }: &Entry| WaitingStatus {
             host: question.hosts.join(", "),
@@ -233,6 +242,10 @@ impl Seat {
 
     pub fn activity(&self) -> Vec<Activity> {
         self.desk.state.lock().recent.newest_first()
+    }
+
+    pub fn jobs(&self) -> Vec<JobView> {
+        self.desk.state.lock().jobs.newest_first()
     }
 
     pub fn grants(&self) -> Vec<GrantView> {

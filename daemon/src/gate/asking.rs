@@ -64,7 +64,7 @@ pub fn question(first: &Held<'_>, all: &[Held<'_>], last_ran: Option<Time>) -> Q
     let mut question = Question::new(
         &target.call.session,
         hosts,
-        plan.summary.clone(),
+        plan.headline(),
         Kind::Approval(approval),
         blocks,
     );

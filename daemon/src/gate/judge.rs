@@ -18,11 +18,25 @@ pub async fn judge(
     texts: Vec<String>,
     setting: &Setting,
 ) -> anyhow::Result<Vec<Judged>> {
+    judge_after_writing(target, texts, setting, Vec::new()).await
+}
+
+/// `written` holds the path and content of files that the same call writes first.
+pub async fn judge_after_writing(
+    target: &Target,
+    texts: Vec<String>,
+    setting: &Setting,
+    written: Vec<(String, String)>,
+) -> anyhow::Result<Vec<Judged>> {
     check_limits(&texts)?;
     let facts = target.facts_if_posix().await?;
-    let is_quick = texts.iter().map(String::len).sum::<usize>() <= QUICK_BYTES;
-    let (setting, scripts, known) =
-        (setting.clone(), target.memory(|memory| memory.scripts.clone()), facts.clone());
+    let mut scripts = target.memory(|memory| memory.scripts.clone());
+    if !written.is_empty() {
+        Arc::make_mut(&mut scripts).extend(written);
+    }
+    let is_quick =
+        texts.iter().chain(&setting.stdin).map(String::len).sum::<usize>() <= QUICK_BYTES;
+    let (setting, known) = (setting.clone(), facts.clone());
     let by_text = move || {
         let context = Context {
             cwd: setting.cwd.as_deref(),
@@ -30,7 +44,8 @@ pub async fn judge(
             sudo: setting.sudo,
             no_bash: known.as_ref().is_some_and(|facts| !facts.has_bash),
             scripts: Some(&scripts),
-            ..Context::default()
+            stdin: setting.stdin.as_deref(),
+            env: &setting.env,
         };
         let verdicts = classify::classify_batch(
             &texts.iter().map(String::as_str).collect::<Vec<_>>(),

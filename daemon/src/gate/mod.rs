@@ -8,6 +8,7 @@ mod policy;
 mod preview;
 mod refusal;
 mod remembered;
+mod remote_paths;
 mod target;
 mod waiting;
 
@@ -22,9 +23,9 @@ use ssh_mcp_protocol::status::HostStatus;
 use ssh_mcp_protocol::wire::Answer;
 
 use self::asking::Held;
-pub use self::judge::{check_limits, judge};
+pub use self::judge::{check_limits, judge, judge_after_writing};
 pub use self::permit::{Batch, Permit};
-pub use self::plan::{Judged, Plan};
+pub use self::plan::{Effect, Judged, Plan, Previewer, hash_of};
 use self::policy::Traits;
 pub use self::policy::{Decision, Need};
 pub use self::preview::previewer;
@@ -76,11 +77,24 @@ impl Gate {
         self.remembered.notice(&profiles.profiles);
     }
 
-    pub fn target(&self, profile: Arc<Profile>, call: &Call, trail: &Arc<Trail>) -> Target {
+    pub fn target(
+        &self,
+        profile: Arc<Profile>,
+        set: &ProfileSet,
+        call: &Call,
+        trail: &Arc<Trail>,
+    ) -> Target {
         trail.aimed_at(&profile);
         let (host, policies) =
             (self.hosts.get(&profile, call), self.remembered.in_force(&profile).into());
-        Target { profile, call: call.clone(), policies, host, trail: trail.clone() }
+        Target {
+            profile,
+            call: call.clone(),
+            own_files: set.files.clone(),
+            policies,
+            host,
+            trail: trail.clone(),
+        }
     }
 
     pub fn host_statuses(&self) -> Vec<HostStatus> {

@@ -7,9 +7,12 @@ use ssh_mcp_classify::{Class, Context, classify};
 
 use super::plan::{Judged, Plan};
 use super::target::Target;
-use crate::host::{Command, Halt, HostError, Output, Ran, Script, Setting};
+use crate::host::{
+    Command, Forward, Halt, HostError, Output, Process, Ran, Script, Setting, quote,
+};
 
 #[must_use]
+#[derive(Clone)]
 pub struct Permit {
     pub target: Target,
     /// For scripts of ours. The caller's text runs only as it stands in `commands`.
@@ -54,6 +57,16 @@ impl Permit {
         }
     }
 
+    /// The same permit, for work that must finish once it has begun.
+    pub fn uncancellable(&self) -> Self {
+        let target = Target { call: self.target.call.uncancellable(), ..self.target.clone() };
+        Self { target, ..self.clone() }
+    }
+
+    pub async fn take_turn(&self, paths: Vec<String>) -> impl Send + use<> {
+        self.target.host.take_turn(paths).await
+    }
+
     pub fn may_elevate(&self) -> bool {
         self.may_elevate
     }
@@ -79,7 +92,8 @@ impl Permit {
         let verdict = classify(text, &Context { cwd, ..Context::default() });
         ensure!(verdict.class() == Class::Read && !verdict.privileged(), "it is not a plain read");
         let commands = [Command { text: text.to_owned(), is_read: true, ..Command::default() }];
-        let setting = Setting { cwd: cwd.map(str::to_owned), sudo: self.may_elevate };
+        let setting =
+            Setting { cwd: cwd.map(str::to_owned), sudo: self.may_elevate, ..Setting::default() };
         let mut batch = run_batch(&self.target, &commands, &setting, limit).await;
         batch.ran.pop().ok_or_else(|| batch.error.unwrap_or(HostError::Cancelled).into())
     }
@@ -96,19 +110,58 @@ impl Permit {
         Ok(())
     }
 
+    /// Starts a script, logging in again once if the link was lost before it could start.
+    pub async fn start(&self, script: &Script) -> anyhow::Result<Process> {
+        self.check(script)?;
+        match self.target.site().await?.start(script).await {
+            Err(HostError::LinkLost) => Ok(self.target.site().await?.start(script).await?),
+            started => Ok(started?),
+        }
+    }
+
     /// Runs a script to its end. After a lost link, a read is tried once more.
     pub async fn run(&self, script: &Script) -> anyhow::Result<Output> {
-        self.check(script)?;
-        for is_last in [false, true] {
-            match self.target.site().await?.start(script).await {
-                Err(HostError::LinkLost) if !is_last => {}
-                process => match process?.output().await {
-                    Err(Halt::LinkLost) if script.is_read && !is_last => {}
-                    output => return Ok(output?),
-                },
-            }
-        }
-        bail!(Halt::LinkLost)
+        let once =
+            async || anyhow::Ok(self.start(script).await?.output(script.max_output_bytes).await);
+        let output = match once().await? {
+            Err(Halt::LinkLost) if script.is_read => once().await?,
+            output => output,
+        };
+        output.map_err(|halt| self.halted(halt))
+    }
+
+    /// Puts on record that a script did not reach its end.
+    pub fn halted(&self, halt: Halt) -> anyhow::Error {
+        self.target.trail.halted(halt);
+        halt.into()
+    }
+
+    /// Runs a script that starts the plan's one command. It gets three more arguments: the
+    /// command's shell text, its input, and the program that must confine it, if any.
+    pub async fn launch(&self, launcher: Script) -> anyhow::Result<Output> {
+        let [command] = &self.commands[..] else {
+            bail!("internal error: a launch takes one command")
+        };
+        let Setting { cwd, env, stdin, .. } = &self.setting;
+        let enter =
+            cwd.iter().map(|cwd| format!("cd {} || exit 1; ", quote(cwd))).collect::<String>();
+        let text = if env.is_empty() {
+            command.text.clone()
+        } else {
+            self.setting.invocation(&command.text)
+        };
+        let confiner = if command.confined { "setpriv --no-new-privs" } else { "" };
+        let launcher =
+            launcher.arg(enter + &text).arg(stdin.as_deref().unwrap_or_default()).arg(confiner);
+        self.uncancellable().run(&launcher).await
+    }
+
+    pub async fn forward(&self, local_port: u16, host: &str, port: u16) -> anyhow::Result<Forward> {
+        ensure!(
+            self.may_change,
+            "internal error: this step opens a tunnel, and the plan did not say so"
+        );
+        Ok(self.target.site().await?.forward(local_port, host, port).await?)
     }
 }
 

@@ -7,16 +7,18 @@ use sha2::{Digest, Sha256};
 use ssh_mcp_classify::{Class, Verdict};
 
 use super::permit::Permit;
+use crate::audit::summarise;
 use crate::desk::grants::PlanHash;
 use crate::desk::messages::{Block, Preview};
-use crate::host::Setting;
+use crate::host::{Setting, quote};
+use crate::units::headline;
 
 /// Looks at what a plan would hit, with a read-only permit.
 pub type Previewer = Arc<dyn Fn(Permit) -> BoxFuture<'static, Preview> + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub struct Plan {
-    /// One line, with no file contents.
+    /// One line, with no file contents. If empty, the commands speak for themselves.
     pub summary: String,
     /// The caller's shell text.
     pub commands: Vec<Judged>,
@@ -25,8 +27,8 @@ pub struct Plan {
     pub effects: Vec<Effect>,
     /// Shown to the person, besides the commands.
     pub details: Vec<Block>,
-    /// The caller wants the person asked, whatever the policy.
-    pub ask: bool,
+    /// Why the person is asked whatever the policy.
+    pub must_ask: Option<String>,
     /// The agent's description. It is no part of the plan's identity.
     pub claim: Option<String>,
     pub previewer: Option<Previewer>,
@@ -45,7 +47,32 @@ pub struct Effect {
     pub reason: String,
 }
 
+impl Effect {
+    pub fn new(class: Class, privileged: bool, reason: impl Into<String>) -> Self {
+        Self { class, privileged, reason: reason.into() }
+    }
+}
+
 impl Plan {
+    /// The plan of a tool that only looks. `summary` continues "reads …".
+    pub fn reading(summary: String, sudo: bool) -> Self {
+        let effects =
+            vec![Effect::new(Class::Read, sudo, format!("reads {}", headline(&summary, 200)))];
+        Self {
+            summary: headline(&summary, 200),
+            effects,
+            details: vec![Block::plain("Reads", summary)],
+            ..Self::default()
+        }
+    }
+
+    pub fn headline(&self) -> String {
+        match self.commands.first() {
+            Some(first) if self.summary.is_empty() => summarise(&first.text, self.commands.len()),
+            _ => self.summary.clone(),
+        }
+    }
+
     fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
         self.commands.iter().map(|command| &command.verdict)
     }
@@ -99,7 +126,19 @@ impl Plan {
             .enumerate()
             .map(|(index, command)| Block::code(title(index), &command.text));
         let directory = self.setting.cwd.iter().map(|cwd| Block::plain("Directory", cwd));
-        commands.chain(directory).chain(self.details.iter().cloned()).collect()
+        let Setting { env, stdin, tty, .. } = &self.setting;
+        let variables: Vec<String> =
+            env.iter().map(|(name, value)| format!("{name}={}", quote(value))).collect();
+        let circumstances = [
+            (!env.is_empty()).then(|| Block::code("Environment", variables.join("\n"))),
+            stdin.as_ref().map(|input| Block::code("Input", input)),
+            tty.then(|| Block::plain("Terminal", "runs on a terminal of its own")),
+        ];
+        commands
+            .chain(directory)
+            .chain(circumstances.into_iter().flatten())
+            .chain(self.details.iter().cloned())
+            .collect()
     }
 
     /// Equal exactly when the person would be approving the same thing.

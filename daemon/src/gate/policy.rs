@@ -84,8 +84,8 @@ pub fn decide(plan: &Plan, policy: &Policy, traits: Traits) -> Result<Decision, 
         policy.rules.ask.iter().find(|rule| parts().any(|part| part.runs(rule)))
     {
         (Need::Person, Some(format!("your rule asks about `{}`", rule.join(" "))))
-    } else if plan.ask {
-        (Need::Person, Some("the agent asked for your approval".into()))
+    } else if plan.must_ask.is_some() {
+        (Need::Person, plan.must_ask.clone())
     } else if unlisted
         .chain(effects)
         .chain(of_empty_commands)

@@ -1,11 +1,14 @@
 //! A host as a tool sees it while planning: it can be looked at, and nothing more.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ssh_mcp_protocol::status::HostStatus;
+use ssh_mcp_protocol::wire::Progress;
 
 use super::permit::Permit;
 use crate::audit::Trail;
+use crate::desk::messages::JobView;
 use crate::host::{Facts, Host, HostError, Site};
 use crate::profiles::{Policy, Profile};
 use crate::session::{Call, Memory};
@@ -14,6 +17,8 @@ use crate::session::{Call, Memory};
 pub struct Target {
     pub profile: Arc<Profile>,
     pub call: Call,
+    /// Local files that hold our settings and credentials.
+    pub own_files: Arc<[PathBuf]>,
     pub(super) policies: Arc<[Policy]>,
     pub(super) host: Arc<Host>,
     pub(super) trail: Arc<Trail>,
@@ -41,6 +46,16 @@ impl Target {
 
     pub fn memory<T>(&self, use_it: impl FnOnce(&mut Memory) -> T) -> T {
         self.call.session.memory(&self.profile.name, use_it)
+    }
+
+    /// Tells the client and the window how far the call is.
+    pub fn progress(&self, message: String, done: u64, total: u64) {
+        self.trail.counted(done, total);
+        (self.call.report)(Progress { message, count: Some((done, total)) });
+    }
+
+    pub fn note_job(&self, job: JobView) {
+        self.trail.desk.note_job(job);
     }
 
     pub fn status(&self) -> Option<HostStatus> {

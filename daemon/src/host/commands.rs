@@ -7,6 +7,7 @@ use tokio::net::UnixStream;
 use tokio::time::timeout;
 
 use super::capture::Capture;
+use super::channel::Wiring;
 use super::connection::Site;
 use super::error::{Halt, HostError};
 use super::facts::Elevator;
@@ -15,6 +16,7 @@ use super::framing::{MarkedStream, Marker, Piece};
 use super::pool::Lease;
 use super::process::{Event, Frames, Nature, Process};
 use super::quote::quote_all;
+use super::setting::{NO_DIRECTORY, Setting, StateReport};
 use super::sudo::{self, Goal, Refusal};
 
 /// Reads are sent together up to this size, which the streams take in without being read.
@@ -31,20 +33,13 @@ pub struct Command {
     pub simple: Option<Vec<String>>,
 }
 
-/// What the commands of one call share.
-#[derive(Clone, Debug, Default)]
-pub struct Setting {
-    /// Absolute.
-    pub cwd: Option<String>,
-    pub sudo: bool,
-}
-
 #[derive(Debug)]
 pub struct Ran {
     pub stdout: Capture,
     pub stderr: Capture,
     pub end: Result<i32, Halt>,
     pub entered_directory: bool,
+    pub report: StateReport,
 }
 
 impl Ran {
@@ -71,26 +66,32 @@ impl Site {
         let Some(facts) = &self.connection.facts else {
             return Ok(vec![self.run_raw(&first.text, limit).await?]);
         };
-        let run = Run { site: self, setting, limit, marker: Marker::random()? };
+        let wiring = if setting.tty { Wiring::Terminal } else { Wiring::Pipes };
+        let site = &Site { wiring, ..self.clone() };
+        let commands = if setting.tty { &commands[..1] } else { pipelined(commands, setting) };
+        let run = Run { site, setting, limit, marker: Marker::random()? };
         let needs_password = matches!(facts.elevator, Elevator::Sudo | Elevator::PartlyFreeSudo);
         let elevates = setting.sudo && facts.elevator != Elevator::AlreadyRoot;
         if !(elevates || first.calls_sudo && needs_password) {
-            return run.in_login_shell(pipelined(commands)).await;
+            return run.in_login_shell(commands).await;
         }
 
         // A sudoers rule that names a command matches only if no shell stands in between.
-        let bare = first.simple.as_ref().map(|words| {
-            if elevates { format!("sudo -n -- {}", quote_all(words)) } else { first.text.clone() }
-        });
+        let bare =
+            first.simple.as_ref().filter(|_| !elevates || setting.env.is_empty()).map(|words| {
+                if elevates {
+                    format!("sudo -n -- {}", quote_all(words))
+                } else {
+                    first.text.clone()
+                }
+            });
         if let Some(text) = bare.clone().filter(|_| facts.elevator == Elevator::PartlyFreeSudo) {
             let ran = run
                 .in_login_shell(&[Command { text, is_privileged: true, ..Command::default() }])
                 .await?;
             let was_refused = |ran: &Ran| {
-                ran.end == Ok(1)
-                    && ran.stdout.total == 0
-                    && ran.stderr.text().starts_with("sudo")
-                    && ran.met_password_prompt()
+                let said = ran.stdout.text() + &ran.stderr.text();
+                ran.end == Ok(1) && said.starts_with("sudo") && sudo::wants_password(&said)
             };
             if !ran.iter().any(was_refused) {
                 return Ok(ran);
@@ -99,9 +100,8 @@ impl Site {
         if !elevates {
             return run.with_sudo_cached(&first.text).await;
         }
-        match (sudo::authenticate(self, Goal::RootShell).await, bare) {
+        match (sudo::authenticate(site, Goal::RootShell).await, bare) {
             (Ok((lease, go)), _) => {
-                let commands = pipelined(commands);
                 run.collect(lease, go + &run.frames(commands)?, commands.len(), Nature::Privileged)
                     .await
             }
@@ -115,7 +115,7 @@ impl Site {
         let (pool, cancel) = (&self.connection.pool, &self.call.cancel);
         let _busy = pool.hold();
         let mut channel = cancel
-            .run_until_cancelled(pool.open_channel(text))
+            .run_until_cancelled(pool.open_channel(text, Wiring::Pipes))
             .await
             .ok_or(HostError::Cancelled)??;
         let (mut stdout, mut stderr, never) =
@@ -128,7 +128,7 @@ impl Site {
             );
             match channel.exit_status().await {
                 Some(status) => Ok(status),
-                None if pool.master.answers().await => Err(Halt::ShellEnded),
+                None if pool.link.answers().await => Err(Halt::ShellEnded),
                 None => Err(Halt::LinkLost),
             }
         };
@@ -137,7 +137,7 @@ impl Site {
             Some(Err(_)) => Err(Halt::TimedOut { killed: false }),
             None => Err(Halt::Cancelled { killed: false }),
         };
-        Ok(Ran { stdout, stderr, end, entered_directory: true })
+        Ok(Ran { stdout, stderr, end, entered_directory: true, report: StateReport::default() })
     }
 }
 
@@ -148,10 +148,11 @@ async fn drain(stream: &mut MarkedStream<UnixStream>, capture: &mut Capture, nev
 }
 
 /// The leading reads, or else the first command alone: a timeout must not race the start of a change.
-fn pipelined(commands: &[Command]) -> &[Command] {
-    let mut bytes = 0;
+fn pipelined<'a>(commands: &'a [Command], setting: &Setting) -> &'a [Command] {
+    let (mut bytes, overhead) =
+        (0, 200 + setting.invocation("").len() + setting.stdin.as_ref().map_or(0, String::len));
     let fits = |command: &&Command| {
-        bytes += command.text.len() + 200;
+        bytes += command.text.len() + overhead;
         command.is_read && !command.calls_sudo && bytes <= PIPELINE_BYTES
     };
     &commands[..commands.iter().take_while(fits).count().max(1)]
@@ -165,20 +166,18 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn evaluate(&self, text: &str) -> String {
-        frame::evaluate(text, self.setting.cwd.as_deref(), &self.marker)
-    }
-
     fn frames(&self, commands: &[Command]) -> Result<String, HostError> {
         let shell = self.site.facts()?.shell();
         let framed = |command: &Command| {
-            let work = self.evaluate(&command.text);
-            let work = if command.confined {
-                frame::confined(&work, shell)
-            } else {
-                frame::isolated(&work)
+            let work = self.setting.evaluate(&command.text, &self.marker, false);
+            let input = if self.setting.tty { "/dev/tty" } else { "/dev/null" };
+            let work = match command.confined {
+                true => frame::confined(&work, input, shell),
+                false => format!("( {work} ) <{input}"),
             };
-            frame::closed(&work, &self.marker) + "\n"
+            let closed = frame::closed(&work, &self.marker);
+            // The end of our input does not reach a shell through a terminal.
+            if self.setting.tty { frame::last(&closed) } else { closed + "\n" }
         };
         Ok(commands.iter().map(framed).collect())
     }
@@ -195,7 +194,8 @@ impl Run<'_> {
     }
 
     async fn with_sudo_cached(&self, text: &str) -> Result<Vec<Ran>, HostError> {
-        let goal = Goal::Cached { work: &self.evaluate(text), marker: &self.marker };
+        let work = &self.setting.evaluate(text, &self.marker, self.site.facts()?.has_bash);
+        let goal = Goal::Cached { work, marker: &self.marker };
         let (lease, go) = sudo::authenticate(self.site, goal).await.map_err(Refusal::explained)?;
         self.collect(lease, go, 1, Nature::Privileged).await
     }
@@ -219,16 +219,19 @@ impl Run<'_> {
         while results.len() < count && !results.last().is_some_and(Ran::stops_batch) {
             let (mut stdout, mut stderr, mut entered_directory) =
                 (Capture::default(), Capture::default(), true);
+            let mut report = StateReport::default();
             let end = loop {
                 match process.next().await {
+                    Ok(Event::Out(data)) if report.take(&data) => {}
                     Ok(Event::Out(data)) => stdout.push(&data),
                     Ok(Event::Err(data)) => stderr.push(&data),
-                    Ok(Event::Mark(label)) => entered_directory &= label != frame::NO_DIRECTORY,
+                    Ok(Event::Mark(label)) if label == NO_DIRECTORY => entered_directory = false,
+                    Ok(Event::Mark(label)) => report.mark(&label),
                     Ok(Event::Exit(status)) => break Ok(status),
                     Err(halt) => break Err(halt),
                 }
             };
-            results.push(Ran { stdout, stderr, end, entered_directory });
+            results.push(Ran { stdout, stderr, end, entered_directory, report });
         }
         Ok(results)
     }

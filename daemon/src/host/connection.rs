@@ -1,13 +1,16 @@
 //! One login to a host, and what was learned about the host through it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::channel::Wiring;
 use super::error::HostError;
 use super::facts::{self, Facts};
 use super::launch::{Launcher, LoginFailure};
+use super::link::Link;
 use super::pool::{Lease, Pool};
 use super::shell::{LOGIN_LINE, Shell};
 use crate::profiles::Login;
+use crate::secret::Secret;
 use crate::session::Call;
 
 pub struct Connection {
@@ -24,7 +27,11 @@ impl Connection {
         login: Login,
         call: &Call,
     ) -> Result<Self, LoginFailure> {
-        let pool = Pool::new(launcher.log_in(&login, call).await?, login.extra_path.clone());
+        let link = match &login.local_home {
+            Some(home) => Link::local(home),
+            None => Link::Ssh(launcher.log_in(&login, call).await?),
+        };
+        let pool = Pool::new(link, login.extra_path.clone());
         let mut connection = Self { login, launcher, pool, facts: None };
         if !connection.login.raw {
             connection.facts = connection.learn_facts().await?.map(Arc::new);
@@ -33,9 +40,9 @@ impl Connection {
     }
 
     async fn learn_facts(&self) -> Result<Option<Facts>, HostError> {
-        let mut channel = self.pool.open_channel(LOGIN_LINE).await?;
+        let mut channel = self.pool.open_channel(LOGIN_LINE, Wiring::Pipes).await?;
         if !Shell::is_posix(&mut channel).await {
-            return if self.pool.master.answers().await {
+            return if self.pool.link.answers().await {
                 Ok(None)
             } else {
                 Err(HostError::LinkLost)
@@ -52,7 +59,7 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.pool.master.close();
+        self.pool.link.close();
     }
 }
 
@@ -61,19 +68,29 @@ impl Drop for Connection {
 pub struct Site {
     pub(super) connection: Arc<Connection>,
     pub(super) call: Call,
+    pub(super) wiring: Wiring,
+    /// This machine's sudo password, which is typed for each call and kept no longer.
+    pub(super) typed_once: Arc<OnceLock<Secret>>,
 }
 
 impl Site {
+    pub(super) fn new(connection: Arc<Connection>, call: &Call) -> Self {
+        Self { connection, call: call.clone(), wiring: Wiring::Pipes, typed_once: Arc::default() }
+    }
+
     pub fn facts(&self) -> Result<&Arc<Facts>, HostError> {
         self.connection.facts.as_ref().ok_or(HostError::Limited)
     }
 
     pub(super) async fn shell(&self) -> Result<Lease, HostError> {
         self.facts()?;
-        self.call
-            .cancel
-            .run_until_cancelled(self.connection.pool.take())
-            .await
-            .ok_or(HostError::Cancelled)?
+        let pool = &self.connection.pool;
+        let taking = async {
+            match self.wiring {
+                Wiring::Pipes => pool.take().await,
+                Wiring::Terminal => pool.take_terminal().await,
+            }
+        };
+        self.call.cancel.run_until_cancelled(taking).await.ok_or(HostError::Cancelled)?
     }
 }

@@ -3,8 +3,6 @@
 use super::framing::Marker;
 use super::quote::quote;
 
-/// The mark of a working directory that could not be entered.
-pub const NO_DIRECTORY: &str = "no-directory";
 /// Starts the closing mark on stdout; the exit status follows.
 pub const EXIT: &str = "exit ";
 
@@ -19,22 +17,15 @@ pub fn last(work: &str) -> String {
     format!("{{ {work}; exit; }}\n")
 }
 
-/// Enters the directory, then runs the caller's text. Quoted, an open quote in it cannot swallow the frame.
-pub fn evaluate(text: &str, cwd: Option<&str>, marker: &Marker) -> String {
-    let enter = cwd
-        .map(|cwd| format!("cd {} || {{ {}; exit 1; }}; ", quote(cwd), marker.print(NO_DIRECTORY)));
-    format!("{}eval {}", enter.unwrap_or_default(), quote(text))
-}
-
 /// In a subshell with no input, so that `exit` and `cat` cannot reach the warm shell.
 pub fn isolated(work: &str) -> String {
     format!("( {work} ) </dev/null")
 }
 
 /// Where no setuid program gains privileges. The text goes by pipe, since an argument would show in `ps`.
-pub fn confined(work: &str, shell: &str) -> String {
+pub fn confined(work: &str, input: &str, shell: &str) -> String {
     format!(
         "printf %s {} | setpriv --no-new-privs {shell}",
-        quote(&format!("{{ {work}; }} </dev/null"))
+        quote(&format!("{{ {work}; }} <{input}"))
     )
 }

@@ -8,6 +8,7 @@ use futures_util::future::BoxFuture;
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
+use super::channel::Wiring;
 use super::connection::{Connection, Site};
 use super::facts::Elevator;
 use super::framing::Marker;
@@ -15,13 +16,15 @@ use super::pool::Lease;
 use super::process::Nature;
 use super::{frame, sudo};
 
+/// Defines `find_groups`.
+pub const GROUPS: &str = include_str!("groups.sh");
 const SCRIPT: &str = include_str!("kill.sh");
 const KILL_TIME: Duration = Duration::from_secs(5);
 
 /// True once the victim's process session is seen to be empty.
 pub fn session_of(site: Site, victim: Lease, nature: Nature) -> BoxFuture<'static, bool> {
     async move {
-        let site = Site { call: site.call.uncancellable(), ..site };
+        let site = Site { call: site.call.uncancellable(), wiring: Wiring::Pipes, ..site };
         let needs_root = nature == Nature::Privileged
             && site.facts().is_ok_and(|facts| facts.elevator != Elevator::AlreadyRoot);
         let killing = async {
@@ -57,7 +60,8 @@ async fn spare_shell(site: Site) -> Option<(Site, Lease)> {
 
 async fn signal(mut killer: Lease, preamble: String, session: u32) -> Option<bool> {
     let marker = Marker::random().ok()?;
-    let work = frame::closed(&frame::isolated(&format!("set -- {session}\n{SCRIPT}")), &marker);
+    let work =
+        frame::closed(&frame::isolated(&format!("set -- {session}\n{GROUPS}{SCRIPT}")), &marker);
     let channel = &mut killer.shell.channel;
     channel.stdin.write_all((preamble + &frame::last(&work)).as_bytes()).await.ok()?;
     Some(channel.stdout.skip_to_mark(&marker).await?.strip_prefix(frame::EXIT) == Some("0"))

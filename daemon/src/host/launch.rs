@@ -118,7 +118,7 @@ impl Launcher {
         };
         let secret_failed = conversation.finish(outcome == Ok(true));
         if outcome? {
-            return Ok(Master::attach(control).await?);
+            return Ok(Master::attach(control, login.forward_agent).await?);
         }
         let said = timeout(Duration::from_secs(1), complaints)
             .await
@@ -175,6 +175,7 @@ fn ssh_command(login: &Login, control: &Path) -> Result<Command, HostError> {
             "PreferredAuthentications=password,keyboard-interactive".into(),
         ]);
     }
+    options.push(format!("ForwardAgent={}", if login.forward_agent { "yes" } else { "no" }));
     options.extend(login.port.map(|port| format!("Port={port}")));
     if login.ignore_user_config {
         ssh.args(["-F", "none"]);

@@ -1,5 +1,7 @@
 # shellcheck shell=sh
 # Precedes every script of ours. The daemon sets $marker.
+# shellcheck disable=SC2034 # For a script that starts the caller's text.
+login_path=$PATH login_locale=${LC_ALL-}
 LC_ALL=C
 PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
 export LC_ALL PATH

@@ -3,68 +3,35 @@
 use std::borrow::Cow;
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::net::UnixStream as FarEnd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use openssh_mux_client::{self as mux, NonZeroByteSlice, SessionStatus};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::net::UnixStream;
-use tokio::sync::oneshot;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use super::channel::{Channel, Occupant, OpenError, Wiring};
 use super::error::HostError;
-use super::framing::MarkedStream;
-
-/// How long a closed channel may take to report its end.
-const LINGER_TIME: Duration = Duration::from_secs(1);
 
 /// Dropping it closes the connection.
 pub struct Master {
     control: PathBuf,
     pid: Option<Pid>,
-    gone: CancellationToken,
+    forwards_agent: bool,
+    pub(super) gone: CancellationToken,
 }
 
-/// One remote process. Dropping it closes its streams, which kills nothing.
-pub struct Channel {
-    pub stdin: UnixStream,
-    pub stdout: MarkedStream<UnixStream>,
-    pub stderr: MarkedStream<UnixStream>,
-    exit: oneshot::Receiver<i32>,
-}
-
-impl Channel {
-    /// `None` after a signal or a lost link.
-    pub async fn exit_status(&mut self) -> Option<i32> {
-        timeout(LINGER_TIME, &mut self.exit).await.ok()?.ok()
-    }
-
-    pub fn is_open(&mut self) -> bool {
-        self.exit.try_recv() == Err(oneshot::error::TryRecvError::Empty)
-    }
-}
-
-/// Stands for a session in the host's count, from the request to open it until it is dropped.
-pub trait Occupant: Send + 'static {
-    fn opened(&mut self);
-}
-
-pub enum OpenError {
-    /// The host is at its session limit.
-    Full,
-    Failed(HostError),
-}
-
-impl From<io::Error> for OpenError {
-    fn from(error: io::Error) -> Self {
-        Self::Failed(error.into())
-    }
+/// From a port on local loopback to an address as the host sees it.
+pub struct Route {
+    pub local_port: u16,
+    pub host: String,
+    pub port: u16,
 }
 
 impl Master {
-    pub async fn attach(control: PathBuf) -> Result<Self, HostError> {
+    pub async fn attach(control: PathBuf, forwards_agent: bool) -> Result<Self, HostError> {
         // ssh keeps running while this is open, and closes it by exiting.
         let mut lifeline = UnixStream::connect(&control).await.map_err(|_| HostError::LinkLost)?;
         let pid = pid_behind(&control).await.ok_or(HostError::LinkLost)?;
@@ -74,7 +41,7 @@ impl Master {
             let _ = tokio::io::copy(&mut lifeline, &mut tokio::io::sink()).await;
             drop(when_gone);
         });
-        Ok(Self { control, pid: Some(pid), gone })
+        Ok(Self { control, pid: Some(pid), forwards_agent, gone })
     }
 
     /// Ends the masters that a daemon which was killed left in `directory`.
@@ -89,18 +56,15 @@ impl Master {
                 drop(Self {
                     pid: pid_behind(&entry.path()).await,
                     control: entry.path(),
+                    forwards_agent: false,
                     gone: CancellationToken::new(),
                 });
             }
         }
     }
 
-    pub fn is_gone(&self) -> bool {
+    fn is_gone(&self) -> bool {
         self.gone.is_cancelled()
-    }
-
-    pub async fn gone(&self) {
-        self.gone.cancelled().await;
     }
 
     /// Asks the master itself, for when its exit may not have been noticed yet.
@@ -120,49 +84,63 @@ impl Master {
         let _ = std::fs::remove_file(&self.control);
     }
 
-    /// Starts `line` through the login shell. `slot` is kept until the host has let go of the session.
-    pub async fn open(&self, line: &str, mut slot: impl Occupant) -> Result<Channel, OpenError> {
-        let ((stdin, far_in), (stdout, far_out), (stderr, far_err)) = (pair()?, pair()?, pair()?);
+    pub async fn open(
+        &self,
+        line: &str,
+        wiring: Wiring,
+        slot: impl Occupant,
+    ) -> Result<Channel, OpenError> {
+        let text = |text| {
+            NonZeroByteSlice::new(text)
+                .map(Cow::Borrowed)
+                .ok_or_else(|| io::Error::other("a command cannot hold NUL"))
+        };
         let request = mux::Session::builder()
-            .cmd(
-                NonZeroByteSlice::new(line.as_bytes())
-                    .map(Cow::Borrowed)
-                    .ok_or_else(|| io::Error::other("a command cannot hold NUL"))?,
-            )
+            .cmd(text(line.as_bytes())?)
+            .tty(wiring == Wiring::Terminal)
+            .term(text(b"dumb")?)
+            .agent(self.forwards_agent)
             .build();
-        let descriptors = [&far_in, &far_out, &far_err].map(AsRawFd::as_raw_fd);
-        let opening = async {
-            mux::Connection::connect(&self.control)
-                .await?
-                .open_new_session(&request, &descriptors)
-                .await
-        };
-        let session = match opening.await {
-            Ok(session) => session,
-            Err(mux::Error::RequestFailure(_)) => return Err(OpenError::Full),
-            Err(error) if self.answers().await => {
-                return Err(io::Error::other(format!("cannot open a channel: {error}")).into());
-            }
-            Err(_) => return Err(OpenError::Failed(HostError::LinkLost)),
-        };
-        slot.opened();
-        let (mut report, exit) = oneshot::channel();
-        tokio::spawn(async move {
-            let status = tokio::select! {
-                status = exit_of(session) => status,
-                () = async { report.closed().await; sleep(LINGER_TIME).await } => None,
+        Channel::open(wiring, slot, |streams| async move {
+            let descriptors = streams.each_ref().map(AsRawFd::as_raw_fd);
+            let opening = async {
+                mux::Connection::connect(&self.control)
+                    .await?
+                    .open_new_session(&request, &descriptors)
+                    .await
             };
-            drop(slot);
-            if let Some(status) = status {
-                let _ = report.send(status);
+            match opening.await {
+                Ok(session) => Ok(exit_of(session)),
+                Err(mux::Error::RequestFailure(_)) => Err(OpenError::Full),
+                Err(error) if self.answers().await => {
+                    Err(io::Error::other(format!("cannot open a channel: {error}")).into())
+                }
+                Err(_) => Err(OpenError::Failed(HostError::LinkLost)),
             }
-        });
-        Ok(Channel {
-            stdin,
-            stdout: MarkedStream::new(stdout),
-            stderr: MarkedStream::new(stderr),
-            exit,
         })
+        .await
+    }
+
+    /// Starts or stops listening for `route`.
+    pub async fn set_route(&self, route: &Route, is_open: bool) -> Result<(), HostError> {
+        let socket = |host: &str, port: u16| mux::Socket::TcpSocket {
+            host: host.to_owned().into(),
+            port: port.into(),
+        };
+        let (listen, connect) =
+            (socket("127.0.0.1", route.local_port), socket(&route.host, route.port));
+        let asking = async {
+            let mut master = mux::Connection::connect(&self.control).await?;
+            match is_open {
+                true => {
+                    master.request_port_forward(mux::ForwardType::Local, &listen, &connect).await
+                }
+                false => {
+                    master.close_port_forward(mux::ForwardType::Local, &listen, &connect).await
+                }
+            }
+        };
+        asking.await.map_err(|error| HostError::Other(format!("ssh refused the forward: {error}")))
     }
 }
 
@@ -184,10 +162,4 @@ async fn exit_of(mut session: mux::EstablishedSession) -> Option<i32> {
             SessionStatus::Exited { exit_value } => return exit_value.map(|status| status as i32),
         }
     }
-}
-
-fn pair() -> io::Result<(UnixStream, FarEnd)> {
-    let (ours, theirs) = FarEnd::pair()?;
-    ours.set_nonblocking(true)?;
-    Ok((UnixStream::from_std(ours)?, theirs))
 }

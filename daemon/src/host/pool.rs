@@ -8,9 +8,10 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
+use super::channel::{Channel, Occupant, OpenError, Wiring};
 use super::error::HostError;
-use super::master::{Channel, Master, Occupant, OpenError};
-use super::shell::{LOGIN_LINE, Shell};
+use super::link::Link;
+use super::shell::{LOGIN_LINE, Shell, TERMINAL_LINE};
 
 /// The most shells on a host that never refuses one.
 const MAX_SHELLS: usize = 32;
@@ -24,7 +25,7 @@ const RETRY_DELAY: Duration = Duration::from_millis(20);
 const MAX_FAILURES: u32 = 8;
 
 pub struct Pool {
-    pub master: Master,
+    pub link: Link,
     extra_path: Vec<String>,
     state: Mutex<State>,
     changed: Notify,
@@ -94,10 +95,10 @@ impl Lease {
 }
 
 impl Pool {
-    pub fn new(master: Master, extra_path: Vec<String>) -> Arc<Self> {
+    pub fn new(link: Link, extra_path: Vec<String>) -> Arc<Self> {
         let state = Mutex::new(State { last_used: Some(Instant::now()), ..State::default() });
         Arc::new(Self {
-            master,
+            link,
             extra_path,
             state,
             changed: Notify::new(),
@@ -147,7 +148,7 @@ impl Pool {
             let changed = self.changed.notified();
             {
                 let mut state = self.state.lock();
-                if self.master.is_gone() {
+                if self.link.is_gone() {
                     return Err(HostError::LinkLost);
                 }
                 if state.has_room_for_work()
@@ -164,7 +165,7 @@ impl Pool {
                 let wanted = state.waiting;
                 self.open_up_to(wanted, &mut state);
             }
-            tokio::select! { () = changed => {}, () = self.master.gone() => {} }
+            tokio::select! { () = changed => {}, () = self.link.gone() => {} }
         }
     }
 
@@ -181,12 +182,28 @@ impl Pool {
         Some(Lease { shell, busy: self.mark_busy(&mut self.state.lock()) })
     }
 
+    /// A fresh shell on a terminal.
+    pub async fn take_terminal(self: &Arc<Self>) -> Result<Lease, HostError> {
+        let busy = self.mark_busy(&mut self.state.lock());
+        let channel = self.open_channel(TERMINAL_LINE, Wiring::Terminal).await?;
+        let shell = Shell::greet_terminal(channel, &self.extra_path).await;
+        Ok(Lease {
+            shell: shell
+                .ok_or_else(|| HostError::Other("the host gives this login no terminal".into()))?,
+            busy,
+        })
+    }
+
     /// A channel of its own for `line`, once the host has a session free.
-    pub async fn open_channel(self: &Arc<Self>, line: &str) -> Result<Channel, HostError> {
+    pub async fn open_channel(
+        self: &Arc<Self>,
+        line: &str,
+        wiring: Wiring,
+    ) -> Result<Channel, HostError> {
         let mut refusals = 0;
         loop {
             let slot = self.count_slot(&mut self.state.lock());
-            match self.master.open(line, slot).await {
+            match self.link.open(line, wiring, slot).await {
                 Ok(channel) => return Ok(channel),
                 Err(OpenError::Failed(error)) => return Err(error),
                 Err(OpenError::Full)
@@ -227,7 +244,7 @@ impl Pool {
     }
 
     async fn open_shell(&self, slot: Slot) -> Result<Shell, OpenError> {
-        let channel = self.master.open(LOGIN_LINE, slot).await?;
+        let channel = self.link.open(LOGIN_LINE, Wiring::Pipes, slot).await?;
         let greeted = Shell::greet(channel, &self.extra_path, "").await;
         greeted.map(|(shell, _)| shell).ok_or_else(|| {
             OpenError::Failed(HostError::Other("the host's shell did not start".into()))

@@ -6,11 +6,14 @@ use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::bytes::Bytes;
 
+use super::channel::Wiring;
 use super::connection::Site;
 use super::error::{Halt, HostError};
 use super::framing::{Marker, Piece};
 use super::pool::Lease;
 use super::{frame, kill};
+
+const FINISH_TIME: Duration = Duration::from_secs(600);
 
 pub enum Event {
     Out(Bytes),
@@ -91,15 +94,15 @@ impl Process {
         }
     }
 
-    pub async fn close_input(&mut self) {
-        if let Some(lease) = &mut self.lease {
-            let _ = lease.shell.channel.stdin.shutdown().await;
-        }
+    /// From here on it is left to finish, whatever becomes of the call.
+    pub fn see_through(&mut self) {
+        (self.site.call, self.deadline) =
+            (self.site.call.uncancellable(), Some(Instant::now() + FINISH_TIME));
     }
 
     pub async fn next(&mut self) -> Result<Event, Halt> {
         loop {
-            if self.stdout_done && self.stderr_done {
+            if self.stdout_done && (self.stderr_done || self.site.wiring == Wiring::Terminal) {
                 return self.finish_frame().await;
             }
             let channel = &mut self.lease.as_mut().ok_or(Halt::ShellEnded)?.shell.channel;
@@ -132,7 +135,7 @@ impl Process {
         if let Some(mut lease) = self.lease.take() {
             lease.shell.channel.exit_status().await;
         }
-        Err(if self.site.connection.pool.master.answers().await {
+        Err(if self.site.connection.pool.link.answers().await {
             Halt::ShellEnded
         } else {
             Halt::LinkLost
@@ -140,7 +143,7 @@ impl Process {
     }
 
     /// True if nothing of it is left on the host.
-    pub async fn kill(&mut self) -> bool {
+    async fn kill(&mut self) -> bool {
         match self.lease.take() {
             Some(lease) => kill::session_of(self.site.clone(), lease, self.frames.nature).await,
             None => false,
@@ -154,7 +157,11 @@ impl Drop for Process {
             Some(lease) if self.frames.count > 0 => {
                 drop(tokio::spawn(kill::session_of(self.site.clone(), lease, self.frames.nature)))
             }
-            Some(lease) if self.frames.nature == Nature::Harmless => lease.give_back(),
+            Some(lease)
+                if self.frames.nature == Nature::Harmless && self.site.wiring == Wiring::Pipes =>
+            {
+                lease.give_back()
+            }
             _ => {}
         }
     }

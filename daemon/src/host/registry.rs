@@ -1,6 +1,7 @@
 //! Every host in use, each with at most one login under way or alive.
 
 use std::collections::{BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -9,6 +10,7 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 use ssh_mcp_protocol::status::HostStatus;
+use tokio::sync::{Mutex as Turn, OwnedMutexGuard};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::connection::{Connection, Site};
@@ -66,6 +68,7 @@ impl Hosts {
                 desk,
                 idle_time: self.idle_time,
                 state: Mutex::default(),
+                writing: Default::default(),
             })
         });
         host.state.lock().profiles.insert(profile.name.clone());
@@ -92,6 +95,8 @@ pub struct Host {
     desk: Arc<Desk>,
     idle_time: Duration,
     state: Mutex<State>,
+    /// Each file falls to one of these by the hash of its path.
+    writing: [Arc<Turn<()>>; 16],
 }
 
 #[derive(Default)]
@@ -116,7 +121,7 @@ impl State {
             .peek()?
             .as_ref()
             .ok()
-            .filter(|connection| !connection.pool.master.is_gone())
+            .filter(|connection| !connection.pool.link.is_gone())
     }
 
     fn is_logging_in(&self) -> bool {
@@ -130,7 +135,7 @@ impl Host {
         let logging = {
             let mut state = self.state.lock();
             if let Some(connection) = state.connection() {
-                return Ok(Site { connection: connection.clone(), call: call.clone() });
+                return Ok(Site::new(connection.clone(), call));
             }
             match state.logging.clone().filter(|_| state.is_logging_in()) {
                 Some(logging) => logging,
@@ -143,7 +148,7 @@ impl Host {
             .await
             .ok_or(HostError::Cancelled)?
         {
-            Ok(connection) => Ok(Site { connection: connection?, call: call.clone() }),
+            Ok(connection) => Ok(Site::new(connection?, call)),
             Err(_) => Err(HostError::Other(format!(
                 "the login to {} is not finished and may be waiting for the person; nothing ran, repeat this call",
                 self.address
@@ -219,13 +224,13 @@ impl Host {
         let mut unused_for = Duration::ZERO;
         loop {
             let nap = self.idle_time.saturating_sub(unused_for).clamp(SOONEST, SHRINK_TIME);
-            tokio::select! { () = pool.master.gone() => break, () = sleep(nap) => {} }
+            tokio::select! { () = pool.link.gone() => break, () = sleep(nap) => {} }
             unused_for = pool.load().unused_for;
             if unused_for >= SHRINK_TIME {
                 pool.shrink_to(1);
             }
             if unused_for >= self.idle_time.max(SOONEST) && connection.strong_count() <= 1 {
-                pool.master.close();
+                pool.link.close();
             }
         }
         tracing::info!(host = ?self.address, "disconnected");
@@ -237,9 +242,22 @@ impl Host {
         self.desk.touch();
     }
 
+    /// Keeps other calls from writing these files, so that parallel edits cannot undo each other.
+    pub async fn take_turn(&self, paths: Vec<String>) -> Vec<OwnedMutexGuard<()>> {
+        let hash =
+            |path: String| BuildHasherDefault::<DefaultHasher>::default().hash_one(path) as usize;
+        let mut turns = Vec::new();
+        for index in
+            paths.into_iter().map(|path| hash(path) % self.writing.len()).collect::<BTreeSet<_>>()
+        {
+            turns.push(self.writing[index].clone().lock_owned().await);
+        }
+        turns
+    }
+
     /// False if no connection was open.
     pub fn close(&self) -> bool {
-        self.state.lock().connection().map(|connection| connection.pool.master.close()).is_some()
+        self.state.lock().connection().map(|connection| connection.pool.link.close()).is_some()
     }
 
     fn is_worth_keeping(&self) -> bool {

@@ -1,21 +1,18 @@
 //! Running our own scripts: fixed text, with values passed only as quoted arguments.
 
-use std::borrow::Cow;
 use std::time::Duration;
 
-use super::capture::Capture;
 use super::connection::Site;
-use super::error::{Halt, HostError};
+use super::error::HostError;
 use super::facts::Elevator;
 use super::frame;
 use super::framing::Marker;
-use super::process::{Event, Frames, Nature, Process};
+use super::process::{Frames, Nature, Process};
 use super::quote::quote_all;
 use super::sudo::{self, Goal, Refusal};
 
 const LIBRARY: &str = include_str!("library.sh");
 const DEFAULT_TIME: Duration = Duration::from_secs(30);
-/// The most output that is kept of one script.
 const MAX_OUTPUT_BYTES: usize = 12 << 20;
 
 #[derive(Clone, Debug)]
@@ -25,6 +22,8 @@ pub struct Script {
     pub sudo: bool,
     pub is_read: bool,
     time_limit: Option<Duration>,
+    takes_input: bool,
+    pub max_output_bytes: usize,
 }
 
 impl Script {
@@ -36,7 +35,24 @@ impl Script {
             sudo: false,
             is_read: true,
             time_limit: Some(DEFAULT_TIME),
+            takes_input: false,
+            max_output_bytes: MAX_OUTPUT_BYTES,
         }
+    }
+
+    pub fn changing(sources: &'static [&'static str]) -> Self {
+        Self { is_read: false, ..Self::reading(sources) }
+    }
+
+    /// The script reads what is written to its process. It must print a mark before each read, and
+    /// nothing may be sent before that mark, since a shell reads ahead.
+    pub fn taking_input(self) -> Self {
+        Self { takes_input: true, is_read: false, ..self }
+    }
+
+    /// The script is stopped once it has printed more than this.
+    pub fn keeping(self, max_output_bytes: usize) -> Self {
+        Self { max_output_bytes, ..self }
     }
 
     pub fn arg(mut self, argument: impl ToString) -> Self {
@@ -69,28 +85,10 @@ impl Script {
                 .filter(|line| !line.is_empty() && !line.starts_with('#'))
                 .flat_map(|line| [line, "\n"]),
         );
-        frame::closed(&frame::isolated(&work), marker) + "\n"
-    }
-}
-
-/// What a script printed, cut into sections at each `mark`.
-#[derive(Debug, Default)]
-pub struct Output {
-    pub sections: Vec<Section>,
-    pub stderr: String,
-    /// `None` if it was stopped for printing too much.
-    pub exit: Option<i32>,
-}
-
-#[derive(Debug, Default)]
-pub struct Section {
-    pub label: String,
-    pub data: Vec<u8>,
-}
-
-impl Section {
-    pub fn text(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(&self.data)
+        match self.takes_input {
+            true => frame::last(&frame::closed(&format!("( {work} )"), marker)),
+            false => frame::closed(&frame::isolated(&work), marker) + "\n",
+        }
     }
 }
 
@@ -120,29 +118,5 @@ impl Site {
             time_limit: script.time_limit,
         };
         Process::start(self, lease, frames).await
-    }
-}
-
-impl Process {
-    /// Reads a script's output to its end.
-    pub async fn output(mut self) -> Result<Output, Halt> {
-        let (mut output, mut stderr, mut bytes) = (Output::default(), Capture::default(), 0);
-        while output.exit.is_none() && bytes <= MAX_OUTPUT_BYTES {
-            match self.next().await? {
-                Event::Mark(label) => {
-                    bytes += label.len() + size_of::<Section>();
-                    output.sections.push(Section { label, data: Vec::new() });
-                }
-                Event::Out(data) => {
-                    bytes += data.len();
-                    if let Some(section) = output.sections.last_mut() {
-                        section.data.extend(data);
-                    }
-                }
-                Event::Err(data) => stderr.push(&data),
-                Event::Exit(status) => output.exit = Some(status),
-            }
-        }
-        Ok(Output { stderr: stderr.clipped(4096).0.trim().to_owned(), ..output })
     }
 }

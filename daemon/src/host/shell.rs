@@ -7,8 +7,8 @@ use tokio::net::UnixStream;
 use tokio::time::timeout;
 
 use super::capture::Capture;
+use super::channel::{Channel, Wiring};
 use super::framing::{MarkedStream, Marker, Piece};
-use super::master::Channel;
 use super::quote::quote;
 
 /// All that the login shell sees. It means the same to sh, fish and tcsh: one pair of single
@@ -17,6 +17,13 @@ use super::quote::quote;
 pub const LOGIN_LINE: &str = "exec sh -c 'echo ssh-mcp\"\"-posix; s=sh; command -v bash >/dev/null && s=\"bash --norc\"; \
     test -r /proc/$$/stat && read -r a b c d e f g </proc/$$/stat; \
     test ${f:-$$} = $$ || { command -v setsid >/dev/null && exec setsid $s; }; exec $s'";
+
+/// The same for a terminal, which must pass bytes unchanged and echo nothing. A shell that saw the
+/// terminal on its output would turn interactive, so it gets it back only with [`ON_TERMINAL`].
+pub const TERMINAL_LINE: &str = "exec sh -c 'stty raw -echo || exit; echo ssh-mcp\"\"-posix; s=sh; \
+    command -v bash >/dev/null && s=\"bash --norc\"; exec $s 3>&1 >/dev/null 2>&1'";
+pub const OFF_TERMINAL: &str = "3>&1 >/dev/null 2>&1";
+pub const ON_TERMINAL: &str = "exec >&3 2>&3 3>&-\n";
 
 const GREETING_TIME: Duration = Duration::from_secs(15);
 
@@ -31,6 +38,12 @@ impl Shell {
     pub async fn is_posix(channel: &mut Channel) -> bool {
         let marker = Marker::fixed("ssh-mcp-posix");
         matches!(timeout(GREETING_TIME, channel.stdout.skip_to_mark(&marker)).await, Ok(Some(_)))
+    }
+
+    pub async fn greet_terminal(mut channel: Channel, extra_path: &[String]) -> Option<Self> {
+        Self::is_posix(&mut channel).await.then_some(())?;
+        channel.stdin.write_all(ON_TERMINAL.as_bytes()).await.ok()?;
+        Some(Self::greet(channel, extra_path, "").await?.0)
     }
 
     /// Drops whatever the login printed, and runs `script` for its output.
@@ -48,15 +61,17 @@ impl Shell {
         let (start, end) = (marker.print("start"), marker.print("%s"));
         // Without this setting `git status`, a read, rewrites the index.
         let setup = format!("PATH={path}$PATH; export PATH GIT_OPTIONAL_LOCKS=0");
+        let has_stderr = channel.wiring == Wiring::Pipes;
+        let end_stderr = if has_stderr { format!("{end} >&2") } else { String::new() };
         let greeting =
-            format!("{setup}; {start}; {{ :\n{script}\n}} </dev/null; {end} $$; {end} >&2\n");
+            format!("{setup}; {start}; {{ :\n{script}\n}} </dev/null; {end} $$; {end_stderr}\n");
         let listening = async {
             channel.stdin.write_all(greeting.as_bytes()).await.ok()?;
-            let (output, end) = tokio::join!(
-                read_greeting(&mut channel.stdout, &marker),
-                channel.stderr.skip_to_mark(&marker)
-            );
-            end.and(output)
+            let (output, stderr_ended) =
+                tokio::join!(read_greeting(&mut channel.stdout, &marker), async {
+                    !has_stderr || channel.stderr.skip_to_mark(&marker).await.is_some()
+                });
+            output.filter(|_| stderr_ended)
         };
         let (session, output) = timeout(GREETING_TIME, listening).await.ok()??;
         Some((Self { channel, session }, output))
@@ -85,7 +100,9 @@ mod tests {
 
     #[test]
     fn the_login_line_holds_nothing_that_shells_disagree_on() {
-        assert!(!LOGIN_LINE.contains(['\\', '!', '\n']));
-        assert_eq!(LOGIN_LINE.matches('\'').count(), 2);
+        for line in [LOGIN_LINE, TERMINAL_LINE] {
+            assert!(!line.contains(['\\', '!', '\n']));
+            assert_eq!(line.matches('\'').count(), 2);
+        }
     }
 }

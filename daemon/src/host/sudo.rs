@@ -11,6 +11,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
 use super::capture::Capture;
+use super::channel::Wiring;
 use super::connection::Site;
 use super::error::HostError;
 use super::facts::Elevator;
@@ -19,6 +20,7 @@ use super::framing::{Marker, Piece};
 use super::keyring::{Attempt, Need, Purpose};
 use super::pool::Lease;
 use super::quote::quote;
+use super::shell::{OFF_TERMINAL, ON_TERMINAL};
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(30);
 
@@ -85,7 +87,8 @@ impl Goal<'_> {
 
 fn need(site: &Site) -> Need<'_> {
     let login = &site.connection.login;
-    let on_file = login.sudo_password.as_ref().or(login.password.as_ref());
+    let on_file =
+        login.sudo_password.as_ref().or(login.password.as_ref()).or(site.typed_once.get());
     Need {
         purpose: Purpose::Sudo,
         login,
@@ -106,7 +109,15 @@ pub async fn authenticate(site: &Site, goal: Goal<'_>) -> Result<Ready, Refusal>
         outcome => return outcome,
     }
     // Asked before sudo starts, since a prompt that times out counts as a failed login.
-    let typed = site.connection.launcher.keyring.obtain(&need(site), &site.call).await.map(drop);
+    let (keyring, need) = (&site.connection.launcher.keyring, need(site));
+    let typed = if need.login.local_home.is_some() {
+        let secret = keyring.ask(&need, &site.call).await;
+        secret
+            .map(|secret| drop(site.typed_once.set(secret)))
+            .map_err(|lack| format!("{} wants a password; {lack}", need.asker))
+    } else {
+        keyring.obtain(&need, &site.call).await.map(drop)
+    };
     typed.map_err(|lack| {
         HostError::Sudo(format!("{lack}. Else allow the command in sudoers, or drop sudo"))
     })?;
@@ -146,12 +157,20 @@ async fn handshake(
         Goal::RootShell => format!("LANGUAGE=C sudo -k -H {prompting}"),
         Goal::Cached { .. } => format!("LANGUAGE=C sudo {prompting}"),
     };
+    let (shell, settle) = match (site.wiring, goal) {
+        (Wiring::Terminal, Goal::RootShell) => {
+            (format!("{} {OFF_TERMINAL}", facts.shell()), ON_TERMINAL)
+        }
+        _ => (facts.shell().to_owned(), ""),
+    };
     let channel = &mut lease.shell.channel;
     let (mut said, mut prompts) = (Capture::default(), 0);
     let exchange = async {
-        channel.stdin.write_all(goal.line(&program, facts.shell(), &go).as_bytes()).await.ok()?;
+        channel.stdin.write_all(goal.line(&program, &shell, &go).as_bytes()).await.ok()?;
+        let complaints =
+            if site.wiring == Wiring::Terminal { &mut channel.stdout } else { &mut channel.stderr };
         loop {
-            match channel.stderr.next(&go).await? {
+            match complaints.next(&go).await? {
                 Piece::Data(data) => said.push(&data),
                 Piece::Mark(label) if label == "ready" => return Some(()),
                 Piece::Mark(_) => {
@@ -178,7 +197,7 @@ async fn handshake(
         None => {}
     }
     if is_ready {
-        return Ok((lease, format!("{go}\n")));
+        return Ok((lease, format!("{go}\n{settle}")));
     }
     Err(if is_denied {
         Refusal::NotAllowed(said)
@@ -187,8 +206,8 @@ async fn handshake(
     } else if wants_password(&said) {
         Refusal::PasswordRequired
     } else if said.contains("must have a tty") {
-        HostError::Sudo(format!("sudoers sets requiretty for this login, and this call has no terminal. sudo said: {said}")).into()
-    } else if site.connection.pool.master.answers().await {
+        HostError::Sudo(format!("sudoers sets requiretty for this login, so sudo works only through ssh_exec with tty: true. sudo said: {said}")).into()
+    } else if site.connection.pool.link.answers().await {
         HostError::Sudo(format!("sudo did not start the command. It said: {said}")).into()
     } else {
         HostError::LinkLost.into()

@@ -33,6 +33,8 @@ pub struct ProfileSet {
     /// Why the file as a whole cannot be used.
     pub fault: Option<String>,
     pub approval_wait: Duration,
+    /// The profiles file, its secrets files and its keys.
+    pub files: Arc<[PathBuf]>,
     sources: Sources,
 }
 
@@ -44,6 +46,7 @@ impl ProfileSet {
             broken: Vec::new(),
             fault: None,
             approval_wait: Duration::from_secs(45),
+            files: Arc::default(),
             sources: Sources::default(),
         };
         let mut sources = Sources::default();
@@ -54,7 +57,12 @@ impl ProfileSet {
                 path.display()
             ),
         });
-        Self { sources: sources.without_contents(), ..set }
+        let keys = set.profiles.iter().filter_map(|profile| profile.login.key.clone());
+        Self {
+            files: sources.files().chain(keys).collect(),
+            sources: sources.without_contents(),
+            ..set
+        }
     }
 
     pub fn names(&self) -> Vec<String> {

@@ -105,6 +105,7 @@ impl File<'_> {
                         .then(|| directory.to_owned())
                 },
             )?,
+            ..Login::default()
         };
         let policy = Policy {
             approval: fields.choice("approval", &Approval::NAMES)?.or(self.approval),

@@ -40,6 +40,9 @@ pub struct Login {
     /// Send commands as written, without looking for a POSIX shell.
     pub raw: bool,
     pub extra_path: Vec<String>,
+    pub forward_agent: bool,
+    /// Set for this machine, reached without ssh: the directory in which its shells start.
+    pub local_home: Option<PathBuf>,
 }
 
 impl fmt::Display for Login {

@@ -33,6 +33,10 @@ impl Sources {
         edition
     }
 
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.editions.iter().map(|(path, _)| path.clone())
+    }
+
     pub fn have_changed(&self) -> bool {
         self.editions.iter().any(|(path, edition)| edition_of(path) != *edition)
     }

@@ -104,6 +104,7 @@ impl Daemon {
             window: self.desk.is_attended(),
             sessions: self.sessions.lock().1.values().map(|session| session.status()).collect(),
             hosts: self.gate.host_statuses(),
+            tunnels: Vec::new(),
             waiting: self.desk.waiting(),
             files: profiles
                 .chain(others)

@@ -13,7 +13,7 @@ use crate::audit::Trail;
 use crate::check::Finding;
 use crate::gate::{self, Admission, Need, Plan, Proposal, Target};
 use crate::session::Call;
-use crate::tools::{self, monitor};
+use crate::tools::{self, Replan, Work, monitor};
 
 pub struct Dispatch<'a> {
     daemon: &'a Daemon,
@@ -55,20 +55,33 @@ impl<'a> Dispatch<'a> {
     }
 
     fn target(&self, profile: Option<&str>) -> anyhow::Result<Target> {
-        let profile = self.daemon.profiles(&self.call.session.info).get(profile)?;
-        Ok(self.daemon.gate.target(profile, self.call, &self.trail))
+        let set = self.daemon.profiles(&self.call.session.info);
+        Ok(self.daemon.gate.target(set.get(profile)?, &set, self.call, &self.trail))
     }
 
     async fn on_host(&self, tool: &str, arguments: &Value) -> anyhow::Result<Answer> {
         let target = self.target(arguments["profile"].as_str())?;
-        let (plan, work) = tools::plan(tool, &target, arguments).await?;
+        let attempt = async || {
+            let (plan, work) = tools::plan(tool, &target, arguments).await?;
+            self.carry_out(Proposal { target: target.clone(), plan }, work).await
+        };
+        match attempt().await {
+            Err(error) if error.is::<Replan>() => attempt().await,
+            outcome => outcome,
+        }
+    }
+
+    async fn carry_out(&self, proposal: Proposal, work: Work) -> anyhow::Result<Answer> {
         let wait = self.daemon.profiles(&self.call.session.info).approval_wait;
-        match self.daemon.gate.admit(&[Proposal { target, plan }], self.call, wait).await {
+        match self.daemon.gate.admit(&[proposal], self.call, wait).await {
             Admission::Joined(answer) => Ok(answer),
             Admission::Decided(mut verdicts, claim) => {
-                let answer = work.finish(verdicts.pop().context("the gate gave no verdict")?).await;
-                claim.into_iter().for_each(|claim| claim.finish(&answer));
-                Ok(answer)
+                let outcome =
+                    work.finish(verdicts.pop().context("the gate gave no verdict")?).await;
+                if let Some(claim) = claim {
+                    claim.finish(&outcome.as_ref().map_or_else(tools::failure, Answer::clone));
+                }
+                outcome
             }
         }
     }

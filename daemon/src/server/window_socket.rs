@@ -37,8 +37,12 @@ async fn take_replies(seat: &Seat, mut reader: ReadHalf<'_>) -> io::Result<()> {
 async fn send_updates(daemon: &Daemon, seat: &Seat, mut writer: WriteHalf<'_>) -> io::Result<()> {
     let (mut changes, mut shown) = (seat.changes(), None);
     loop {
-        let overview =
-            Overview { status: daemon.status(), activity: seat.activity(), grants: seat.grants() };
+        let overview = Overview {
+            status: daemon.status(),
+            activity: seat.activity(),
+            jobs: seat.jobs(),
+            grants: seat.grants(),
+        };
         codec::send(&mut writer, &ToWindow::Overview(Box::new(overview))).await?;
         let front = seat.front();
         if front != shown {

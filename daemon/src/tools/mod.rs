@@ -1,7 +1,11 @@
 //! The tools. Each turns its arguments into a plan, and its plan's permit into an answer.
 
 mod exec;
+mod files;
+mod jobs;
+mod logs;
 pub mod monitor;
+mod paths;
 
 use anyhow::{anyhow, bail};
 use futures_util::FutureExt;
@@ -17,6 +21,19 @@ use crate::gate::{Permit, Plan, Refusal, Target};
 pub async fn plan(tool: &str, target: &Target, arguments: &Value) -> anyhow::Result<(Plan, Work)> {
     match tool {
         "ssh_exec" => exec::plan(target, parse(arguments)?).await,
+        "ssh_file_read" => files::read(target, parse(arguments)?).await,
+        "ssh_file_list" => files::list(target, parse(arguments)?).await,
+        "ssh_file_write" => files::write(target, parse(arguments)?).await,
+        "ssh_file_edit" => files::edit(target, parse(arguments)?).await,
+        "ssh_file_restore" => files::restore(target, parse(arguments)?).await,
+        "ssh_upload" => files::upload(target, parse(arguments)?).await,
+        "ssh_download" => files::download(target, parse(arguments)?).await,
+        "ssh_job_status" => jobs::status(target, parse(arguments)?).await,
+        "ssh_job_output" => jobs::output(target, parse(arguments)?).await,
+        "ssh_job_list" => jobs::list(target).await,
+        "ssh_job_kill" => jobs::kill(target, parse(arguments)?).await,
+        "ssh_log_tail" => logs::tail(target, parse(arguments)?).await,
+        "ssh_log_search" => logs::search(target, parse(arguments)?).await,
         _ => bail!("{tool} does not work on a host"),
     }
 }
@@ -47,13 +64,18 @@ impl Work {
         Self { refused: Box::new(refused), ..self }
     }
 
-    pub async fn finish(self, verdict: Result<Permit, Refusal>) -> Answer {
+    pub async fn finish(self, verdict: Result<Permit, Refusal>) -> anyhow::Result<Answer> {
         match verdict {
-            Ok(permit) => (self.run)(permit).await.unwrap_or_else(|error| failure(&error)),
-            Err(refusal) => (self.refused)(refusal),
+            Ok(permit) => (self.run)(permit).await,
+            Err(refusal) => Ok((self.refused)(refusal)),
         }
     }
 }
+
+/// The host was not as the plan assumed, so nothing was done. A fresh plan will know better.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is not as it was assumed to be, and nothing was written; repeat this call")]
+pub struct Replan(String);
 
 fn refusal_text(refusal: &Refusal) -> Answer {
     Answer::new(refusal.to_string()).failed(true)

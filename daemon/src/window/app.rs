@@ -23,10 +23,12 @@ pub enum Tab {
     Activity,
     Hosts,
     Grants,
+    Jobs,
 }
 
 impl Tab {
-    pub const ALL: [Self; 4] = [Self::Approvals, Self::Activity, Self::Hosts, Self::Grants];
+    pub const ALL: [Self; 5] =
+        [Self::Approvals, Self::Activity, Self::Hosts, Self::Grants, Self::Jobs];
 }
 
 /// How much there is to scroll through, and how much of it fits.
@@ -177,7 +179,8 @@ impl App {
     /// How long until the screen changes by itself. With nothing going on it never does.
     pub fn next_change(&self, now: Instant) -> Option<Duration> {
         let shows_a_clock = self.question().is_some()
-            || (self.tab == Tab::Grants && !self.overview.grants.is_empty());
+            || (self.tab == Tab::Grants && !self.overview.grants.is_empty())
+            || (self.tab == Tab::Jobs && !self.overview.jobs.is_empty());
         let moments = [
             self.gap_until,
             self.pressed.as_ref().map(|(_, pressed_at)| *pressed_at + QUIET_AFTER),

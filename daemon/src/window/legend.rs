@@ -75,7 +75,12 @@ fn deciding(app: &App, question: &Question, width: usize, now: Instant) -> Vec<L
             Some(ACCENT),
         )),
     ];
-    lines.push(row(app, keys.into_iter().flatten()));
+    let keys: Vec<_> = keys.into_iter().flatten().collect();
+    let fits = |count: &usize| {
+        keys.chunks(*count).all(|some| row(app, some.iter().copied()).width() <= width + 2)
+    };
+    let per_row = (1..=keys.len()).rev().find(fits).unwrap_or(1);
+    lines.extend(keys.chunks(per_row).map(|some| row(app, some.iter().copied())));
     lines
 }
 

@@ -1,4 +1,4 @@
-//! The tabs that list things: activity, hosts and sessions, grants.
+//! The tabs that list things: activity, hosts and sessions, grants, jobs.
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -8,11 +8,13 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph, Row, Table, TableState};
+use ssh_mcp_protocol::tools::jobs::JobState;
+use ssh_mcp_protocol::tools::word;
 
 use super::app::{App, Extent};
 use super::text::safe;
 use super::theme::{ACCENT, CAUTION, DANGER, FAINT, GOOD, STRONG, colour_of};
-use crate::desk::messages::{Activity, Time};
+use crate::desk::messages::{Activity, JobView, Time};
 use crate::units::span;
 
 const DETAIL_ROWS: u16 = 7;
@@ -129,7 +131,20 @@ fn result(call: &Activity, app: &App) -> Span<'static> {
 pub fn hosts(frame: &mut Frame<'_>, area: Rect, app: &App) -> Extent {
     let status = &app.overview.status;
     let session_rows = (status.sessions.len() as u16).saturating_add(1).clamp(2, area.height / 2);
-    let [upper, lower] = Layout::vertical([Fill(1), Length(session_rows)]).spacing(1).areas(area);
+    let [mut upper, lower] =
+        Layout::vertical([Fill(1), Length(session_rows)]).spacing(1).areas(area);
+    if !status.tunnels.is_empty() {
+        let tunnel_rows = (status.tunnels.len() as u16).saturating_add(1).min(upper.height / 2);
+        let [rest, middle] =
+            Layout::vertical([Fill(1), Length(tunnel_rows)]).spacing(1).areas(upper);
+        let rows = status
+            .tunnels
+            .iter()
+            .map(|tunnel| [plain(&tunnel.to_string()), plain(&format!("#{}", tunnel.session))]);
+        let columns = [("Tunnel", Fill(1)), ("Session", Length(7))];
+        List { columns, rows: rows.collect(), if_empty: "" }.draw(frame, middle, None);
+        upper = rest;
+    }
     let sessions = status.sessions.iter().map(|session| {
         [
             plain(&format!("{} #{}", session.client, session.id)),
@@ -168,4 +183,35 @@ pub fn grants(frame: &mut Frame<'_>, area: Rect, app: &App, now: Time) -> Extent
         [("Client", Length(12)), ("Host", Fill(1)), ("Covers", Fill(2)), ("Left", Length(7))];
     List { columns, rows: rows.collect(), if_empty: "No grants. Press g on a request to give one." }
         .draw(frame, area, Some(app.position))
+}
+
+pub fn jobs(frame: &mut Frame<'_>, area: Rect, app: &App, now: Time) -> Extent {
+    let row = |job: &JobView| {
+        let (state, colour) = match (job.state, job.exit_code) {
+            (JobState::Running, _) => ("running".to_owned(), CAUTION),
+            (_, Some(code)) => (format!("exit {code}"), if code == 0 { GOOD } else { DANGER }),
+            (state, None) => (word(state), DANGER),
+        };
+        let seen = Span::styled(format!("{} ago", span(now - job.seen_at)), FAINT);
+        [
+            plain(&job.host),
+            plain(&job.id),
+            plain(&job.command),
+            safe(&state, app.theme.paint(colour)),
+            seen,
+        ]
+    };
+    let columns = [
+        ("Host", Length(10)),
+        ("Job", Length(13)),
+        ("Command", Fill(1)),
+        ("State", Length(8)),
+        ("Seen", Length(10)),
+    ];
+    List {
+        columns,
+        rows: app.overview.jobs.iter().map(row).collect(),
+        if_empty: "No call has met a job yet.",
+    }
+    .draw(frame, area, Some(app.position))
 }

@@ -3,7 +3,7 @@
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 
-use super::text::{behind, safe, wrap};
+use super::text::{behind, wrap};
 use super::theme::{ACCENT, CAUTION, DANGER, FAINT, GOOD, ROOT, STRONG, Theme, colour_of};
 use crate::desk::messages::{Block, BlockStyle, Kind, Question, Time};
 use crate::units::span;
@@ -90,7 +90,10 @@ impl Page {
     }
 
     fn block(&mut self, block: &Block) {
-        self.lines.extend([Line::default(), safe(&block.title, FAINT).into()]);
+        self.lines.push(Line::default());
+        // A title may hold a path, which must be neither cut off nor able to start a line.
+        let title = wrap(&block.title, self.width.saturating_sub(2), FAINT, true);
+        self.lines.extend(behind(Span::raw(""), Span::styled("↪ ", FAINT), title));
         let bar = self.theme.paint(ACCENT);
         for line in block.text.strip_suffix('\n').unwrap_or(&block.text).split('\n') {
             let (first, rest, style) = match (block.style, line.chars().next()) {

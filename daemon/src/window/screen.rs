@@ -25,7 +25,7 @@ pub fn draw(frame: &mut Frame<'_>, app: &App, now: Moment) -> Option<Extent> {
     }
     let keys = legend::lines(app, usize::from(area.width) - 2, now.instant);
     let [top, middle, bottom] =
-        Layout::vertical([Length(1), Fill(1), Length(keys.len().min(4) as u16)]).areas(area);
+        Layout::vertical([Length(1), Fill(1), Length(keys.len().min(6) as u16)]).areas(area);
     frame.render_widget(tabs(app), top);
     frame.render_widget(Paragraph::new(keys), bottom.inner(Margin::new(1, 0)));
     let border = Block::bordered()
@@ -41,6 +41,7 @@ pub fn draw(frame: &mut Frame<'_>, app: &App, now: Moment) -> Option<Extent> {
         Tab::Approvals => draw_calm(frame, inside, app),
         Tab::Activity => lists::activity(frame, inside, app),
         Tab::Hosts => lists::hosts(frame, inside, app),
+        Tab::Jobs => lists::jobs(frame, inside, app, now.time),
         Tab::Grants => lists::grants(frame, inside, app, now.time),
     })
 }
@@ -85,10 +86,12 @@ fn draw_question(
         app.overview.status.waiting.len().max(1),
         span(now - question.asked_at)
     );
-    let mut border = border
-        .border_style(app.theme.paint(request::colour(question)))
-        .title(request::title(question, app.theme))
-        .title(Line::from(place).right_aligned());
+    let (title, place) = (request::title(question, app.theme), Line::from(place).right_aligned());
+    let has_room = title.width() + place.width() + 2 <= area.width.into();
+    let mut border = border.border_style(app.theme.paint(request::colour(question))).title(title);
+    if has_room {
+        border = border.title(place);
+    }
     if let below @ 1.. = extent.last_offset() - offset {
         let more = format!("↓ {} below: space or End", count(below as u64, "line"));
         border = border.title_bottom(Line::from(app.theme.badge(&more, CAUTION)).centered());

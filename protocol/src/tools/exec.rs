@@ -1,5 +1,7 @@
 //! `ssh_exec`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,11 +21,22 @@ pub struct Exec {
     pub cwd: Option<String>,
     /// Milliseconds for each command, default 30000; then it is killed.
     pub timeout: Option<u64>,
+    /// Start one command as a job that outlives the call, and return its id.
+    #[serde(default)]
+    pub detach: bool,
     /// Why; shown to the person who approves.
     pub description: Option<String>,
     /// Put the call to the person even if it need not wait.
     #[serde(default)]
     pub ask: bool,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    pub stdin: Option<String>,
+    /// Run on a terminal; stderr joins stdout.
+    #[serde(default)]
+    pub tty: bool,
+    /// A name under which the directory and exported variables carry over to later calls.
+    pub shell: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]

@@ -3,7 +3,25 @@
 //! Doc comments on these types are sent to the model as descriptions, so every word costs tokens.
 
 pub mod exec;
+pub mod files;
+pub mod fleet;
+pub mod hosts;
+pub mod jobs;
+pub mod logs;
 pub mod monitor;
+pub mod tunnel;
 
 /// Explains the values that occur in a result, keyed `field=value`.
 pub type Legend = std::collections::BTreeMap<String, String>;
+
+/// An enum's value as it is spelled in a result.
+pub fn word(value: impl serde::Serialize) -> String {
+    serde_json::to_value(value)
+        .ok()
+        .and_then(|word| word.as_str().map(str::to_owned))
+        .unwrap_or_default()
+}
+
+fn yes() -> bool {
+    true
+}

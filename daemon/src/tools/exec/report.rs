@@ -9,6 +9,7 @@ use ssh_mcp_protocol::wire::Answer;
 use crate::gate::{Batch, Judged, Permit, Refusal};
 use crate::host::capture::{Capture, KEPT_BYTES};
 use crate::host::{Halt, Ran};
+use crate::tools::jobs::Launched;
 use crate::tools::refusal_text;
 use crate::units::headline;
 
@@ -165,6 +166,15 @@ fn fields(commands: Vec<CommandResult>) -> ExecResult {
         job_id: None,
         legend: is_clipped.then_some(clipping).into_iter().collect(),
     }
+}
+
+pub fn detached(command: &str, Launched { id, pid, warning }: Launched) -> Answer {
+    let note = warning.iter().map(|warning| format!("\nNote: {warning}")).collect::<String>();
+    let text = format!(
+        "Job {id} started (pid {pid}). Follow it with ssh_job_status or ssh_job_output, which can wait.{note}"
+    );
+    let result = CommandResult { not_run: false, warning, ..not_run(command) };
+    Answer::new(text).with_fields(&ExecResult { job_id: Some(id), ..fields(vec![result]) })
 }
 
 pub fn refused(commands: Vec<String>, refusal: &Refusal) -> Answer {

@@ -1,0 +1,22 @@
+# shellcheck shell=sh disable=SC2034 # For the scripts that follow.
+# Sets $hasher to a command that prints SHA-256 sums, if the host has one. $1 is the size of the work:
+# openssl is slower to start, and on most processors several times faster after that.
+choose_hasher() {
+  if [ "$1" -lt 4000000 ] && has sha256sum; then hasher=sha256sum
+  elif has openssl; then hasher='openssl dgst -sha256 -r'
+  elif has sha256sum; then hasher=sha256sum
+  else hasher=''; fi
+}
+
+# Prints something that differs whenever the file $1 does.
+stamp() {
+  choose_hasher 0
+  ${hasher:-md5sum} <"$1" 2>/dev/null || cksum <"$1"
+}
+
+# Sets $mode, $ids, $size and $device.
+examine() {
+  # shellcheck disable=SC2046 # Four numbers.
+  set -- $(stat -L -c '%a %u:%g %s %d' "$1" 2>/dev/null || stat -L -f '%Lp %u:%g %z %d' "$1" 2>/dev/null)
+  mode=${1-} ids=${2-} size=${3-0} device=${4-}
+}

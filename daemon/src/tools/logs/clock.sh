@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+mark clock "$(date '+%s %z')"

@@ -1,0 +1,33 @@
+# shellcheck shell=sh disable=SC2154,SC2086 # sources.sh sets the variables; $flags and $limit are our own words.
+query=$1 flags=$2 kept_lines=$3 days=$4 any_day=$5 seconds=$6
+shift 6
+echo | grep -E -e "$query" 2>&1 >/dev/null | { read -r said && mark bad-query && echo "$said"; } && exit
+limit=
+has timeout && limit="timeout $seconds"
+
+matching() {
+  $limit grep -a -n -E $flags -e "$query" "$@"
+  case $? in 0 | 1 | 141) ;; 124 | 143) echo 'the search timed out' >&2 ;; *) echo 'grep failed' >&2 ;; esac
+}
+
+keep() {
+  case $kept_lines in
+  -*) tail -n "${kept_lines#-}" ;;
+  *) head -n "$kept_lines" ;;
+  esac
+}
+
+take() {
+  filter=
+  if [ -n "$days" ] && [ "$kind" = path ]; then
+    if pour 2>/dev/null | head -n 100 | grep -aqE "$any_day"; then filter=$days; else mark undated; fi
+  fi
+  mark lines
+  trouble=$({
+    if [ $format = plain ]; then matching "$log"; else pour | matching; fi |
+      if [ -n "$filter" ]; then grep -aE "$filter" | keep; else keep; fi >&3
+  } 2>&1)
+  case $trouble in '' | *'Broken pipe'*) ;; *) mark failed && echo "$trouble" ;; esac
+} 3>&1
+
+take_all "$@"

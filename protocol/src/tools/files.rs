@@ -1,0 +1,210 @@
+//! The tools that read, list, write and move files.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Legend, yes};
+use crate::arguments::OneOrMore;
+
+/// Read files whole, or a range of lines. A file that is closed, not text or over 10 MiB is named
+/// as a failure, never cut short, and the others still come back. Paths may start with ~.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct FileRead {
+    pub path: OneOrMore<String>,
+    /// First line, from 1.
+    pub offset: Option<u64>,
+    /// Number of lines.
+    pub limit: Option<u64>,
+    pub encoding: Option<Encoding>,
+    /// Same as encoding base64.
+    #[serde(default)]
+    pub binary: bool,
+    #[serde(default)]
+    pub sudo: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Encoding {
+    #[serde(alias = "utf-8")]
+    Utf8,
+    Base64,
+}
+
+/// List a directory: exact sizes, modes, owners, times and link targets. Directories that could
+/// not be entered are named.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct FileList {
+    pub path: String,
+    /// A glob for names, such as *.log.
+    pub pattern: Option<String>,
+    #[serde(default)]
+    pub recursive: bool,
+    #[serde(default)]
+    pub sudo: bool,
+}
+
+/// Write files atomically, checked by sha256. Parents are created, a rewrite keeps mode and owner,
+/// and the old version is saved for ssh_file_restore.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct FileWrite {
+    pub files: OneOrMore<NewFile>,
+    /// A command such as `nginx -t`, run after the write (as root if a file has sudo). If it fails
+    /// the old files come back.
+    pub validate: Option<String>,
+    /// Why; shown to the person who approves.
+    pub description: Option<String>,
+    // Clients that put it here mean it for every file.
+    #[serde(default)]
+    pub sudo: bool,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct NewFile {
+    pub path: String,
+    pub content: String,
+    /// Such as 644 or u+x.
+    pub mode: Option<String>,
+    /// user[:group]; needs sudo.
+    pub owner: Option<String>,
+    #[serde(default)]
+    pub sudo: bool,
+    #[serde(default = "yes")]
+    pub verify: bool,
+    /// content is base64.
+    #[serde(default)]
+    pub binary: bool,
+}
+
+/// Replace exact text in a file, atomically and with the old version saved. Each `old` must occur
+/// once, unless `all`. Refused if the file changes meanwhile.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct FileEdit {
+    pub path: String,
+    pub edits: OneOrMore<Edit>,
+    #[serde(default)]
+    pub sudo: bool,
+    /// A command such as `nginx -t`, run after the edit. If it fails the old file comes back.
+    pub validate: Option<String>,
+    /// Why; shown to the person who approves.
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Edit {
+    pub old: String,
+    pub new: String,
+    #[serde(default)]
+    pub all: bool,
+}
+
+/// Undo the last write, edit or upload of a file. Five versions are kept for 7 days. Pass sudo if
+/// the write did.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct FileRestore {
+    pub path: String,
+    #[serde(default)]
+    pub sudo: bool,
+}
+
+/// Send a local file or directory of any size, checked by sha256. It becomes remote_path itself; a
+/// directory replaces the old one whole.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Upload {
+    pub local_path: String,
+    pub remote_path: String,
+    /// For every file; by default the local modes.
+    pub mode: Option<String>,
+    /// user[:group]; needs sudo.
+    pub owner: Option<String>,
+    /// Detected if left out.
+    pub recursive: Option<bool>,
+    #[serde(default = "yes")]
+    pub verify: bool,
+    #[serde(default)]
+    pub sudo: bool,
+    #[serde(default = "yes")]
+    pub overwrite: bool,
+    /// Milliseconds; no limit by default.
+    pub timeout: Option<u64>,
+}
+
+/// Fetch a file or directory of any size to local_path itself, checked by sha256. To look at a
+/// file, use ssh_file_read.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Download {
+    pub remote_path: String,
+    pub local_path: String,
+    /// Detected if left out.
+    pub recursive: Option<bool>,
+    #[serde(default = "yes")]
+    pub verify: bool,
+    #[serde(default)]
+    pub sudo: bool,
+    /// Milliseconds; no limit by default.
+    pub timeout: Option<u64>,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct ListResult {
+    pub path: String,
+    pub entries: Vec<Entry>,
+    pub unreadable: Vec<String>,
+    pub truncated: bool,
+    pub legend: Legend,
+}
+
+#[derive(Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Entry {
+    pub name: String,
+    pub r#type: EntryType,
+    pub size: u64,
+    pub mode: String,
+    pub owner: String,
+    pub group: String,
+    pub mtime: i64,
+    pub target: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum EntryType {
+    File,
+    Dir,
+    Symlink,
+    Other,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct FilesResult {
+    pub files: Vec<Delivery>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validation: Option<Validation>,
+    pub legend: Legend,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Delivery {
+    pub path: String,
+    pub written: bool,
+    pub verified: Verified,
+    pub reason: Option<String>,
+    pub bytes: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verified {
+    Verified,
+    Mismatched,
+    Unavailable,
+    #[default]
+    Skipped,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Validation {
+    pub passed: bool,
+    pub exit_code: Option<i32>,
+    pub output: String,
+}
