@@ -2,6 +2,8 @@
 
 mod client;
 pub mod lab;
+mod place;
+mod process;
 mod relay;
 mod rig;
 mod wait;
@@ -9,8 +11,11 @@ mod window;
 
 pub use client::{Client, Pending, Reply};
 pub use lab::Account;
+pub use place::{AWKWARD, Place};
+pub use process::{is_alive, memory_kib, signal};
 pub use relay::Relay;
 pub use rig::Rig;
+pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
 pub use wait::{PATIENCE, until};
 pub use window::Window;

@@ -8,7 +8,7 @@ use std::process::{Command, Output, Stdio};
 use ssh_mcp_protocol::paths::Paths;
 use tempfile::TempDir;
 
-use crate::{Client, Value, Window, json, lab, until};
+use crate::{Client, Signal, Value, Window, is_alive, json, lab, signal, until};
 
 pub struct Rig {
     scratch: TempDir,
@@ -139,6 +139,16 @@ impl Rig {
     pub async fn status(&self) -> Value {
         serde_json::from_slice(&self.output("ssh-mcp", &["status", "--json"]).await.stdout)
             .expect("JSON")
+    }
+
+    pub async fn daemon_pid(&self) -> u32 {
+        self.status().await["pid"].as_u64().expect("a running daemon") as u32
+    }
+
+    pub async fn kill_daemon(&self) {
+        let pid = self.daemon_pid().await;
+        signal(pid, Signal::KILL);
+        until("the daemon is dead", async || !is_alive(pid)).await;
     }
 
     pub async fn until_waiting(&self, count: usize) {

@@ -1,0 +1,22 @@
+//! Processes on this machine that a test started.
+
+use rustix::process::{Pid, Signal, kill_process};
+
+pub fn signal(pid: u32, signal: Signal) {
+    kill_process(Pid::from_raw(pid as i32).expect("a pid"), signal).expect("a live process");
+}
+
+fn status_field(pid: u32, field: &str) -> Option<String> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))?;
+    line.split_whitespace().next().map(str::to_owned)
+}
+
+pub fn is_alive(pid: u32) -> bool {
+    status_field(pid, "State").is_some_and(|state| state != "Z")
+}
+
+/// `field` is `VmRSS` for now, or `VmHWM` for the peak.
+pub fn memory_kib(pid: u32, field: &str) -> u64 {
+    status_field(pid, field).and_then(|figure| figure.parse().ok()).expect("a live process")
+}
