@@ -1,0 +1,50 @@
+# shellcheck shell=sh
+# Probes that more than one tool runs.
+
+read_system() {
+  echo "hostname=$(uname -n)"
+  echo "kernel=$(uname -sr)"
+  echo "date_utc=$(date -u +%Y-%m-%dT%H:%M:%SZ)"
+  read -r line </proc/uptime && echo "uptime=$line"
+  read -r line </proc/loadavg && echo "load=$line"
+  grep -hs -e '^PRETTY_NAME=' -e '^Tcp:' /etc/os-release /usr/lib/os-release /proc/net/snmp
+  true
+}
+
+read_df() {
+  case $(df -PkT / 2>&1) in
+  Filesystem*Type*) df -PkT ;;
+  *) df -Pk ;;
+  esac
+}
+
+probe_filesystems() {
+  probe df "$1" read_df
+  probe inodes "$1" df -Pi
+}
+
+read_sockets() {
+  if has ss; then
+    ss -tulnp
+  elif has netstat; then
+    netstat -tulnp 2>/dev/null || netstat -tuln
+  else
+    absent 'neither ss nor netstat is installed; the iproute2 package has ss'
+  fi
+}
+
+read_services() {
+  if has_systemd; then
+    echo systemd
+    systemctl list-units --plain --full --no-legend --no-pager --state=running,failed,auto-restart
+  elif has rc-status; then
+    echo openrc
+    rc-status --nocolor --servicelist
+  else
+    absent 'this host runs neither systemd nor OpenRC; list its processes with ps through ssh_exec'
+  fi
+}
+
+probe_containers() {
+  probe docker "$1" docker ps --all --format '{{.ID}}\t{{.Image}}\t{{.Status}}\t{{.Names}}'
+}

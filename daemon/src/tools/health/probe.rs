@@ -1,0 +1,229 @@
+//! What `probe.sh` printed, sorted by probe; and why a probe has no value.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use crate::host::Output;
+use crate::units::headline;
+
+pub const SCRIPT: &str = include_str!("probe.sh");
+pub const COMMON: &str = include_str!("common.sh");
+
+const NOT_FOUND: i32 = 127;
+
+pub type Measured<T> = Result<T, Gap>;
+
+/// Why something was not measured.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gap {
+    pub cause: Cause,
+    reason: String,
+    /// The way through.
+    advice: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    Absent,
+    Forbidden,
+    TimedOut,
+    Failed,
+}
+
+impl Gap {
+    pub fn new(cause: Cause, reason: impl ToString) -> Self {
+        Self { cause, reason: reason.to_string(), advice: None }
+    }
+
+    /// The probe ran, and its output is not in a form that we know.
+    pub fn unclear(what: &str) -> Self {
+        Self::new(Cause::Failed, format!("{what} gave nothing that could be read"))
+            .advise(Cause::Failed, "look for yourself through ssh_exec")
+    }
+
+    /// Replaces the advice, if `cause` is the cause.
+    pub fn advise(self, cause: Cause, advice: &str) -> Self {
+        if self.cause == cause { Self { advice: Some(advice.to_owned()), ..self } } else { self }
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.reason.trim_end_matches('.'))?;
+        self.advice.iter().try_for_each(|advice| write!(out, "; {advice}"))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub stdout: String,
+    pub stderr: String,
+    pub status: Option<i32>,
+    lines_printed: Option<usize>,
+    killed_after: Option<String>,
+}
+
+pub struct Readings {
+    probes: HashMap<String, Reading>,
+    /// Why a probe that is not here is not.
+    silence: String,
+    /// The argument that would run the probes as root, unless they were.
+    sudo_argument: Option<&'static str>,
+}
+
+impl Readings {
+    pub fn none(reason: impl ToString) -> Self {
+        Self { probes: HashMap::new(), silence: reason.to_string(), sudo_argument: None }
+    }
+
+    pub fn of(output: &Output, sudo_argument: Option<&'static str>) -> Self {
+        let text = output.sections.first().map(|section| section.text()).unwrap_or_default();
+        let silence = match output.stderr.as_str() {
+            "" => "the probe did not report back; repeat the call".to_owned(),
+            said => headline(said, 200),
+        };
+        Self { probes: sort(&text), silence, sudo_argument }
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.sudo_argument.is_none()
+    }
+
+    /// A probe that found its program and ran to its end, with any exit status.
+    pub fn finished(&self, name: &str) -> Measured<&Reading> {
+        let silent = || Gap::new(Cause::Failed, &self.silence);
+        let reading = self.probes.get(name).ok_or_else(silent)?;
+        if let Some(seconds) = &reading.killed_after {
+            let reason = format!("the {name} probe gave no answer in {seconds} s");
+            return Err(Gap::new(Cause::TimedOut, reason)
+                .advise(Cause::TimedOut, "try it through ssh_exec with a longer timeout"));
+        }
+        match reading.status.zip(reading.lines_printed).ok_or_else(silent)? {
+            (NOT_FOUND, _) => Err(Gap::new(Cause::Absent, headline(&reading.stderr, 200))),
+            (_, printed) if printed != reading.stdout.lines().count() => {
+                let reason = format!("the {name} probe printed {printed} lines, too many to read");
+                Err(Gap::new(Cause::Failed, reason).advise(Cause::Failed, "use ssh_exec"))
+            }
+            _ => Ok(reading),
+        }
+    }
+
+    /// The output of a probe that succeeded.
+    pub fn stdout(&self, name: &str) -> Measured<&str> {
+        match self.finished(name)? {
+            reading if reading.status == Some(0) => Ok(&reading.stdout),
+            reading => Err(self.complaint(name, reading)),
+        }
+    }
+
+    /// The probe's own words for what went wrong.
+    pub fn complaint(&self, name: &str, reading: &Reading) -> Gap {
+        let said = if reading.stderr.trim().is_empty() { &reading.stdout } else { &reading.stderr };
+        let said = said.lines().find(|line| is_refusal(line)).unwrap_or(said);
+        match headline(said, 200) {
+            words if is_refusal(said) => self.forbidden(words),
+            words if words.is_empty() => Gap::unclear(name),
+            words => Gap::new(Cause::Failed, words),
+        }
+    }
+
+    pub fn forbidden(&self, reason: impl ToString) -> Gap {
+        let advice = self.sudo_argument.map(|argument| format!("repeat with {argument}: true"));
+        Gap { advice, ..Gap::new(Cause::Forbidden, reason) }
+    }
+}
+
+pub fn is_refusal(said: &str) -> bool {
+    let said = said.to_lowercase();
+    ["denied", "not permitted", "be root", "insufficient permissions", "authorization failed"]
+        .iter()
+        .any(|words| said.contains(words))
+}
+
+fn sort(text: &str) -> HashMap<String, Reading> {
+    let mut probes = HashMap::<String, Reading>::new();
+    for line in text.lines() {
+        let mut words = line.splitn(3, ' ');
+        let (Some(name), Some(kind), Some(rest)) = (words.next(), words.next(), words.next())
+        else {
+            continue;
+        };
+        let reading = probes.entry(name.to_owned()).or_default();
+        match kind {
+            "o" => reading.stdout.extend([plain(rest).as_str(), "\n"]),
+            "e" => reading.stderr.extend([plain(rest).as_str(), "\n"]),
+            "n" => reading.lines_printed = rest.parse().ok(),
+            "x" => reading.status = rest.parse().ok(),
+            "t" => reading.killed_after = Some(rest.to_owned()),
+            _ => {}
+        }
+    }
+    probes
+}
+
+/// Without terminal escapes and control characters, tabs aside.
+fn plain(line: &str) -> String {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)").expect("a pattern")
+    });
+    let line = if line.contains('\x1b') { ESCAPES.replace_all(line, "") } else { line.into() };
+    line.chars().filter(|&character| character == '\t' || !character.is_control()).collect()
+}
+
+#[cfg(test)]
+impl Readings {
+    /// As a login without root would get them: a name, an exit status, stdout and stderr for each.
+    pub fn sample(probes: &[(&str, i32, &str, &str)]) -> Self {
+        let reading = |&(name, status, stdout, stderr): &(&str, i32, &str, &str)| {
+            let reading = Reading {
+                stdout: stdout.into(),
+                stderr: stderr.into(),
+                status: Some(status),
+                lines_printed: Some(stdout.lines().count()),
+                killed_after: None,
+            };
+            (name.to_owned(), reading)
+        };
+        let probes = probes.iter().map(reading).collect();
+        Self { probes, silence: "silent".into(), sudo_argument: Some("sudo") }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn readings(text: &str) -> Readings {
+        Readings { probes: sort(text), ..Readings::sample(&[]) }
+    }
+
+    #[test]
+    fn mixed_lines_are_sorted_by_probe_and_stripped_of_escapes() {
+        let readings = readings(
+            "a o one\nb o \x1b[1;31mred\x1b[0m\r\na x 0\nb n 1\na o \nb x 0\na o  x\ty\na n 3\n",
+        );
+        assert_eq!(readings.stdout("a"), Ok("one\n\n x\ty\n"));
+        assert_eq!(readings.stdout("b"), Ok("red\n"));
+    }
+
+    #[test]
+    fn a_probe_that_did_not_succeed_has_a_reason_and_no_value() {
+        for (text, cause, words) in [
+            ("", Cause::Failed, "silent"),
+            ("a x 0\n", Cause::Failed, "silent"),
+            ("a o 1\na n 1\n", Cause::Failed, "silent"),
+            ("a o 1\na n 30000\na x 0\n", Cause::Failed, "30000 lines"),
+            ("a o 1\na x 0\na t 5\n", Cause::TimedOut, "no answer in 5 s"),
+            ("a e ss is not installed\na n 0\na x 127\n", Cause::Absent, "ss is not installed"),
+            ("a e hm\na e Permission denied\na n 0\na x 1\n", Cause::Forbidden, "sudo: true"),
+            ("a e broken\na n 0\na x 1\n", Cause::Failed, "broken"),
+            ("a n 0\na x 1\n", Cause::Failed, "ssh_exec"),
+        ] {
+            let gap = readings(text).stdout("a").unwrap_err();
+            assert!(gap.cause == cause && gap.to_string().contains(words), "{text:?}: {gap:?}");
+        }
+    }
+}
