@@ -1,0 +1,135 @@
+//! `ssh_disk_breakdown`.
+
+use anyhow::{anyhow, ensure};
+use ssh_mcp_protocol::tools::health::{DiskBreakdown, DiskResult, Findings, Largest, Usage};
+use ssh_mcp_protocol::wire::Answer;
+
+use super::probe::{self, Cause, Gap, Readings};
+use super::read::{containers, filesystems, usage};
+use super::text::{Text, head, human};
+use super::{Survey, Work};
+use crate::gate::{Plan, Target};
+use crate::host::Script;
+
+const QUICK_SECONDS: u64 = 10;
+/// Clients cut a call at about 60 s.
+const SLOW_SECONDS: u64 = 50;
+const MAX_PATHS: usize = 16;
+const MAX_ENTRIES: usize = 500;
+const MAX_UNREADABLE: usize = 50;
+const MUCH_DELETED_KIB: u64 = 100 << 10;
+
+pub async fn plan(target: &Target, call: DiskBreakdown) -> anyhow::Result<(Plan, Work)> {
+    let top = call.top_n.unwrap_or(20);
+    ensure!(
+        (1..=MAX_ENTRIES).contains(&top),
+        "bad argument `top_n`: it must be from 1 to {MAX_ENTRIES}"
+    );
+    let mut paths =
+        call.paths.filter(|paths| !paths.is_empty()).unwrap_or_else(|| vec!["/".into()]);
+    ensure!(paths.len() <= MAX_PATHS, "bad argument `paths`: at most {MAX_PATHS} in one call");
+    if let Some(facts) = target.facts_if_posix().await? {
+        for path in &mut paths {
+            *path =
+                facts.absolute(path).map_err(|reason| anyhow!("bad argument `paths`: {reason}"))?;
+        }
+    }
+    let survey = Survey {
+        summary: format!("measure disk use in {paths:?}"),
+        reason: "reads the names and sizes of files",
+        script: Script::reading(&[probe::SCRIPT, probe::COMMON, include_str!("disk.sh")])
+            .args([QUICK_SECONDS, SLOW_SECONDS])
+            .arg(top)
+            .args(&paths),
+        seconds: SLOW_SECONDS,
+        sudo: call.sudo,
+        sudo_argument: "sudo",
+    };
+    survey.plan(target, move |readings| answer(&measure(readings, paths, top))).await
+}
+
+fn measure(readings: &Readings, paths: Vec<String>, top: usize) -> DiskResult {
+    let (mut findings, mut unreadable) = (Findings::default(), Vec::new());
+    let filesystems = filesystems::check(readings, "filesystems", &mut findings);
+    let mut largest = Vec::new();
+    for (index, path) in paths.into_iter().enumerate() {
+        let tree =
+            usage::tree(readings, &format!("du-{index}"), &mut unreadable).and_then(|tree| {
+                tree.ok_or_else(|| Gap::new(Cause::Absent, format!("{path} does not exist")))
+            });
+        let tree = findings.keep(&format!("largest[{index}]"), tree);
+        let (size, entries) = tree.map(|tree| (tree.size, tree.entries)).unzip();
+        largest.push(Largest { path, size, entries });
+    }
+    let [var_log, cache] = [("var_log", "du-logs"), ("cache", "du-cache")].map(|(field, probe)| {
+        let tree = findings.keep(field, usage::tree(readings, probe, &mut unreadable))?;
+        Some(tree.map(|tree| tree.entries).unwrap_or_default())
+    });
+    unreadable.sort();
+    unreadable.dedup();
+    if !unreadable.is_empty() {
+        let reason = format!("they leave out the unreadable paths, {} in all", unreadable.len());
+        findings.lacks("sizes", readings.forbidden(reason));
+        unreadable.truncate(MAX_UNREADABLE);
+    }
+    let deleted_open =
+        findings.keep("deleted_open", usage::deleted(readings)).map(|mut deleted| {
+            deleted.unseen.iter().for_each(|gap| findings.lacks("deleted_open", gap));
+            if deleted.kib >= MUCH_DELETED_KIB {
+                let flag = format!(
+                    "deleted files hold {} until their processes close them",
+                    human(deleted.kib)
+                );
+                findings.red_flags.warning.push(flag);
+            }
+            deleted.files.truncate(top);
+            deleted.files
+        });
+    let docker = findings.keep("docker", containers::disk_usage(readings)).map(|df| head(df, 8));
+    let journald = findings.keep("journald", usage::journal_size(readings));
+    DiskResult {
+        filesystems,
+        largest,
+        var_log,
+        cache,
+        docker,
+        journald,
+        deleted_open,
+        unreadable,
+        findings,
+    }
+}
+
+fn answer(result: &DiskResult) -> Answer {
+    let mut text = Text::new("Disk use", &result.findings);
+    if let Some(filesystems) = &result.filesystems {
+        text.filesystems(filesystems);
+    }
+    let mut entries = |label: &str, entries: &Option<Vec<Usage>>| {
+        if let Some(entries) = entries {
+            text.block(label, entries.iter().map(|entry| format!("{} {}", entry.size, entry.path)));
+        }
+    };
+    for Largest { path, size, entries: children } in &result.largest {
+        entries(
+            &format!("Largest in {path} ({} in all)", size.as_deref().unwrap_or_default()),
+            children,
+        );
+    }
+    entries("Logs", &result.var_log);
+    entries("Cache", &result.cache);
+    text.line("Journal", result.journald.as_ref());
+    if let Some(df) = &result.docker {
+        text.block("Docker", df.lines());
+    }
+    if let Some(files) = &result.deleted_open {
+        let rows = files.iter().map(|file| {
+            format!("{} {} (pid {}, {})", file.size, file.path, file.pid, file.program)
+        });
+        text.block("Deleted but still open", rows);
+    }
+    if !result.unreadable.is_empty() {
+        text.block("Unreadable", &result.unreadable);
+    }
+    text.answer(result)
+}

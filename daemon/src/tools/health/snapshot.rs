@@ -1,0 +1,109 @@
+//! `ssh_snapshot`.
+
+use ssh_mcp_protocol::tools::health::{Findings, Named, Snapshot, SnapshotResult};
+use ssh_mcp_protocol::wire::Answer;
+
+use super::probe::{self, Readings};
+use super::read::{containers, filesystems, journal, services, sockets, system};
+use super::text::{self, Text};
+use super::{Survey, Work};
+use crate::gate::{Plan, Target};
+use crate::host::Script;
+use crate::units::count;
+
+const PROBE_SECONDS: u64 = 5;
+
+pub async fn plan(target: &Target, call: Snapshot) -> anyhow::Result<(Plan, Work)> {
+    let script = Script::reading(&[probe::SCRIPT, probe::COMMON, include_str!("snapshot.sh")])
+        .arg(PROBE_SECONDS)
+        .args([journal::JOURNAL_ERRORS, journal::SYSLOG_LINES]);
+    let survey = Survey {
+        summary: "take a health snapshot".into(),
+        reason: "reads load, disks, ports, services, containers and logged errors",
+        script,
+        // The CPU is sampled after the rest.
+        seconds: 2 * PROBE_SECONDS,
+        sudo: call.sudo,
+        sudo_argument: "sudo",
+    };
+    survey.plan(target, |readings| answer(&measure(readings))).await
+}
+
+fn measure(readings: &Readings) -> SnapshotResult {
+    let mut findings = Findings::default();
+    let system = system::system(readings);
+    let (cpus, cpu_pct) = findings.keep("cpu_pct", system::cpu(readings)).unzip();
+    let (memory, mem_pct) = findings.keep("mem_pct", system::memory(readings)).unzip();
+    let filesystems = filesystems::check(readings, "disk_pct", &mut findings);
+    let listening =
+        findings.keep("ports", sockets::listeners(readings)).map(|all| sockets::ports(&all));
+    let services = services::check(readings, "services_running", &mut findings);
+    let running: Option<Vec<Named>> =
+        containers::check(readings, "containers", &mut findings).map(|all| {
+            let running = all.into_iter().filter(containers::is_running);
+            running
+                .map(|container| Named { name: container.names, status: container.status })
+                .collect()
+        });
+    let errors = findings.keep("recent_errors", journal::recent_errors(readings));
+    SnapshotResult {
+        hostname: findings.keep("hostname", system.hostname),
+        uptime: findings.keep("uptime", system.uptime),
+        load: findings.keep("load", system.load),
+        connections: findings.keep("connections", system.connections),
+        cpus,
+        cpu_pct,
+        mem_pct,
+        memory,
+        disk_pct: filesystems.iter().flatten().map(|filesystem| filesystem.pct).max(),
+        filesystems,
+        ports: listening.as_ref().map(Vec::len),
+        listening,
+        services_running: services.as_deref().map(|units| running_services(units).len()),
+        services,
+        containers: running.as_ref().map(Vec::len),
+        containers_running: running,
+        recent_errors: errors.as_ref().map(|errors| errors.count),
+        errors_window: errors.as_ref().map(|errors| errors.window.clone()),
+        error_lines: errors.map(|errors| errors.lines),
+        findings,
+    }
+}
+
+fn running_services(units: &[Named]) -> Vec<String> {
+    services::names(units, |status| status == services::RUNNING)
+}
+
+fn answer(result: &SnapshotResult) -> Answer {
+    let title = format!("Snapshot of {}", result.hostname.as_deref().unwrap_or("the host"));
+    let mut text = Text::new(title, &result.findings);
+    text.line("Uptime", result.uptime.as_ref());
+    text.line("Load", result.load.as_ref());
+    let cpu = result.cpu_pct.zip(result.cpus);
+    text.line("CPU", cpu.map(|(pct, cpus)| format!("{pct:.1}% of {}", count(cpus as u64, "CPU"))));
+    let memory = result.mem_pct.zip(result.memory.as_ref());
+    text.line("Memory", memory.map(|(pct, memory)| format!("{pct}%, {}", text::memory(memory))));
+    if let Some(filesystems) = &result.filesystems {
+        text.filesystems(filesystems);
+    }
+    if let Some(ports) = &result.listening {
+        text.list("TCP ports", ports.iter().map(|one| format!("{} {}", one.port, one.service)));
+    }
+    text.line("TCP connections", result.connections);
+    if let Some(units) = &result.services {
+        text.list("Services running", running_services(units));
+    }
+    if let Some(running) = &result.containers_running {
+        text.list(
+            "Containers running",
+            running.iter().map(|one| format!("{} [{}]", one.name, one.status)),
+        );
+    }
+    if let (Some(total), Some(window), Some(lines)) =
+        (result.recent_errors, &result.errors_window, &result.error_lines)
+    {
+        let label = format!("Latest errors ({total} in {window})");
+        text.block(&label, lines.iter().map(|line| &line.message));
+    }
+    text.answer(result)
+}

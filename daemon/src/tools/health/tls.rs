@@ -1,0 +1,194 @@
+//! `ssh_tls_check`.
+
+use std::net::{IpAddr, Ipv6Addr};
+
+use anyhow::ensure;
+use jiff::Timestamp;
+use ssh_mcp_protocol::text::printable;
+use ssh_mcp_protocol::tools::health::{RedFlags, TlsCheck, TlsResult};
+use ssh_mcp_protocol::wire::Answer;
+
+use super::probe::{self, Readings};
+use super::read::certbot;
+use super::read::certificate::{self, Certificate};
+use super::text::{Text, joined};
+use super::{Survey, Work};
+use crate::gate::{Plan, Target};
+use crate::host::Script;
+use crate::units::{count, headline};
+
+const PROBE_SECONDS: u64 = 15;
+const CRITICAL_DAYS: i64 = 7;
+const WARNING_DAYS: i64 = 30;
+
+pub async fn plan(target: &Target, call: TlsCheck) -> anyhow::Result<(Plan, Work)> {
+    let domain = host("domain", &call.domain)?;
+    let address = host("address", call.address.as_deref().unwrap_or(&domain))?;
+    let (port, wants_hook) = (call.port.unwrap_or(443), call.check_renew_hook.unwrap_or(true));
+    ensure!(port > 0, "bad argument `port`: it must be from 1 to 65535");
+    let server = if address.contains(':') {
+        format!("[{address}]:{port}")
+    } else {
+        format!("{address}:{port}")
+    };
+    // TLS has no way to ask for an IP address by name.
+    let name = if domain.parse::<IpAddr>().is_ok() { "" } else { &domain };
+    let survey = Survey {
+        summary: format!("check the certificate of {domain} at {server}"),
+        reason: if wants_hook {
+            "makes a TLS handshake and reads certbot's hooks"
+        } else {
+            "makes a TLS handshake"
+        },
+        script: Script::reading(&[probe::SCRIPT, include_str!("tls.sh")])
+            .arg(PROBE_SECONDS)
+            .args([server.as_str(), name])
+            .arg(wants_hook),
+        seconds: PROBE_SECONDS,
+        sudo: call.sudo,
+        sudo_argument: "sudo",
+    };
+    let result = TlsResult { domain, port, ..TlsResult::default() };
+    survey.plan(target, move |readings| answer(&measure(readings, result, wants_hook))).await
+}
+
+fn host(argument: &str, given: &str) -> anyhow::Result<String> {
+    let name = given.strip_suffix('.').unwrap_or(given);
+    let is_label = |label: &str| {
+        label.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    ensure!(
+        name.len() <= 253 && name.split('.').all(is_label) || name.parse::<Ipv6Addr>().is_ok(),
+        "bad argument `{argument}`: give a bare host name or IP address, with no scheme, port or wildcard"
+    );
+    Ok(name.to_owned())
+}
+
+fn measure(readings: &Readings, mut result: TlsResult, wants_hook: bool) -> TlsResult {
+    let (findings, now) = (&mut result.findings, Timestamp::now());
+    let served = findings.keep("certificate", certificate::served(readings));
+    if let Some(served) = &served {
+        let addresses = served.addresses.iter().map(IpAddr::to_string);
+        let names = joined(served.names.iter().cloned().chain(addresses), ", ");
+        result.subject = Some(printable(&served.subject).into());
+        result.issuer = Some(printable(&served.issuer).into());
+        result.not_before = Some(served.not_before.to_string());
+        result.not_after = Some(served.not_after.to_string());
+        result.days_until_expiry = Some(days_left(served, now));
+        result.san_includes_hostname = Some(served.covers(&result.domain));
+        result.san_text = Some(headline(&printable(&names), 198));
+        result.self_signed = Some(served.is_self_signed());
+        flag(served, &result.domain, now, &mut findings.red_flags);
+
+        let distrust = findings.keep("trusted", certificate::distrust(readings));
+        result.trusted = distrust.map(|why| why.is_none());
+        if let Some(Some(why)) = distrust {
+            findings.red_flags.warning.push(format!("the host does not trust the chain: {why}"));
+        }
+    }
+    if wants_hook {
+        let names = served.iter().flat_map(|served| &served.names).chain([&result.domain]);
+        let hooks = certbot::hooks(readings, &names.map(String::as_str).collect::<Vec<_>>());
+        let hooks = findings.keep("renew_hook_configured", hooks);
+        result.renew_hook_configured = hooks.as_ref().map(|hooks| !hooks.is_empty());
+        result.renew_hook_evidence = hooks.map(|hooks| headline(&hooks.join("; "), 398));
+        let is_lets_encrypt = served.is_some_and(|served| served.issuer.contains("Let's Encrypt"));
+        if is_lets_encrypt && result.renew_hook_configured == Some(false) {
+            let flag = "no certbot hook on this host reloads the server after Let's Encrypt renews";
+            findings.red_flags.warning.push(flag.into());
+        }
+    } else {
+        findings.lacks("renew_hook_configured", "check_renew_hook is false");
+    }
+    result
+}
+
+fn days_left(certificate: &Certificate, now: Timestamp) -> i64 {
+    (certificate.not_after.as_second() - now.as_second()).div_euclid(86_400)
+}
+
+fn flag(certificate: &Certificate, domain: &str, now: Timestamp, flags: &mut RedFlags) {
+    let days = days_left(certificate, now);
+    let expires = format!("the certificate expires in {}", count(days.unsigned_abs(), "day"));
+    match days {
+        ..0 => flags.critical.push(format!("the certificate expired at {}", certificate.not_after)),
+        _ if now < certificate.not_before => flags
+            .critical
+            .push(format!("the certificate is not valid until {}", certificate.not_before)),
+        0..=CRITICAL_DAYS => flags.critical.push(expires),
+        _ if days <= WARNING_DAYS => flags.warning.push(expires),
+        _ => flags.ok.push(expires),
+    }
+    match certificate.covers(domain) {
+        true => flags.ok.push(format!("the certificate covers {domain}")),
+        false => flags.critical.push(format!("the certificate does not cover {domain}")),
+    }
+}
+
+fn answer(result: &TlsResult) -> Answer {
+    let mut text =
+        Text::new(format!("TLS of {}, port {}", result.domain, result.port), &result.findings);
+    text.line("Subject", result.subject.as_ref());
+    text.line(
+        "Names",
+        result.san_text.as_deref().map(|names| if names.is_empty() { "none" } else { names }),
+    );
+    let own = if result.self_signed == Some(true) { " (self-signed)" } else { "" };
+    text.line("Issuer", result.issuer.as_ref().map(|issuer| format!("{issuer}{own}")));
+    let validity = result.not_before.as_ref().zip(result.not_after.as_ref());
+    text.line("Valid", validity.map(|(from, to)| format!("{from} to {to}")));
+    text.line("Trusted by the host", result.trusted);
+    let evidence = result.renew_hook_evidence.as_deref();
+    text.line("Certbot hook", evidence.map(|hooks| if hooks.is_empty() { "none" } else { hooks }));
+    text.answer(result)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_bare_hosts_are_accepted() {
+        for (given, kept) in
+            [("a-1.example.com.", "a-1.example.com"), ("10.0.0.1", "10.0.0.1"), ("::1", "::1")]
+        {
+            assert_eq!(host("domain", given).unwrap(), kept);
+        }
+        for given in ["", "-help", "https://a.org", "a.org:443", "*.a.org", "a b", "a..b", "$(id)"]
+        {
+            assert!(host("domain", given).is_err(), "{given}");
+        }
+    }
+
+    #[test]
+    fn the_time_left_sets_the_level() {
+        let hour = |hours: i64| Timestamp::from_second(hours * 3600).unwrap();
+        for (from, to, critical, warning) in [
+            (-9, -1, "expired at", ""),
+            (-9, 1, "in 0 days", ""),
+            (-9, 8 * 24 - 1, "in 7 days", ""),
+            (-9, 8 * 24, "", "in 8 days"),
+            (-9, 31 * 24 - 1, "", "in 30 days"),
+            (-9, 31 * 24, "", ""),
+            (1, 90 * 24, "not valid until", ""),
+        ] {
+            let (not_before, not_after, names) = (hour(from), hour(to), vec!["a.org".into()]);
+            let mut flags = RedFlags::default();
+            flag(
+                &Certificate { not_before, not_after, names, ..Default::default() },
+                "a.org",
+                hour(0),
+                &mut flags,
+            );
+            for (found, expected) in
+                [(flags.critical.concat(), critical), (flags.warning.concat(), warning)]
+            {
+                assert!(
+                    found.contains(expected) && found.is_empty() == expected.is_empty(),
+                    "{to}: {found}"
+                );
+            }
+        }
+    }
+}
