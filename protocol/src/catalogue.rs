@@ -30,12 +30,22 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::on_host::<logs::LogTail>("ssh_log_tail", "Last log lines", Reads),
         Tool::on_host::<logs::LogSearch>("ssh_log_search", "Search logs", Reads)
             .returns::<logs::SearchResult>(),
+        Tool::on_host::<health::Snapshot>("ssh_snapshot", "Health snapshot", Reads)
+            .returns::<health::SnapshotResult>(),
         Tool::new::<monitor::Monitor>("ssh_monitor", "Profiles and connections", Housekeeping)
             .returns::<monitor::MonitorResult>(),
         Tool::on_host::<files::Upload>("ssh_upload", "Upload", Repeatable)
             .returns::<files::FilesResult>(),
         Tool::on_host::<files::Download>("ssh_download", "Download", Repeatable)
             .returns::<files::FilesResult>(),
+        Tool::on_host::<health::Baseline>("ssh_audit_baseline", "Audit a host", Reads)
+            .returns::<health::BaselineResult>(),
+        Tool::on_host::<health::TlsCheck>("ssh_tls_check", "Check a certificate", Reads)
+            .returns::<health::TlsResult>(),
+        Tool::on_host::<health::DiskBreakdown>("ssh_disk_breakdown", "Disk use", Reads)
+            .returns::<health::DiskResult>(),
+        Tool::on_host::<health::ServiceStatus>("ssh_service_status", "Service status", Reads)
+            .returns::<health::ServiceResult>(),
         Tool::on_host::<files::FileEdit>("ssh_file_edit", "Edit a file", Arbitrary)
             .returns::<files::FilesResult>(),
         Tool::on_host::<files::FileRestore>("ssh_file_restore", "Restore a file", Arbitrary)

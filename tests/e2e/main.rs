@@ -8,6 +8,7 @@ mod audit;
 mod connections;
 mod exec;
 mod guard;
+mod health;
 mod jobs;
 mod lifecycle;
 mod logs;

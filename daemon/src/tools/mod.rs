@@ -2,6 +2,7 @@
 
 mod exec;
 mod files;
+mod health;
 mod jobs;
 mod logs;
 pub mod monitor;
@@ -34,6 +35,11 @@ pub async fn plan(tool: &str, target: &Target, arguments: &Value) -> anyhow::Res
         "ssh_job_kill" => jobs::kill(target, parse(arguments)?).await,
         "ssh_log_tail" => logs::tail(target, parse(arguments)?).await,
         "ssh_log_search" => logs::search(target, parse(arguments)?).await,
+        "ssh_snapshot" => health::snapshot(target, parse(arguments)?).await,
+        "ssh_audit_baseline" => health::baseline(target, parse(arguments)?).await,
+        "ssh_tls_check" => health::tls(target, parse(arguments)?).await,
+        "ssh_disk_breakdown" => health::disk(target, parse(arguments)?).await,
+        "ssh_service_status" => health::service(target, parse(arguments)?).await,
         _ => bail!("{tool} does not work on a host"),
     }
 }

@@ -5,6 +5,7 @@
 pub mod exec;
 pub mod files;
 pub mod fleet;
+pub mod health;
 pub mod hosts;
 pub mod jobs;
 pub mod logs;

@@ -97,7 +97,10 @@ fn explain(failure: &Section, story: &[Section], placement: &Placement) -> Strin
             "it is a symbolic link; name the path that it points to"
         }
         "link" => {
-            return format!("it is a symbolic link; name its target, {}", failure.text().trim_end());
+            return format!(
+                "it is a symbolic link; name its target, {}",
+                failure.text().trim_end()
+            );
         }
         "climbs" => "the path goes up from a directory that does not exist",
         "exists" => "it already exists, and overwrite is false",
