@@ -165,3 +165,27 @@ async fn bad_arguments_and_limits_are_refused_by_name() {
         .await;
     assert_ne!(stringly.stdout(), "0\n");
 }
+
+/// A lone read is sent as its words, and any other text through `eval`.
+#[tokio::test]
+async fn a_lone_read_means_what_it_means_in_a_list() {
+    let (_, _rig, client) = plain().await;
+    let reads = [
+        r#"printf '<%s>' a\ b "c\"d\e" 'f'"g" '' \$HOME é#x # comment"#,
+        r"printf '<%s>' $'a\tb\x41' a=b !x",
+        "printf '<%s>' ~ /etc/hostn*me {a,b} a=~",
+        "echo -e 'a\\nb'",
+        "type cd",
+        "time -p false",
+        "[[ a == a ]]",
+        "[ a = b ]",
+        "cd /etc",
+        "pwd",
+    ];
+    let outcomes = async |prefix: &str| {
+        let commands = reads.map(|read| format!("{prefix}{read}"));
+        let reply = client.call("ssh_exec", json!({"command": commands})).await.ok();
+        [reply.each("commands", "stdout"), reply.each("commands", "exit_code")]
+    };
+    assert_eq!(outcomes("").await, outcomes("true && ").await);
+}

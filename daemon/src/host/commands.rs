@@ -33,6 +33,15 @@ pub struct Command {
     pub simple: Option<Vec<String>>,
 }
 
+impl Command {
+    /// The words of a read that means the same with each of them quoted, as a keyword would not.
+    fn plain_read(&self) -> Option<&[String]> {
+        let words = self.simple.as_deref().filter(|_| self.is_read)?;
+        let program = self.text.split_whitespace().next()?;
+        (words.first()? == program && !["time", "coproc", "[["].contains(&program)).then_some(words)
+    }
+}
+
 #[derive(Debug)]
 pub struct Ran {
     pub stdout: Capture,
@@ -169,7 +178,10 @@ impl Run<'_> {
     fn frames(&self, commands: &[Command]) -> Result<String, HostError> {
         let shell = self.site.facts()?.shell();
         let framed = |command: &Command| {
-            let work = self.setting.evaluate(&command.text, &self.marker, false);
+            let work = match command.plain_read() {
+                Some(words) => self.setting.execute(words, &self.marker),
+                None => self.setting.evaluate(&command.text, &self.marker, false),
+            };
             let input = if self.setting.tty { "/dev/tty" } else { "/dev/null" };
             let work = match command.confined {
                 true => frame::confined(&work, input, shell),

@@ -9,6 +9,8 @@ pub const SCRIPT: &str = include_str!("facts.sh");
 pub struct Facts {
     pub home: String,
     pub has_bash: bool,
+    /// Its `read -N` takes many bytes in one system call, as bash does since 4.3.
+    pub reads_in_bulk: bool,
     pub elevator: Elevator,
     /// The login can become root with no password, and the kernel can be told to prevent that.
     pub needs_confining: bool,
@@ -56,9 +58,12 @@ impl Facts {
         };
         let is_free =
             free_doas || matches!(elevator, Elevator::FreeSudo | Elevator::PartlyFreeSudo);
+        let bash_version: Vec<u32> =
+            fact("bash").split('.').map_while(|number| number.parse().ok()).collect();
         Self {
             home: Some(fact("home")).filter(|home| home.starts_with('/')).unwrap_or("/").to_owned(),
             has_bash: !fact("bash").is_empty(),
+            reads_in_bulk: bash_version >= vec![4, 3],
             elevator,
             needs_confining: is_free
                 && fact("confinable") == "1"

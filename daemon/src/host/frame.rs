@@ -22,6 +22,14 @@ pub fn isolated(work: &str) -> String {
     format!("( {work} ) </dev/null")
 }
 
+/// Has bash take in `script` at once, for [`RUN_LOADED`]. Left to itself it reads its input one byte
+/// at a time, which costs more than most scripts take to run. `None` if a locale could miscount it.
+pub fn loaded(script: &str) -> Option<String> {
+    script.is_ascii().then(|| format!("read -rN {} ssh_mcp_script || exit\n{script}", script.len()))
+}
+
+pub const RUN_LOADED: &str = r#"eval "$ssh_mcp_script""#;
+
 /// Where no setuid program gains privileges. The text goes by pipe, since an argument would show in `ps`.
 pub fn confined(work: &str, input: &str, shell: &str) -> String {
     format!(

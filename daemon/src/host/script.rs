@@ -72,23 +72,27 @@ impl Script {
         Self { time_limit: time_limit.into(), ..self }
     }
 
-    fn frame(&self, marker: &Marker) -> String {
-        let mut work = format!("marker={marker}; set -- {}\n", quote_all(&self.arguments));
-        // bash reads a pipe one byte at a time, so comments and indentation cost time.
+    fn frame(&self, marker: &Marker, in_bulk: bool) -> String {
+        // Comments and indentation would only cost time.
         let lines = [LIBRARY]
             .iter()
             .chain(self.sources)
             .flat_map(|source| source.lines())
             .map(str::trim_start);
-        work.extend(
-            lines
-                .filter(|line| !line.is_empty() && !line.starts_with('#'))
-                .flat_map(|line| [line, "\n"]),
-        );
-        match self.takes_input {
+        let text: String = lines
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+            .flat_map(|line| [line, "\n"])
+            .collect();
+        let (loading, text) = match frame::loaded(&text).filter(|_| in_bulk) {
+            Some(loading) => (loading, frame::RUN_LOADED),
+            None => (String::new(), &*text),
+        };
+        let work = format!("marker={marker}; set -- {}\n{text}", quote_all(&self.arguments));
+        let running = match self.takes_input {
             true => frame::last(&frame::closed(&format!("( {work} )"), marker)),
             false => frame::closed(&frame::isolated(&work), marker) + "\n",
-        }
+        };
+        loading + &running
     }
 }
 
@@ -109,9 +113,11 @@ impl Site {
                     if script.is_read { Nature::Harmless } else { Nature::Changing },
                 )
             };
+        // Root's PATH may lead to another bash than the one whose version is known.
+        let in_bulk = nature != Nature::Privileged && self.facts()?.reads_in_bulk;
         let marker = Marker::random()?;
         let frames = Frames {
-            text: go + &script.frame(&marker),
+            text: go + &script.frame(&marker, in_bulk),
             count: 1,
             marker,
             nature,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::framing::Marker;
-use super::quote::quote;
+use super::quote::{quote, quote_all};
 
 /// The mark of a working directory that could not be entered.
 pub const NO_DIRECTORY: &str = "no-directory";
@@ -32,19 +32,33 @@ pub fn is_variable_name(name: &str) -> bool {
 impl Setting {
     /// Shell text that sets the variables, then runs `text`. Quoted, an open quote in `text` cannot swallow what follows.
     pub fn invocation(&self, text: &str) -> String {
+        self.exports() + &eval(text)
+    }
+
+    fn exports(&self) -> String {
         let export = |(name, value): &(String, String)| {
             format!("export {}; ", quote(&format!("{name}={value}")))
         };
-        format!("{}eval {}", self.env.iter().map(export).collect::<String>(), quote(text))
+        self.env.iter().map(export).collect()
     }
 
     /// Enters the directory, then runs `text` with its variables and input.
     /// With `stays_in_process`, which needs bash, the input does not cost a subshell.
     pub(super) fn evaluate(&self, text: &str, marker: &Marker, stays_in_process: bool) -> String {
+        self.around(&eval(text), marker, stays_in_process)
+    }
+
+    /// The same for one command's words. With no `eval` in between, the program takes the place of
+    /// its subshell, which saves a fork.
+    pub(super) fn execute(&self, words: &[String], marker: &Marker) -> String {
+        self.around(&quote_all(words), marker, false)
+    }
+
+    fn around(&self, command: &str, marker: &Marker, stays_in_process: bool) -> String {
         let enter = (self.cwd.as_deref()).map(|cwd| {
             format!("cd {} || {{ {}; exit 1; }}; ", quote(cwd), marker.print(NO_DIRECTORY))
         });
-        let mut work = self.invocation(text);
+        let mut work = self.exports() + command;
         if self.reports_state {
             // The report goes by a descriptor of its own, in case the text redirects its output for good.
             let report = |when: &str| {
@@ -70,6 +84,10 @@ impl Setting {
         };
         enter.unwrap_or_default() + &work
     }
+}
+
+fn eval(text: &str) -> String {
+    format!("eval {}", quote(text))
 }
 
 const BEFORE: &str = "before";
