@@ -16,7 +16,10 @@ stamp() {
 
 # Sets $mode, $ids, $size and $device.
 examine() {
-  # shellcheck disable=SC2046 # Four numbers.
-  set -- $(stat -L -c '%a %u:%g %s %d' "$1" 2>/dev/null || stat -L -f '%Lp %u:%g %z %d' "$1" 2>/dev/null)
+  # exec saves a fork.
+  numbers=$(exec stat -L -c '%a %u:%g %s %d' "$1" 2>/dev/null) ||
+    numbers=$(exec stat -L -f '%Lp %u:%g %z %d' "$1" 2>/dev/null) || numbers=
+  # shellcheck disable=SC2086 # Four numbers.
+  set -- $numbers
   mode=${1-} ids=${2-} size=${3-0} device=${4-}
 }

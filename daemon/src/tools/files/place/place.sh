@@ -71,7 +71,7 @@ stage() {
     printf %s "$payload" >"$staged" || fail
     [ "$verify" != false ] || return 0
     choose_hasher 0
-    sum=$(${hasher:-true} <"$staged")
+    sum=$([ -z "$hasher" ] || exec $hasher <"$staged")
     mark sums && echo "$sum" && mark staged
     [ -z "$sum" ] || [ "${sum%% *}" = "$verify" ] || exit
     ;;
