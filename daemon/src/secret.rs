@@ -33,6 +33,11 @@ impl Secret {
     pub fn line(&self) -> SecretString {
         [self.expose(), "\n"].concat().into()
     }
+
+    #[cfg(test)]
+    pub fn holders(&self) -> usize {
+        Arc::strong_count(&self.text)
+    }
 }
 
 impl PartialEq for Secret {

@@ -77,6 +77,8 @@ impl Session {
 pub struct Call {
     pub session: Arc<Session>,
     pub cancel: CancellationToken,
+    /// It waits for a shell for as long as that takes.
+    pub is_patient: bool,
     pub report: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
@@ -87,7 +89,7 @@ impl Call {
 
     /// The same call, for work that must finish once it has begun.
     pub fn uncancellable(&self) -> Self {
-        Self { cancel: CancellationToken::new(), ..self.clone() }
+        Self { cancel: CancellationToken::new(), is_patient: true, ..self.clone() }
     }
 }
 
@@ -96,6 +98,11 @@ impl Call {
     pub fn for_test(session: u64) -> Self {
         let session =
             Arc::new(Session::new(session, SessionInfo::default(), CancellationToken::new()));
-        Self { cancel: session.ended.child_token(), session, report: Arc::new(drop) }
+        Self {
+            cancel: session.ended.child_token(),
+            is_patient: false,
+            session,
+            report: Arc::new(drop),
+        }
     }
 }

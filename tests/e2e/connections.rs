@@ -255,3 +255,21 @@ async fn monitor_lists_counts_and_closes() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn closing_a_connection_cuts_no_running_call() {
+    let account = Account::new().await;
+    let rig = Rig::with(account.profile(json!({})));
+    let (worker, closer) = (rig.client().await, rig.client().await);
+    let command = "touch begun; until test -e go; do sleep 0.05; done; echo finished";
+    let call = worker.begin("ssh_exec", json!({"command": command})).await;
+    until("it has begun", async || account.has("begun").await).await;
+    closer.call("ssh_monitor", json!({"action": "close"})).await.ok().says("closes once");
+    closer.exec("touch go").await.ok();
+    assert_eq!((call.reply().await.stdout(), rig.ssh_runs()), ("finished\n", 2));
+    closer.call("ssh_monitor", json!({"action": "close"})).await.ok().says("Closed");
+    until("both logins have ended", async || {
+        !lab::attempt(&format!("pgrep -u {} sshd", account.name)).await.0
+    })
+    .await;
+}

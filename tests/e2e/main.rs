@@ -7,6 +7,7 @@ mod approval;
 mod audit;
 mod connections;
 mod exec;
+mod faults;
 mod guard;
 mod health;
 mod jobs;

@@ -175,3 +175,58 @@ async fn a_root_command_is_killed_on_timeout() {
         assert!(!lab::is_running(&sleep).await);
     }
 }
+
+#[tokio::test]
+async fn where_only_some_commands_are_free_nothing_runs_twice() {
+    let rules = "USER ALL=(ALL) ALL\nUSER ALL=(root) NOPASSWD: /home/USER/free";
+    let account = Account::with_sudoers(rules).await;
+    // It ends just as a sudo that wants a password does.
+    let script = "#!/bin/sh\necho ran >>$1\necho sudo: a password is required >&2\nexit 1";
+    account.run(&format!("echo '{script}' | tee free >other; chmod +x free other")).await;
+    let rig = unattended(&account);
+    let (client, home) = (rig.client().await, &account.home);
+    client.sudo(&format!("{home}/free 1")).await.ok();
+    client.exec(&format!("sudo {home}/free 2")).await.ok();
+    client.sudo(&format!("{home}/other 3")).await.ok();
+    client.exec(&format!("sudo {home}/other 4")).await.ok();
+    client.exec("sh -c 'echo ran >>5; sudo -n id'").await.ok();
+    assert_eq!(account.run("grep -c ran 1 2 3 4 5 | xargs").await, "1:1 2:1 3:1 4:1 5:1");
+
+    rig.set_profiles(json!({"profiles": {"h": account.profile(json!({"approval": "never"}))}}));
+    assert_eq!(client.sudo(&format!("{home}/free 6")).await.first()["exit_code"], 1);
+    client.sudo(&format!("{home}/other 7")).await.fails("none is on file");
+    assert_eq!(account.run("ls | xargs").await, "1 2 3 4 5 6 free other");
+}
+
+#[tokio::test]
+async fn a_rejected_password_is_tried_again_on_the_same_connection_once_its_file_changes() {
+    let account = Account::with_sudo().await;
+    let profile = account.profile(json!({"sudoPassword": "not yet", "approval": "never"}));
+    let rig = Rig::with(profile.clone());
+    let client = rig.client().await;
+    client.sudo("id -u").await.fails("did not accept");
+    lab::root(&format!("echo '{}:not yet' | flock /run/accounts chpasswd", account.name)).await;
+    client.sudo("id -u").await.fails("not tried again");
+    rig.set_profiles(json!({"approvalWait": 40, "profiles": {"h": profile}}));
+    assert_eq!((client.sudo("id -u").await.stdout(), rig.ssh_runs()), ("0\n", 1));
+}
+
+#[tokio::test]
+async fn a_password_that_gets_no_verdict_is_not_called_wrong_and_not_sent_for_ever() {
+    let account = Account::with_sudo().await;
+    let dying = r#"[ -e ~/broken ] && [ "$3" = -S ] || exec /usr/bin/sudo "$@"
+        printf %s "$5" >&2; read -r _; echo sent >>~/broken"#;
+    let install =
+        format!("mkdir bin; cat >bin/sudo <<'END'\n#!/bin/sh\n{dying}\nEND\nchmod +x bin/*");
+    account.run(&install).await;
+    let profile = account.sudo_profile(json!({"approval": "never", "extraPath": ["~/bin"]}));
+    let (rig, other) = (Rig::with(profile.clone()), Rig::with(profile));
+    let (client, unlucky) = (rig.client().await, other.client().await);
+    account.run("touch broken").await;
+    for client in [&client, &unlucky, &unlucky] {
+        client.sudo("id -u").await.fails("did not start the command");
+    }
+    unlucky.sudo("id -u").await.fails("not tried again");
+    assert_eq!(account.run("wc -l <broken; rm broken").await, "3");
+    assert_eq!(client.sudo("id -u").await.stdout(), "0\n");
+}

@@ -1,6 +1,7 @@
 //! The record of every call: a line in the audit log, and a row in the window.
 
 pub mod entry;
+mod here_documents;
 pub mod log;
 mod redact;
 

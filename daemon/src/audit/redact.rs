@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use super::here_documents::without_contents;
 use crate::secret::Secret;
 
 const MAX_BYTES: usize = 2 << 10;
@@ -42,13 +43,10 @@ static PATTERNS: LazyLock<Vec<(&[&str], Regex)>> = LazyLock::new(|| {
         .collect()
 });
 
-static HERE_DOCUMENT: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"(?:^|[^<])<<-?\s*\\?['"]?([A-Za-z_][\w.-]*)"#).ok());
-
 pub fn redact(text: &str, secrets: &[Secret]) -> String {
     let mut text = secrets
         .iter()
-        .fold(without_here_documents(text), |text, secret| text.replace(secret.expose(), MASK));
+        .fold(without_contents(text), |text, secret| text.replace(secret.expose(), MASK));
     let whole = text.len();
     // Cut well beyond the limit first, so that the patterns see whole values and the work is bounded.
     text.truncate(text.floor_char_boundary(MAX_BYTES * 2));
@@ -63,21 +61,6 @@ pub fn redact(text: &str, secrets: &[Secret]) -> String {
         text += &format!("[… of {whole} bytes]");
     }
     text
-}
-
-fn without_here_documents(text: &str) -> String {
-    let Some(opening) = HERE_DOCUMENT.as_ref().filter(|_| text.contains("<<")) else {
-        return text.to_owned();
-    };
-    let (mut kept, mut lines) = (Vec::new(), text.lines());
-    while let Some(line) = lines.next() {
-        kept.push(line.to_owned());
-        for end in opening.captures_iter(line).filter_map(|found| found.get(1)) {
-            let length = lines.by_ref().take_while(|line| line.trim() != end.as_str()).count();
-            kept.push(format!("[here-document of {length} lines]"));
-        }
-    }
-    kept.join("\n")
 }
 
 #[cfg(test)]
@@ -105,7 +88,10 @@ mod tests {
             ("psql -c \"ALTER ROLE a PASSWORD 'x'\"", "psql -c \"ALTER ROLE a PASSWORD ***\""),
             ("echo 'u:pw' | sudo chpasswd", "echo ***| sudo chpasswd"),
             ("cat > f <<'END'\na\nb\nEND\nls", "cat > f <<'END'\n[here-document of 2 lines]\nls"),
-            ("cat <<<word\nls", "cat <<<word\nls"),
+            (
+                "psql <<END\nALTER ROLE a PASSWORD 'x';\nEND",
+                "psql <<END\nALTER ROLE a PASSWORD ***;\nEND",
+            ),
         ] {
             assert_eq!(redact(text, &known), expected);
         }

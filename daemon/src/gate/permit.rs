@@ -153,7 +153,9 @@ impl Permit {
         let confiner = if command.confined { "setpriv --no-new-privs" } else { "" };
         let launcher =
             launcher.arg(enter + &text).arg(stdin.as_deref().unwrap_or_default()).arg(confiner);
-        self.uncancellable().run(&launcher).await
+        let mut process = self.start(&launcher).await?;
+        process.see_through();
+        process.output(launcher.max_output_bytes).await.map_err(|halt| self.halted(halt))
     }
 
     pub async fn forward(&self, local_port: u16, host: &str, port: u16) -> anyhow::Result<Forward> {

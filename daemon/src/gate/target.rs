@@ -62,8 +62,13 @@ impl Target {
         self.host.status()
     }
 
-    /// False if no connection was open.
+    /// Lets go of the connection, cutting no call or tunnel. False if none was open.
     pub fn disconnect(&self) -> bool {
         self.host.close()
+    }
+
+    /// Whether calls or tunnels still use a connection that was let go of.
+    pub fn is_disconnecting(&self) -> bool {
+        self.host.is_closing()
     }
 }

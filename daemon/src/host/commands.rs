@@ -40,6 +40,13 @@ impl Command {
         let program = self.text.split_whitespace().next()?;
         (words.first()? == program && !["time", "coproc", "[["].contains(&program)).then_some(words)
     }
+
+    /// What sudo is given, if this is one command. With `elevates`, the sudo is ours.
+    fn words_for_sudo(&self, elevates: bool) -> Option<&[String]> {
+        let words = self.simple.as_deref()?;
+        let is_sudo = |word: &String| word.rsplit('/').next() == Some("sudo");
+        Some(if elevates { words } else { &words[words.iter().position(is_sudo)? + 1..] })
+    }
 }
 
 #[derive(Debug)]
@@ -94,17 +101,11 @@ impl Site {
                     first.text.clone()
                 }
             });
-        if let Some(text) = bare.clone().filter(|_| facts.elevator == Elevator::PartlyFreeSudo) {
-            let ran = run
-                .in_login_shell(&[Command { text, is_privileged: true, ..Command::default() }])
-                .await?;
-            let was_refused = |ran: &Ran| {
-                let said = ran.stdout.text() + &ran.stderr.text();
-                ran.end == Ok(1) && said.starts_with("sudo") && sudo::wants_password(&said)
-            };
-            if !ran.iter().any(was_refused) {
-                return Ok(ran);
-            }
+        let is_free =
+            first.words_for_sudo(elevates).is_some_and(|words| facts.sudoers.is_free(words));
+        if let Some(text) = bare.clone().filter(|_| is_free) {
+            let command = Command { text, is_privileged: true, ..Command::default() };
+            return run.in_login_shell(&[command]).await;
         }
         if !elevates {
             return run.with_sudo_cached(&first.text).await;
@@ -123,10 +124,7 @@ impl Site {
     async fn run_raw(&self, text: &str, limit: Duration) -> Result<Ran, HostError> {
         let (pool, cancel) = (&self.connection.pool, &self.call.cancel);
         let _busy = pool.hold();
-        let mut channel = cancel
-            .run_until_cancelled(pool.open_channel(text, Wiring::Pipes))
-            .await
-            .ok_or(HostError::Cancelled)??;
+        let mut channel = self.wait_in_line(pool.open_channel(text, Wiring::Pipes)).await?;
         let (mut stdout, mut stderr, never) =
             (Capture::default(), Capture::default(), Marker::random()?);
         let running = async {

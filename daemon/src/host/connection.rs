@@ -1,6 +1,9 @@
 //! One login to a host, and what was learned about the host through it.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
 
 use super::channel::Wiring;
 use super::error::HostError;
@@ -9,9 +12,12 @@ use super::launch::{Launcher, LoginFailure};
 use super::link::Link;
 use super::pool::{Lease, Pool};
 use super::shell::{LOGIN_LINE, Shell};
-use crate::profiles::Login;
+use crate::profiles::{Login, Profile};
 use crate::secret::Secret;
 use crate::session::Call;
+
+const SHELL_WAIT: Duration = Duration::from_secs(45);
+const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Connection {
     pub login: Login,
@@ -69,13 +75,22 @@ pub struct Site {
     pub(super) connection: Arc<Connection>,
     pub(super) call: Call,
     pub(super) wiring: Wiring,
+    /// From the call's own profile, whose file may have changed since the login.
+    pub(super) sudo_password: Option<Secret>,
     /// This machine's sudo password, which is typed for each call and kept no longer.
     pub(super) typed_once: Arc<OnceLock<Secret>>,
 }
 
 impl Site {
-    pub(super) fn new(connection: Arc<Connection>, call: &Call) -> Self {
-        Self { connection, call: call.clone(), wiring: Wiring::Pipes, typed_once: Arc::default() }
+    pub(super) fn new(connection: Arc<Connection>, profile: &Profile, call: &Call) -> Self {
+        let Login { sudo_password, password, .. } = &profile.login;
+        Self {
+            connection,
+            call: call.clone(),
+            wiring: Wiring::Pipes,
+            sudo_password: sudo_password.as_ref().or(password.as_ref()).cloned(),
+            typed_once: Arc::default(),
+        }
     }
 
     pub fn facts(&self) -> Result<&Arc<Facts>, HostError> {
@@ -91,6 +106,30 @@ impl Site {
                 Wiring::Terminal => pool.take_terminal().await,
             }
         };
-        self.call.cancel.run_until_cancelled(taking).await.ok_or(HostError::Cancelled)?
+        self.wait_in_line(taking).await
+    }
+
+    /// Gives up before the client does, so that nothing starts for a caller who has left.
+    pub(super) async fn wait_in_line<Taken>(
+        &self,
+        taking: impl Future<Output = Result<Taken, HostError>>,
+    ) -> Result<Taken, HostError> {
+        let running_out = async {
+            let started = Instant::now();
+            loop {
+                sleep(PROGRESS_EVERY).await;
+                if !self.call.is_patient && started.elapsed() >= SHELL_WAIT {
+                    return HostError::Busy;
+                }
+                self.call.say("Waiting for a free shell on the host");
+                self.connection.pool.check_link();
+            }
+        };
+        tokio::select! {
+            biased;
+            () = self.call.cancel.cancelled() => Err(HostError::Cancelled),
+            taken = taking => taken,
+            error = running_out => Err(error),
+        }
     }
 }

@@ -13,6 +13,10 @@ pub enum HostError {
     Limited,
     #[error("the connection was lost before anything started")]
     LinkLost,
+    #[error(
+        "no shell on this host came free in time, and nothing ran while this call waited. Repeat it, and start long work with detach: true"
+    )]
+    Busy,
     #[error("cancelled before anything started")]
     Cancelled,
     #[error("{0}")]

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use super::sudoers::Sudoers;
+
 pub const SCRIPT: &str = include_str!("facts.sh");
 
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +14,8 @@ pub struct Facts {
     /// Its `read -N` takes many bytes in one system call, as bash does since 4.3.
     pub reads_in_bulk: bool,
     pub elevator: Elevator,
+    /// Known only where some commands need no password.
+    pub sudoers: Sudoers,
     /// The login can become root with no password, and the kernel can be told to prevent that.
     pub needs_confining: bool,
     pub is_this_machine: bool,
@@ -65,6 +69,7 @@ impl Facts {
             has_bash: !fact("bash").is_empty(),
             reads_in_bulk: bash_version >= vec![4, 3],
             elevator,
+            sudoers: Sudoers::parse(output.lines().filter_map(|line| line.strip_prefix("rule="))),
             needs_confining: is_free
                 && fact("confinable") == "1"
                 && elevator != Elevator::AlreadyRoot,

@@ -12,11 +12,13 @@ if [ "$(id -u)" = 0 ]; then
   :
 elif has sudo; then
   # Listing works without a password exactly when some rule needs none.
-  case $(sudo -n -l 2>/dev/null) in
+  rules=$(sudo -n -l 2>/dev/null)
+  case $rules in
   '') echo sudo=password ;;
   *'NOPASSWD: ALL'* | *'!authenticate'*) echo sudo=free ;;
-  *) echo sudo=partly ;;
+  *) echo sudo=partly && printf '%s\n' "$rules" | sed -n 's/^ *(/rule=(/p' ;;
   esac
+  unset rules
 elif has doas; then
   echo sudo=doas
 fi

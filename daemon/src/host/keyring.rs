@@ -1,6 +1,7 @@
 //! Hands out secrets one attempt at a time, so that a wrong one cannot lock an account.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,6 +17,9 @@ use crate::session::Call;
 
 /// sshd gives a login two minutes by default.
 pub const TYPING_TIME: Duration = Duration::from_secs(110);
+
+/// Stays under the three failures at which pam_faillock locks an account.
+const MAX_UNANSWERED: u8 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Purpose {
@@ -61,6 +65,9 @@ struct Record {
 #[derive(Default)]
 struct Verdicts {
     proven: bool,
+    accepted_by: HashSet<String>,
+    /// How often it went to a host that has never accepted it, with no verdict.
+    unanswered: HashMap<String, u8>,
     rejected_by: HashSet<String>,
     /// Held for an attempt on that host, where the secret may have changed since it was proven.
     turns: HashMap<String, Arc<Turn<()>>>,
@@ -72,17 +79,27 @@ impl Verdicts {
     }
 }
 
-/// The right to try a secret once. Dropping it without a verdict means that it was not sent.
+/// The right to try a secret once.
 pub struct Attempt {
     pub secret: Secret,
+    awaits_verdict: bool,
     host: String,
     record: Arc<Record>,
     _turns: (Option<OwnedMutexGuard<()>>, OwnedMutexGuard<()>),
 }
 
 impl Attempt {
-    pub fn accepted(self) {
-        self.record.verdicts.lock().proven = true;
+    /// The secret, for a host that may count it as a failure.
+    pub fn send(&mut self) -> &Secret {
+        self.awaits_verdict = true;
+        &self.secret
+    }
+
+    pub fn accepted(mut self) {
+        self.awaits_verdict = false;
+        let mut verdicts = self.record.verdicts.lock();
+        verdicts.proven = true;
+        verdicts.accepted_by.insert(self.host.clone());
     }
 
     pub fn rejected(self) {
@@ -90,20 +107,47 @@ impl Attempt {
     }
 }
 
-type Credential = (Purpose, Option<String>, Secret, u64);
+impl Drop for Attempt {
+    /// A secret that was sent and got no verdict may have been counted as a failure.
+    fn drop(&mut self) {
+        let verdicts = &mut *self.record.verdicts.lock();
+        if self.awaits_verdict && !verdicts.accepted_by.contains(&self.host) {
+            let count = verdicts.unanswered.entry(self.host.clone()).or_default();
+            *count += 1;
+            if *count >= MAX_UNANSWERED {
+                verdicts.rejected_by.insert(self.host.clone());
+            }
+        }
+    }
+}
+
+/// A record outlives the window, so it knows its secret only by a salted hash.
+#[derive(PartialEq, Eq, Hash)]
+struct Credential {
+    purpose: Purpose,
+    user: Option<String>,
+    hash: u64,
+    edition: u64,
+}
 
 pub struct Keyring {
     desk: Arc<Desk>,
+    salt: RandomState,
     records: Mutex<HashMap<Credential, Arc<Record>>>,
 }
 
 impl Keyring {
     pub fn new(desk: Arc<Desk>) -> Self {
-        Self { desk, records: Mutex::default() }
+        Self { desk, salt: RandomState::new(), records: Mutex::default() }
     }
 
     fn record(&self, need: &Need<'_>, secret: &Secret) -> Arc<Record> {
-        let credential = (need.purpose, need.login.user.clone(), secret.clone(), secret.edition);
+        let credential = Credential {
+            purpose: need.purpose,
+            user: need.login.user.clone(),
+            hash: self.salt.hash_one(secret),
+            edition: secret.edition,
+        };
         self.records.lock().entry(credential).or_default().clone()
     }
 
@@ -114,7 +158,7 @@ impl Keyring {
         let turn = record.verdicts.lock().turns.entry(host.clone()).or_default().clone();
         let turns = (first_try, turn.lock_owned().await);
         let barred = record.verdicts.lock().bar(&host);
-        (!barred).then_some(Attempt { secret, host, record, _turns: turns })
+        (!barred).then_some(Attempt { secret, awaits_verdict: false, host, record, _turns: turns })
     }
 
     /// The secret on file, else the one typed earlier, unless it was rejected.
@@ -186,3 +230,44 @@ impl Keyring {
 
 const NO_WINDOW: &str =
     "have the person put it in the secrets file, or run `sshmcpd` and type it there";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn attempt(keyring: &Keyring, secret: &Secret) -> Option<Attempt> {
+        let (login, on_file) = (&Login::default(), Some(secret));
+        let need = Need { purpose: Purpose::Sudo, login, on_file, asker: "h".into(), prompt: "" };
+        keyring.at_hand(&need).await
+    }
+
+    #[tokio::test]
+    async fn a_secret_is_tried_again_only_where_that_cannot_lock_the_account() {
+        let unsent: fn(Attempt) = drop;
+        let unanswered: fn(Attempt) = |mut attempt| {
+            attempt.send();
+        };
+        for (endings, is_tried_again) in [
+            (&[unsent, unsent, unanswered][..], true),
+            (&[unanswered, unanswered], false),
+            (&[unanswered, Attempt::accepted, unanswered, unanswered], true),
+            (&[Attempt::rejected], false),
+            (&[Attempt::accepted, Attempt::rejected], false),
+        ] {
+            let (keyring, secret) = (Keyring::new(Arc::default()), Secret::typed("pw".into()));
+            for end in endings {
+                end(attempt(&keyring, &secret).await.unwrap());
+            }
+            assert_eq!(attempt(&keyring, &secret).await.is_some(), is_tried_again);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_rejection_is_remembered_without_the_secret() {
+        let (keyring, secret) = (Keyring::new(Arc::default()), Secret::new("pw".into(), 7));
+        attempt(&keyring, &secret).await.unwrap().rejected();
+        assert_eq!(secret.holders(), 1);
+        assert!(attempt(&keyring, &Secret::new("pw".into(), 7)).await.is_none());
+        assert!(attempt(&keyring, &Secret::new("other".into(), 7)).await.is_some());
+    }
+}

@@ -9,11 +9,14 @@ use std::time::Duration;
 use openssh_mux_client::{self as mux, NonZeroByteSlice, SessionStatus};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::net::UnixStream;
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::channel::{Channel, Occupant, OpenError, Wiring};
 use super::error::HostError;
+
+const MAX_CALLERS: usize = 8;
 
 /// Dropping it closes the connection.
 pub struct Master {
@@ -21,6 +24,8 @@ pub struct Master {
     pid: Option<Pid>,
     forwards_agent: bool,
     pub(super) gone: CancellationToken,
+    /// Its socket turns away a crowd, which must not be taken for its death.
+    callers: Semaphore,
 }
 
 /// From a port on local loopback to an address as the host sees it.
@@ -41,7 +46,13 @@ impl Master {
             let _ = tokio::io::copy(&mut lifeline, &mut tokio::io::sink()).await;
             drop(when_gone);
         });
-        Ok(Self { control, pid: Some(pid), forwards_agent, gone })
+        Ok(Self {
+            control,
+            pid: Some(pid),
+            forwards_agent,
+            gone,
+            callers: Semaphore::new(MAX_CALLERS),
+        })
     }
 
     /// Ends the masters that a daemon which was killed left in `directory`.
@@ -58,6 +69,7 @@ impl Master {
                     control: entry.path(),
                     forwards_agent: false,
                     gone: CancellationToken::new(),
+                    callers: Semaphore::new(0),
                 });
             }
         }
@@ -69,6 +81,7 @@ impl Master {
 
     /// Asks the master itself, for when its exit may not have been noticed yet.
     pub async fn answers(&self) -> bool {
+        let _turn = self.callers.acquire().await;
         if !self.is_gone() && pid_behind(&self.control).await.is_none() {
             self.close();
         }
@@ -78,7 +91,8 @@ impl Master {
     pub fn close(&self) {
         // Once the master is gone, its pid may be another process's.
         if let Some(pid) = self.pid.filter(|_| !self.is_gone()) {
-            let _ = kill_process(pid, Signal::TERM);
+            // A stopped process acts on TERM only once it runs again.
+            let _ = (kill_process(pid, Signal::TERM), kill_process(pid, Signal::CONT));
         }
         self.gone.cancel();
         let _ = std::fs::remove_file(&self.control);

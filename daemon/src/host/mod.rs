@@ -26,6 +26,7 @@ mod script;
 mod setting;
 mod shell;
 mod sudo;
+mod sudoers;
 
 pub use self::commands::{Command, Ran};
 pub use self::connection::Site;

@@ -126,6 +126,12 @@ impl Pool {
         self.state.lock().idle.truncate(spares);
     }
 
+    /// Has the link closed if it does not answer. A master that is frozen sends no keepalives.
+    pub fn check_link(self: &Arc<Self>) {
+        let pool = self.clone();
+        tokio::spawn(async move { pool.link.answers().await });
+    }
+
     /// Counts as work until it is dropped.
     pub fn hold(self: &Arc<Self>) -> impl Send + Sync + use<> {
         self.mark_busy(&mut self.state.lock())

@@ -49,6 +49,7 @@ pub struct Process {
     frames: Frames,
     deadline: Option<Instant>,
     exit: Option<i32>,
+    is_sent_whole: bool,
     /// The stream has reached this frame's closing mark, or its end.
     stdout_done: bool,
     stderr_done: bool,
@@ -70,12 +71,13 @@ impl Process {
             frames,
             deadline: None,
             exit: None,
+            is_sent_whole: false,
             stdout_done: false,
             stderr_done: false,
         };
         process.restart_clock();
         // Whatever cuts the write short, the first read meets too, and reports.
-        process.write(text.as_bytes()).await;
+        process.is_sent_whole = process.write(text.as_bytes()).await;
         Ok(process)
     }
 
@@ -94,10 +96,12 @@ impl Process {
         }
     }
 
-    /// From here on it is left to finish, whatever becomes of the call.
+    /// From here on it is left to finish, whatever becomes of the call. Half a script never would.
     pub fn see_through(&mut self) {
-        (self.site.call, self.deadline) =
-            (self.site.call.uncancellable(), Some(Instant::now() + FINISH_TIME));
+        if self.is_sent_whole {
+            (self.site.call, self.deadline) =
+                (self.site.call.uncancellable(), Some(Instant::now() + FINISH_TIME));
+        }
     }
 
     pub async fn next(&mut self) -> Result<Event, Halt> {

@@ -84,7 +84,7 @@ impl Hosts {
 
     pub fn close_all(&self) {
         for (_, host) in self.by_login.lock().drain() {
-            host.close();
+            host.cut();
         }
     }
 }
@@ -103,6 +103,7 @@ pub struct Host {
 struct State {
     profiles: BTreeSet<String>,
     logging: Option<Logging>,
+    closing: Vec<Weak<Connection>>,
     backoff: Option<Backoff>,
 }
 
@@ -135,7 +136,7 @@ impl Host {
         let logging = {
             let mut state = self.state.lock();
             if let Some(connection) = state.connection() {
-                return Ok(Site::new(connection.clone(), call));
+                return Ok(Site::new(connection.clone(), profile, call));
             }
             match state.logging.clone().filter(|_| state.is_logging_in()) {
                 Some(logging) => logging,
@@ -148,7 +149,7 @@ impl Host {
             .await
             .ok_or(HostError::Cancelled)?
         {
-            Ok(connection) => Ok(Site::new(connection?, call)),
+            Ok(connection) => Ok(Site::new(connection?, profile, call)),
             Err(_) => Err(HostError::Other(format!(
                 "the login to {} is not finished and may be waiting for the person; nothing ran, repeat this call",
                 self.address
@@ -255,9 +256,28 @@ impl Host {
         turns
     }
 
-    /// False if no connection was open.
+    /// Lets go of the connection, which ends with the last call or tunnel that uses it.
+    /// False if none was open.
     pub fn close(&self) -> bool {
-        self.state.lock().connection().map(|connection| connection.pool.link.close()).is_some()
+        let mut state = self.state.lock();
+        let Some(connection) = state.connection().map(Arc::downgrade) else { return false };
+        state.logging = None;
+        state.closing.push(connection);
+        state.closing.retain(|connection| connection.strong_count() > 0);
+        self.desk.touch();
+        true
+    }
+
+    /// Whether calls or tunnels still use a connection that was let go of.
+    pub fn is_closing(&self) -> bool {
+        self.state.lock().closing.iter().any(|connection| connection.strong_count() > 0)
+    }
+
+    fn cut(&self) {
+        self.close();
+        for connection in self.state.lock().closing.iter().filter_map(Weak::upgrade) {
+            connection.pool.link.close();
+        }
     }
 
     fn is_worth_keeping(&self) -> bool {

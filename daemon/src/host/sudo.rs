@@ -87,8 +87,7 @@ impl Goal<'_> {
 
 fn need(site: &Site) -> Need<'_> {
     let login = &site.connection.login;
-    let on_file =
-        login.sudo_password.as_ref().or(login.password.as_ref()).or(site.typed_once.get());
+    let on_file = site.sudo_password.as_ref().or(site.typed_once.get());
     Need {
         purpose: Purpose::Sudo,
         login,
@@ -148,7 +147,7 @@ async fn handshake(
     site: &Site,
     mut lease: Lease,
     goal: Goal<'_>,
-    attempt: Option<Attempt>,
+    mut attempt: Option<Attempt>,
 ) -> Result<Ready, Refusal> {
     let (facts, go) = (site.facts()?, Marker::random()?);
     let prompting = if attempt.is_some() { format!("-S -p '{go} ask\n'") } else { "-n".to_owned() };
@@ -175,7 +174,7 @@ async fn handshake(
                 Piece::Mark(label) if label == "ready" => return Some(()),
                 Piece::Mark(_) => {
                     prompts += 1;
-                    let password = attempt.as_ref().filter(|_| prompts == 1)?.secret.line();
+                    let password = attempt.as_mut().filter(|_| prompts == 1)?.send().line();
                     channel.stdin.write_all(password.expose_secret().as_bytes()).await.ok()?;
                 }
             }
@@ -187,14 +186,19 @@ async fn handshake(
         ["is not allowed to", "not in the sudoers", "may not run sudo", "I'm afraid I can't"]
             .iter()
             .any(|words| said.contains(words));
+    let is_wrong =
+        ["incorrect password", "try again", "uthentication failed", "ncorrect authentication"]
+            .iter()
+            .any(|words| said.contains(words));
     match attempt.filter(|_| prompts > 0) {
         Some(attempt) if is_ready || is_denied => attempt.accepted(),
-        Some(attempt) => {
+        Some(attempt) if prompts > 1 || is_wrong => {
             attempt.rejected();
             let reason = "sudo did not accept the password, which is not tried again until its file changes or the person retypes it";
             return Err(HostError::Sudo(format!("{reason}. sudo said: {said}")).into());
         }
-        None => {}
+        // With no verdict, the keyring decides whether it is sent again.
+        _ => {}
     }
     if is_ready {
         return Ok((lease, format!("{go}\n{settle}")));

@@ -85,7 +85,8 @@ impl Shim {
                 let _ = progress_outbox.try_send(frame);
             }
         });
-        let call = Call { cancel: session.ended.child_token(), session, report };
+        let (cancel, is_patient) = (session.ended.child_token(), session.info.patient);
+        let call = Call { cancel, is_patient, session, report };
         running.lock().insert(id, call.cancel.clone());
         self.daemon.calls.spawn(async move {
             let answer = AssertUnwindSafe(answer(&daemon, &call, request)).catch_unwind().await;

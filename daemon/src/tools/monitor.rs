@@ -73,6 +73,9 @@ pub async fn test(target: &Target) -> anyhow::Result<Answer> {
                         ),
                     )
                 }
+                (_, Err(error)) if error.downcast_ref() == Some(&HostError::Busy) => {
+                    return Err(error);
+                }
                 (_, silence) => {
                     target.disconnect();
                     let reason = silence
@@ -137,12 +140,18 @@ pub async fn stats(target: &Target) -> Answer {
 
 /// `still_open` names the connections that are left afterwards.
 pub fn close(target: &Target, still_open: impl FnOnce() -> Vec<String>) -> Answer {
-    let outcome =
-        if target.disconnect() { "Closed the connection of" } else { "No connection was open for" };
+    let name = &target.profile.name;
+    let outcome = match (target.disconnect(), target.is_disconnecting()) {
+        (_, true) => format!(
+            "The connection of {name} closes once the calls and tunnels that use it have ended; new calls log in afresh"
+        ),
+        (true, false) => format!("Closed the connection of {name}"),
+        (false, false) => format!("No connection was open for {name}"),
+    };
     let others = Some(still_open().join(", "))
         .filter(|names| !names.is_empty())
         .unwrap_or_else(|| "none".into());
-    let detail = format!("{outcome} {}. Still open: {others}.", target.profile.name);
+    let detail = format!("{outcome}. Still open: {others}.");
     Answer::new(&detail)
         .with_fields(&MonitorResult { detail: Some(detail), ..result_for(Action::Close, target) })
 }

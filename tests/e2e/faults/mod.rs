@@ -1,0 +1,3 @@
+//! What holds when links, hosts and our own processes fail.
+
+mod load;
