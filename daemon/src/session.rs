@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-use ssh_mcp_protocol::status::SessionStatus;
+use ssh_mcp_protocol::status::{SessionStatus, TunnelStatus};
 use ssh_mcp_protocol::wire::{Progress, SessionInfo};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::host::ShellState;
+use crate::host::{Forward, ShellState};
 
 pub struct Session {
     pub id: u64,
@@ -17,6 +18,7 @@ pub struct Session {
     pub calls: AtomicU64,
     /// Cancelled when the shim goes away.
     pub ended: CancellationToken,
+    pub tunnels: Mutex<Vec<(TunnelStatus, Forward)>>,
     by_profile: Mutex<HashMap<String, Memory>>,
 }
 
@@ -56,11 +58,25 @@ impl Memory {
 
 impl Session {
     pub fn new(id: u64, info: SessionInfo, ended: CancellationToken) -> Self {
-        Self { id, info, calls: AtomicU64::new(0), ended, by_profile: Mutex::default() }
+        Self {
+            id,
+            info,
+            calls: AtomicU64::new(0),
+            ended,
+            tunnels: Mutex::default(),
+            by_profile: Mutex::default(),
+        }
     }
 
     pub fn memory<T>(&self, profile: &str, use_it: impl FnOnce(&mut Memory) -> T) -> T {
         use_it(self.by_profile.lock().entry(profile.to_owned()).or_default())
+    }
+
+    /// Forgets those whose connection has died.
+    pub fn open_tunnels(&self) -> Vec<TunnelStatus> {
+        let mut tunnels = self.tunnels.lock();
+        tunnels.retain(|(_, forward)| forward.is_open() && !self.ended.is_cancelled());
+        tunnels.iter().map(|(status, _)| status.clone()).collect()
     }
 
     pub fn status(&self) -> SessionStatus {
@@ -79,10 +95,24 @@ pub struct Call {
     pub cancel: CancellationToken,
     /// It waits for a shell for as long as that takes.
     pub is_patient: bool,
+    pub arrived: Instant,
+    /// One of many hosts, which must not each ask for the same rejected secret.
+    pub in_fleet: bool,
     pub report: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
 impl Call {
+    pub fn new(session: Arc<Session>, report: Arc<dyn Fn(Progress) + Send + Sync>) -> Self {
+        Self {
+            cancel: session.ended.child_token(),
+            is_patient: session.info.patient,
+            arrived: Instant::now(),
+            in_fleet: false,
+            session,
+            report,
+        }
+    }
+
     pub fn say(&self, message: impl Into<String>) {
         (self.report)(Progress { message: message.into(), count: None });
     }
@@ -98,11 +128,6 @@ impl Call {
     pub fn for_test(session: u64) -> Self {
         let session =
             Arc::new(Session::new(session, SessionInfo::default(), CancellationToken::new()));
-        Self {
-            cancel: session.ended.child_token(),
-            is_patient: false,
-            session,
-            report: Arc::new(drop),
-        }
+        Self::new(session, Arc::new(drop))
     }
 }

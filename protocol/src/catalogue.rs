@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use crate::schema::{self, Object};
 use crate::tools::*;
 
+/// Clients cut instructions off here.
+pub const MAX_INSTRUCTION_CHARACTERS: usize = 2048;
 pub const INSTRUCTIONS: &str = include_str!("instructions.txt");
 
 pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
@@ -50,6 +52,16 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             .returns::<files::FilesResult>(),
         Tool::on_host::<files::FileRestore>("ssh_file_restore", "Restore a file", Arbitrary)
             .returns::<files::FilesResult>(),
+        Tool::new::<fleet::Fleet>("ssh_fleet", "One tool on many hosts", Arbitrary)
+            .returns::<fleet::FleetResult>(),
+        Tool::on_host::<tunnel::Tunnel>("ssh_tunnel", "Port forwards", Arbitrary)
+            .returns::<tunnel::TunnelResult>(),
+        Tool::new::<hosts::Execute>("execute", "Run a program with approval", Arbitrary)
+            .returns::<exec::ExecResult>(),
+        Tool::new::<hosts::StartServer>("start_server", "Open the window", Housekeeping),
+        Tool::new::<hosts::StopServer>("stop_server", "Disconnect or stop", Housekeeping),
+        Tool::new::<hosts::Status>("status", "Daemon status", Reads),
+        Tool::new::<hosts::UpdateHost>("update_host", "Note about a host", Housekeeping),
     ]
 });
 
@@ -120,7 +132,7 @@ mod tests {
 
     #[test]
     fn the_instructions_fit_and_name_every_tool() {
-        assert!(INSTRUCTIONS.chars().count() <= 2048);
+        assert!(INSTRUCTIONS.chars().count() <= MAX_INSTRUCTION_CHARACTERS);
         for tool in TOOLS.iter() {
             assert!(INSTRUCTIONS.contains(tool.name), "{} is not named", tool.name);
         }

@@ -6,6 +6,7 @@ pub mod arguments;
 pub mod catalogue;
 pub mod codec;
 pub mod connect;
+pub mod notes;
 pub mod paths;
 mod schema;
 pub mod status;

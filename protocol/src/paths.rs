@@ -47,6 +47,10 @@ impl Paths {
         self.config.join("profiles.json")
     }
 
+    pub fn notes(&self) -> PathBuf {
+        self.state.join("hosts.json")
+    }
+
     pub fn daemon_log(&self) -> PathBuf {
         self.state.join("daemon.log")
     }

@@ -87,6 +87,8 @@ pub enum Request {
         profile: String,
         command: String,
     },
+    /// The session's profiles as JSON, with no secret.
+    Profiles,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

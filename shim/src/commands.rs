@@ -10,7 +10,7 @@ use ssh_mcp_protocol::wire::{Progress, Request, ToDaemon, ToShim};
 use ssh_mcp_protocol::{codec, connect};
 
 use crate::link::Link;
-use crate::mcp;
+use crate::{mcp, offline};
 
 const NOT_RUNNING: u8 = 3;
 
@@ -44,9 +44,11 @@ pub async fn call(
         }
         std::future::ready(())
     };
-    let link = Link::new(paths, true);
-    let answer =
-        link.call(|| "ssh-mcp call".to_owned(), Request::Tool { name, arguments }, report).await;
+    let request = Request::Tool { name, arguments };
+    let answer = match offline::answer(&paths, &request).await {
+        Some(answer) => answer,
+        None => Link::new(paths, true).call(|| "ssh-mcp call".to_owned(), request, report).await,
+    };
     let code = if answer.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS };
     print_line(&if json { serde_json::to_string(&mcp::to_result(answer))? } else { answer.text })?;
     Ok(code)

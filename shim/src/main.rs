@@ -3,8 +3,11 @@
 //! It holds no secret and decides nothing.
 
 mod commands;
+mod instructions;
 mod link;
 mod mcp;
+mod offline;
+mod resources;
 
 use std::process::ExitCode;
 

@@ -4,22 +4,25 @@ use std::process::ExitCode;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
-    ServerConfig, Tool, ToolAnnotations,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents,
+    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
-use ssh_mcp_protocol::VERSION;
 use ssh_mcp_protocol::catalogue::{self, Effect};
+use ssh_mcp_protocol::notes::Notes;
 use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::wire::{Answer, Progress, Request};
+use ssh_mcp_protocol::{VERSION, connect};
 
 use crate::link::Link;
+use crate::{instructions, offline, resources};
 
 pub async fn serve(paths: Paths) -> anyhow::Result<ExitCode> {
-    match (Server { link: Link::new(paths, false) }).serve(rmcp::transport::io::stdio_pipes()).await
-    {
+    let server = Server { link: Link::new(paths.clone(), false), paths };
+    match server.serve(rmcp::transport::io::stdio_pipes()).await {
         Ok(service) => drop(service.waiting().await?),
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         Err(error) => return Err(error.into()),
@@ -29,13 +32,15 @@ pub async fn serve(paths: Paths) -> anyhow::Result<ExitCode> {
 
 struct Server {
     link: Link,
+    paths: Paths,
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let notes = Notes::read(&self.paths.notes());
+        ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().build())
             .with_server_info(Implementation::new("ssh-mcp", VERSION))
-            .with_instructions(catalogue::INSTRUCTIONS)
+            .with_instructions(instructions::compose(connect::daemon_program().is_some(), notes))
     }
 
     async fn list_tools(
@@ -46,6 +51,31 @@ impl ServerHandler for Server {
         Ok(ListToolsResult::with_all_items(catalogue::TOOLS.iter().map(describe).collect()))
     }
 
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(resources::list()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let uri = request.uri;
+        let (text, media_type) =
+            resources::read(&uri, &self.paths, &self.link, || client_name(&context))
+                .await
+                .ok_or_else(|| {
+                    ErrorData::resource_not_found(format!("there is no resource {uri:?}"), None)
+                })?;
+        let text = text.map_err(|reason| ErrorData::internal_error(reason, None))?;
+        let contents = ResourceContents::text(text, uri).with_mime_type(media_type);
+        Ok(ReadResourceResult::new(vec![contents]).into())
+    }
+
     async fn call_tool(
         &self,
         call: CallToolRequestParams,
@@ -53,9 +83,9 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = Value::Object(call.arguments.unwrap_or_default()).to_string();
         let request = Request::Tool { name: call.name.into_owned(), arguments };
-        let client = || {
-            context.client_info().map_or_else(|| "unnamed client".to_owned(), |client| client.name)
-        };
+        if let Some(answer) = offline::answer(&self.paths, &request).await {
+            return Ok(to_result(answer).into());
+        }
 
         let mut reached = 0.0_f64;
         let report = |progress: Progress| {
@@ -74,11 +104,15 @@ impl ServerHandler for Server {
             }
         };
         let answer = tokio::select! {
-            answer = self.link.call(client, request, report) => answer,
+            answer = self.link.call(|| client_name(&context), request, report) => answer,
             () = context.ct.cancelled() => Answer::error("cancelled"),
         };
         Ok(to_result(answer).into())
     }
+}
+
+fn client_name(context: &RequestContext<RoleServer>) -> String {
+    context.client_info().map_or_else(|| "unnamed client".to_owned(), |client| client.name)
 }
 
 fn describe(tool: &catalogue::Tool) -> Tool {

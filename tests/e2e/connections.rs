@@ -36,26 +36,7 @@ async fn password_passphrase_and_agent_logins_work() {
     // The same user and host are logged in twice by now, and this profile borrows neither login.
     test_of(&client, "agent").await.fails("❌ rejected").says("No SSH agent was found");
 
-    let socket = rig.path("agent.sock");
-    let _agent = Command::new("ssh-agent")
-        .args(["-D", "-a"])
-        .arg(&socket)
-        .stdout(std::process::Stdio::null())
-        .kill_on_drop(true)
-        .spawn()
-        .unwrap();
-    until("the key is added", async || {
-        Command::new("ssh-add")
-            .arg(lab::key())
-            .env("SSH_AUTH_SOCK", &socket)
-            .output()
-            .await
-            .unwrap()
-            .status
-            .success()
-    })
-    .await;
-    rig.set_variable("SSH_AUTH_SOCK", &socket);
+    let _agent = rig.start_agent().await;
     test_of(&rig.client().await, "agent").await.ok();
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, ClientRequest, ProgressNotificationParam,
-    ProtocolVersion, ServerResult,
+    ProtocolVersion, ReadResourceRequestParams, ServerResult,
 };
 use rmcp::service::{
     ClientLifecycleMode, ClientServiceExt, NotificationContext, PeerRequestOptions, RequestHandle,
@@ -88,6 +88,23 @@ impl Client {
 
     pub async fn call(&self, tool: &str, arguments: Value) -> Reply {
         self.begin(tool, arguments).await.reply().await
+    }
+
+    /// A call that takes no profile.
+    pub async fn tool(&self, tool: &str, arguments: Value) -> Reply {
+        self.send(tool, arguments).await.reply().await
+    }
+
+    pub async fn resource(&self, uri: &str) -> String {
+        let read = self.service.read_resource(ReadResourceRequestParams::new(uri)).await;
+        json!(read.expect("a resource"))["contents"][0]["text"].as_str().expect("text").to_owned()
+    }
+
+    pub fn instructions(&self) -> String {
+        self.service
+            .peer_info()
+            .and_then(|server| server.instructions.clone())
+            .expect("instructions")
     }
 
     pub async fn exec(&self, command: &str) -> Reply {

@@ -104,6 +104,26 @@ impl Rig {
         self.environment.push((name.to_owned(), value.as_ref().display().to_string()));
     }
 
+    /// An SSH agent that holds the lab's key, for the clients that start from now on.
+    pub async fn start_agent(&mut self) -> tokio::process::Child {
+        use tokio::process::Command;
+        let socket = self.path("agent.sock");
+        let mut agent = Command::new("ssh-agent");
+        agent.args(["-D", "-a"]).arg(&socket).stdout(Stdio::null()).kill_on_drop(true);
+        let agent = agent.spawn().expect("ssh-agent starts");
+        until("the key is added", async || {
+            let added = Command::new("ssh-add")
+                .arg(lab::key())
+                .env("SSH_AUTH_SOCK", &socket)
+                .output()
+                .await;
+            added.expect("ssh-add starts").status.success()
+        })
+        .await;
+        self.set_variable("SSH_AUTH_SOCK", &socket);
+        agent
+    }
+
     /// How many ssh processes the product has started.
     pub fn ssh_runs(&self) -> usize {
         self.read("home/ssh-runs").lines().count()

@@ -24,10 +24,14 @@ fn cells(count: u16) -> NonZeroU16 {
 
 impl Window {
     pub fn open(rig: &Rig) -> Self {
-        let pair = portable_pty::native_pty_system().openpty(PtySize::default()).expect("a pty");
         let mut command = CommandBuilder::new(rig::program("sshmcpd"));
         command.env_clear();
         rig.environment.iter().for_each(|(name, value)| command.env(name, value));
+        Self::running(command)
+    }
+
+    pub(crate) fn running(command: CommandBuilder) -> Self {
+        let pair = portable_pty::native_pty_system().openpty(PtySize::default()).expect("a pty");
         let process = pair.slave.spawn_command(command).expect("the window starts");
         let output =
             Arc::new(Mutex::new((vt100::Parser::new(cells(24), cells(80), 0), Vec::new())));

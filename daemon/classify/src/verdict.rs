@@ -27,6 +27,8 @@ pub struct Verdict {
     pub stops: Vec<Stop>,
     /// Absolute path and content of each file it writes whole from literal text.
     pub written_scripts: Vec<(String, String)>,
+    /// Path and content of each file from an earlier call that it was judged by.
+    pub scripts_read: Vec<(String, String)>,
     /// The limit it exceeds, as a sentence.
     pub over_limit: Option<String>,
     pub(crate) home: Option<String>,

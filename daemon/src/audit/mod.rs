@@ -22,7 +22,7 @@ use crate::host::Halt;
 use crate::profiles::Profile;
 use crate::secret::Secret;
 use crate::session::Call;
-use crate::units::headline;
+use crate::units::{count, headline};
 
 const EXCERPT_BYTES: usize = 600;
 
@@ -30,7 +30,9 @@ const EXCERPT_BYTES: usize = 600;
 pub struct Trail {
     log: Arc<Log>,
     pub desk: Arc<Desk>,
-    row: u64,
+    /// `None` for a branch, which the window does not list.
+    row: Option<u64>,
+    caller: Entry,
     started: Instant,
     draft: Mutex<Draft>,
 }
@@ -57,18 +59,55 @@ impl Trail {
             ending: None,
         });
         let directory = call.session.info.directory.display().to_string();
-        let entry = Entry {
+        let caller = Entry {
             session: call.session.id,
             client,
             directory,
-            tool,
             decision: "none".into(),
             decided_by: "nobody".into(),
             ..Entry::default()
         };
+        Self::new(log, desk, Some(row), caller, tool)
+    }
+
+    /// A record of its own for one part of this call.
+    pub fn branch(&self, tool: &str) -> Arc<Self> {
+        Self::new(&self.log, &self.desk, None, self.caller.clone(), tool.to_owned())
+    }
+
+    fn new(
+        log: &Arc<Log>,
+        desk: &Arc<Desk>,
+        row: Option<u64>,
+        caller: Entry,
+        tool: String,
+    ) -> Arc<Self> {
+        let entry = Entry { tool, ..caller.clone() };
         let draft =
             Mutex::new(Draft { entry, secrets: Vec::new(), halt: None, is_finished: false });
-        Arc::new(Self { log: log.clone(), desk: desk.clone(), row, started: Instant::now(), draft })
+        Arc::new(Self {
+            log: log.clone(),
+            desk: desk.clone(),
+            row,
+            caller,
+            started: Instant::now(),
+            draft,
+        })
+    }
+
+    fn show(&self, edit: impl FnOnce(&mut Activity)) {
+        if let Some(row) = self.row {
+            self.desk.update_activity(row, edit);
+        }
+    }
+
+    pub fn spread_over(&self, hosts: usize) {
+        self.show(|row| row.host = count(hosts as u64, "host"));
+    }
+
+    /// With secrets taken out.
+    pub fn summary(&self) -> String {
+        self.draft.lock().entry.summary.clone()
     }
 
     pub fn aimed_at(&self, profile: &Profile) {
@@ -80,13 +119,13 @@ impl Trail {
             .flatten()
             .cloned()
             .collect();
-        self.desk.update_activity(self.row, |row| row.host = profile.name.clone());
+        self.show(|row| row.host = profile.name.clone());
     }
 
     pub fn summarised(&self, summary: &str) {
         let draft = &mut *self.draft.lock();
         draft.entry.summary = redact(summary, &draft.secrets);
-        self.desk.update_activity(self.row, |row| row.summary = draft.entry.summary.clone());
+        self.show(|row| row.summary = draft.entry.summary.clone());
     }
 
     pub fn planned<'a>(
@@ -108,7 +147,7 @@ impl Trail {
             (commands, Some(class), privileged);
         drop(draft);
         self.summarised(&summary);
-        self.desk.update_activity(self.row, |row| row.class = Some(class));
+        self.show(|row| row.class = Some(class));
     }
 
     pub fn decided(&self, decision: &str, by: &str) {
@@ -129,7 +168,7 @@ impl Trail {
     }
 
     pub fn counted(&self, done: u64, total: u64) {
-        self.desk.update_activity(self.row, |row| row.count = Some((done, total)));
+        self.show(|row| row.count = Some((done, total)));
     }
 
     /// Puts the decision on disk, before anything runs.
@@ -171,7 +210,7 @@ impl Trail {
             milliseconds: entry.ms,
             excerpt: excerpt.to_owned(),
         };
-        self.desk.update_activity(self.row, |row| row.ending = Some(ending));
+        self.show(|row| row.ending = Some(ending));
         if let Err(error) = self.log.append(entry) {
             tracing::error!("a call is missing from the audit log: {error}");
         }
@@ -188,7 +227,7 @@ impl Drop for Trail {
 }
 
 /// One line for a batch of `count` commands.
-pub fn summarise(first: &str, count: usize) -> String {
+fn summarise(first: &str, count: usize) -> String {
     headline(first, 200)
         + &if count > 1 { format!("  (+{} more)", count - 1) } else { String::new() }
 }

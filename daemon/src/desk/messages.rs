@@ -33,6 +33,15 @@ pub enum Kind {
     Confirm,
     /// Something to type, masked.
     Secret,
+    /// Something to do away from the keyboard, such as touching a security key.
+    Notice,
+}
+
+impl Kind {
+    /// Whether a program is kept waiting by it.
+    pub fn is_prompt(&self) -> bool {
+        matches!(self, Self::Secret | Self::Notice)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,9 +3,11 @@
 //! Replies arrive only through a [`Seat`], which only the window socket takes.
 
 mod activity;
+mod attendance;
 pub mod grants;
 mod jobs;
 pub mod messages;
+mod prompts;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,11 +17,14 @@ use ssh_mcp_protocol::status::WaitingStatus;
 use tokio::sync::{Notify, watch};
 
 use self::activity::Recent;
+use self::attendance::Attendance;
+pub use self::attendance::Summons;
 use self::grants::{Grants, Scope};
 use self::jobs::Jobs;
 use self::messages::{
     Activity, Block, FromWindow, GrantView, JobView, Kind, Preview, Question, Reply, now,
 };
+pub use self::prompts::Unanswered;
 use crate::secret::Secret;
 use crate::session::Session;
 
@@ -37,7 +42,7 @@ pub enum NotPosted {
 pub struct Desk {
     state: Mutex<State>,
     changed: watch::Sender<()>,
-    attended: watch::Sender<bool>,
+    pub attendance: Attendance,
 }
 
 #[derive(Default)]
@@ -105,7 +110,7 @@ impl Desk {
                 return Err(NotPosted::Closed);
             }
             // A prompt belongs to a call that is already under way, so it is never turned away.
-            if state.queue.len() >= MAX_WAITING && question.kind != Kind::Secret {
+            if state.queue.len() >= MAX_WAITING && !question.kind.is_prompt() {
                 return Err(NotPosted::Full);
             }
             state.last_id += 1;
@@ -129,16 +134,11 @@ impl Desk {
 
     /// The window's seat, unless another window has it.
     pub fn attach(self: &Arc<Self>) -> Option<Seat> {
-        (!self.attended.send_replace(true)).then(|| Seat { desk: self.clone() })
+        self.attendance.arrive().then(|| Seat { desk: self.clone() })
     }
 
     pub fn is_attended(&self) -> bool {
-        *self.attended.borrow()
-    }
-
-    /// Completes once no window is attached.
-    pub async fn deserted(&self) {
-        let _ = self.attended.subscribe().wait_for(|attended| !attended).await;
+        self.attendance.is_present()
     }
 
     pub fn is_granted(&self, scope: &Scope) -> bool {
@@ -157,6 +157,10 @@ impl Desk {
         if self.is_attended() {
             self.state.lock().typed.insert(purpose.to_owned(), secret);
         }
+    }
+
+    pub fn forget_typed(&self, purpose: &str) {
+        self.state.lock().typed.remove(purpose);
     }
 
     pub fn add_activity(&self, call: Activity) -> u64 {
@@ -236,7 +240,7 @@ impl Seat {
     /// The oldest prompt, since its call is under way; else the oldest request.
     pub fn front(&self) -> Option<Arc<Question>> {
         let state = self.desk.state.lock();
-        let prompt = state.queue.iter().find(|entry| entry.question.kind == Kind::Secret);
+        let prompt = state.queue.iter().find(|entry| entry.question.kind.is_prompt());
         prompt.or(state.queue.first()).map(|entry| entry.question.clone())
     }
 
@@ -287,6 +291,6 @@ impl Seat {
 impl Drop for Seat {
     fn drop(&mut self) {
         self.desk.change(|state| (state.grants, state.typed) = Default::default());
-        self.desk.attended.send_replace(false);
+        self.desk.attendance.leave();
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use ssh_mcp_classify::Class;
+use ssh_mcp_protocol::wire::Answer;
 use tokio::time::timeout;
 
 use super::Proposal;
@@ -60,16 +61,34 @@ pub fn question(first: &Held<'_>, all: &[Held<'_>], last_ran: Option<Time>) -> Q
         ),
     };
     let hosts = all.iter().map(|held| held.scope.host.clone()).collect();
-    let blocks = distinct(plans().flat_map(|plan| plan.blocks()));
+    let blocks = blocks(all);
     let mut question = Question::new(
         &target.call.session,
         hosts,
-        plan.headline(),
+        target.trail.summary(),
         Kind::Approval(approval),
         blocks,
     );
     question.preview.loading = plans().any(|plan| plan.previewer.is_some());
     question
+}
+
+/// Each block once. One that holds for only some of the hosts names them.
+fn blocks(all: &[Held<'_>]) -> Vec<Block> {
+    let mut blocks: Vec<(Block, Vec<&str>)> = Vec::new();
+    for Held { proposal: Proposal { target, plan }, .. } in all {
+        for block in distinct(plan.blocks().into_iter()) {
+            match blocks.iter_mut().find(|(known, _)| *known == block) {
+                Some((_, hosts)) => hosts.push(&target.profile.name),
+                None => blocks.push((block, vec![&target.profile.name])),
+            }
+        }
+    }
+    let placed = |(block, hosts): (Block, Vec<&str>)| match hosts.len() == all.len() {
+        true => block,
+        false => Block { title: format!("{} on {}", block.title, hosts.join(", ")), ..block },
+    };
+    blocks.into_iter().map(placed).collect()
 }
 
 fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
@@ -117,11 +136,10 @@ pub fn start_preview(request: Arc<Request>, all: &[Held<'_>]) {
 
 async fn gather(sources: &[(Target, Previewer)], as_root: bool) -> Preview {
     let shown = sources.iter().take(MAX_PREVIEWED_HOSTS);
-    let previews = join_all(
-        shown
-            .clone()
-            .map(|(target, previewer)| previewer(Permit::read_only(target.clone(), as_root))),
-    )
+    let previews = join_all(shown.clone().map(async |(target, previewer)| match as_root {
+        true => gather_as_root(target, previewer).await,
+        false => previewer(target.probe()).await,
+    }))
     .await;
     let mut whole = Preview::default();
     for ((target, _), preview) in shown.zip(previews) {
@@ -139,4 +157,27 @@ async fn gather(sources: &[(Target, Previewer)], as_root: bool) -> Preview {
         whole.blocks.push(Block::plain("Not previewed", count(more as u64, "further host")));
     }
     whole
+}
+
+/// The person's key runs sudo, so it is on record like any approval.
+async fn gather_as_root(target: &Target, previewer: &Previewer) -> Preview {
+    let trail = target.trail.branch("preview");
+    trail.aimed_at(&target.profile);
+    trail.planned("looks at what a request would hit", std::iter::empty(), Class::Read, true);
+    trail.decided("approved", "person");
+    let preview = match trail.commit().await {
+        Ok(()) => {
+            previewer(Permit::read_only(Target { trail: trail.clone(), ..target.clone() }, true))
+                .await
+        }
+        Err(error) => Preview {
+            blocks: vec![Block::plain(
+                "Preview",
+                format!("not checked: the audit log failed ({error})"),
+            )],
+            ..Preview::default()
+        },
+    };
+    trail.finish(&Answer::new(""));
+    preview
 }

@@ -1,6 +1,7 @@
 //! The gate: every plan passes here, and leaves as a [`Permit`] or a [`Refusal`].
 
 mod asking;
+mod first_use;
 mod judge;
 mod permit;
 mod plan;
@@ -13,7 +14,7 @@ mod target;
 mod waiting;
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,6 +24,7 @@ use ssh_mcp_protocol::status::HostStatus;
 use ssh_mcp_protocol::wire::Answer;
 
 use self::asking::Held;
+use self::first_use::FirstUse;
 pub use self::judge::{check_limits, judge, judge_after_writing};
 pub use self::permit::{Batch, Permit};
 pub use self::plan::{Effect, Judged, Plan, Previewer, hash_of};
@@ -38,8 +40,8 @@ use crate::audit::Trail;
 use crate::desk::Desk;
 use crate::desk::grants::{PlanHash, Scope};
 use crate::desk::messages::{Time, now};
-use crate::host::Hosts;
-use crate::profiles::{Profile, ProfileSet};
+use crate::host::{Addresses, Hosts};
+use crate::profiles::{Origin, Profile, ProfileSet};
 use crate::session::Call;
 
 const RUNS_REMEMBERED: usize = 1000;
@@ -59,6 +61,8 @@ pub enum Admission {
 pub struct Gate {
     desk: Arc<Desk>,
     hosts: Hosts,
+    pub addresses: Addresses,
+    first_use: FirstUse,
     remembered: Arc<Remembered>,
     waiting: Arc<Waiting>,
     /// When plans that needed the person last ran, newest first.
@@ -66,10 +70,16 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn new(desk: Arc<Desk>, hosts: Hosts, policies_file: PathBuf) -> Self {
-        let (remembered, waiting) =
-            (Remembered::load(policies_file, desk.clone()), Waiting::new(desk.clone()));
-        Self { desk, hosts, remembered, waiting, runs: Mutex::default() }
+    pub fn new(desk: Arc<Desk>, hosts: Hosts, state: &Path) -> Self {
+        Self {
+            addresses: Addresses::default(),
+            first_use: FirstUse::load(state.join("destinations.json")),
+            remembered: Remembered::load(state.join("policies.json"), desk.clone()),
+            waiting: Waiting::new(desk.clone()),
+            runs: Mutex::default(),
+            desk,
+            hosts,
+        }
     }
 
     /// Remembers the policies of profiles that are new.
@@ -88,6 +98,7 @@ impl Gate {
         let (host, policies) =
             (self.hosts.get(&profile, call), self.remembered.in_force(&profile).into());
         Target {
+            may_log_in: matches!(profile.origin, Origin::File | Origin::ThisMachine),
             profile,
             call: call.clone(),
             own_files: set.files.clone(),
@@ -107,6 +118,9 @@ impl Gate {
 
     /// What the policy makes of a proposal. Runs nothing and asks nobody about the plan.
     pub async fn decide(&self, Proposal { target, plan }: &Proposal) -> Result<Decision, Refusal> {
+        if plan.is_empty() {
+            return Ok(Decision::default());
+        }
         let facts =
             target.facts_if_posix().await.map_err(|error| Refusal::Failed(error.to_string()))?;
         let traits = Traits::of(facts.as_deref());
@@ -161,7 +175,9 @@ impl Gate {
         };
         let mut verdicts = Vec::new();
         for (proposal, decision) in proposals.iter().zip(decisions) {
-            let verdict = issue(proposal, decision, &consent).await;
+            let verdict = issue(proposal, decision, &consent)
+                .await
+                .map(|permit| self.equip(permit, &proposal.plan));
             if let Err(refusal) = &verdict {
                 let (decision, by) = refusal.decision();
                 proposal.target.trail.decided(decision, by);
@@ -169,6 +185,16 @@ impl Gate {
             verdicts.push(verdict);
         }
         Admission::Decided(verdicts, claim)
+    }
+
+    /// Moves a plan that lends the SSH agent to a login that forwards it, which no other call gets.
+    fn equip(&self, mut permit: Permit, plan: &Plan) -> Permit {
+        if plan.lends_agent {
+            let Target { profile, host, call, .. } = &mut permit.target;
+            Arc::make_mut(profile).login.forward_agent = true;
+            *host = self.hosts.get(profile, call);
+        }
+        permit
     }
 
     /// `None` if nothing is held, or grants cover all of it.
@@ -198,12 +224,8 @@ impl Gate {
                         .find(|(ran, _)| *ran == hash)
                         .map(|(_, time)| *time);
                     let scopes = held.iter().map(|held| held.scope.clone()).collect();
-                    let ticket = self.desk.post(asking::question(first, held, last_ran), scopes);
-                    let request = self.waiting.add(
-                        call,
-                        hash,
-                        ticket.map_err(|full| Refusal::Failed(full.to_string()))?,
-                    );
+                    let question = asking::question(first, held, last_ran);
+                    let request = self.waiting.add(call, hash, question, scopes)?;
                     asking::start_preview(request.clone(), held);
                     request
                 }

@@ -10,6 +10,7 @@ use super::target::Target;
 use crate::host::{
     Command, Forward, Halt, HostError, Output, Process, Ran, Script, Setting, quote,
 };
+use crate::profiles::Policy;
 
 #[must_use]
 #[derive(Clone)]
@@ -91,6 +92,14 @@ impl Permit {
     ) -> anyhow::Result<Ran> {
         let verdict = classify(text, &Context { cwd, ..Context::default() });
         ensure!(verdict.class() == Class::Read && !verdict.privileged(), "it is not a plain read");
+        let is_ruled = |Policy { rules, .. }: &Policy| {
+            rules
+                .ask
+                .iter()
+                .chain(&rules.deny)
+                .any(|rule| verdict.parts.iter().any(|part| part.runs(rule)))
+        };
+        ensure!(!self.target.policies.iter().any(is_ruled), "a rule of this profile holds it back");
         let commands = [Command { text: text.to_owned(), is_read: true, ..Command::default() }];
         let setting =
             Setting { cwd: cwd.map(str::to_owned), sudo: self.may_elevate, ..Setting::default() };

@@ -7,7 +7,6 @@ use sha2::{Digest, Sha256};
 use ssh_mcp_classify::{Class, Verdict};
 
 use super::permit::Permit;
-use crate::audit::summarise;
 use crate::desk::grants::PlanHash;
 use crate::desk::messages::{Block, Preview};
 use crate::host::{Setting, quote};
@@ -29,6 +28,8 @@ pub struct Plan {
     pub details: Vec<Block>,
     /// Why the person is asked whatever the policy.
     pub must_ask: Option<String>,
+    /// The commands get the session's SSH agent, through a login of their own.
+    pub lends_agent: bool,
     /// The agent's description. It is no part of the plan's identity.
     pub claim: Option<String>,
     pub previewer: Option<Previewer>,
@@ -66,11 +67,9 @@ impl Plan {
         }
     }
 
-    pub fn headline(&self) -> String {
-        match self.commands.first() {
-            Some(first) if self.summary.is_empty() => summarise(&first.text, self.commands.len()),
-            _ => self.summary.clone(),
-        }
+    /// Whether it leaves the host alone.
+    pub fn is_empty(&self) -> bool {
+        self.commands.is_empty() && self.effects.is_empty() && self.must_ask.is_none()
     }
 
     fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
@@ -133,10 +132,17 @@ impl Plan {
             (!env.is_empty()).then(|| Block::code("Environment", variables.join("\n"))),
             stdin.as_ref().map(|input| Block::code("Input", input)),
             tty.then(|| Block::plain("Terminal", "runs on a terminal of its own")),
+            self.lends_agent
+                .then(|| Block::plain("SSH agent", "the host can use your keys while this runs")),
         ];
+        let scripts =
+            self.verdicts().flat_map(|verdict| &verdict.scripts_read).map(|(path, content)| {
+                Block::code(format!("{path}, as this session wrote it"), content)
+            });
         commands
             .chain(directory)
             .chain(circumstances.into_iter().flatten())
+            .chain(scripts)
             .chain(self.details.iter().cloned())
             .collect()
     }

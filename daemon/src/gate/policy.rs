@@ -26,7 +26,7 @@ impl Traits {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Decision {
     pub need: Need,
     /// Why it asks, where the class alone does not explain it.
@@ -37,8 +37,9 @@ pub struct Decision {
 }
 
 /// From the mildest to the strictest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
+    #[default]
     Nothing,
     PersonOrGrant,
     Person,
@@ -67,10 +68,11 @@ pub fn decide(plan: &Plan, policy: &Policy, traits: Traits) -> Result<Decision, 
     let parts = || plan.commands.iter().flat_map(|command| &command.verdict.parts);
 
     let confines = traits.needs_confining && !policy.unconfined && approval != Approval::Never;
-    let wants_confining = |Judged { verdict, .. }: &Judged| {
-        let is_unlisted_change = |part: &Part| part.class == Class::Change && !is_allowed(part);
-        confines && !verdict.runs_free && verdict.parts.iter().any(is_unlisted_change)
+    let has_unlisted_change = |Judged { verdict, .. }: &Judged| {
+        verdict.parts.iter().any(|part| part.class == Class::Change && !is_allowed(part))
     };
+    let wants_confining =
+        |command: &Judged| confines && !command.verdict.runs_free && has_unlisted_change(command);
     let unlisted =
         parts().filter(|part| !is_allowed(part)).map(|part| (part.class, part.privileged));
     let effects = plan.effects.iter().map(|effect| (effect.class, effect.privileged));
@@ -93,15 +95,13 @@ pub fn decide(plan: &Plan, policy: &Policy, traits: Traits) -> Result<Decision, 
     {
         let is_plain = plan.class() > Class::Change || plan.privileged();
         (Need::PersonOrGrant, (!is_plain).then(|| format!("this host's approval is `{approval}`")))
-    } else if plan
-        .commands
-        .iter()
-        .any(|command| wants_confining(command) && command.verdict.privileged())
+    } else if approval != Approval::Never
+        && plan
+            .commands
+            .iter()
+            .any(|command| command.verdict.privileged() && has_unlisted_change(command))
     {
-        (
-            Need::PersonOrGrant,
-            Some("an allowed sudo cannot run confined, as the rest of the command must".into()),
-        )
+        (Need::PersonOrGrant, Some("the rest of the command could use the allowed sudo too".into()))
     } else {
         (Need::Nothing, None)
     };
@@ -214,6 +214,18 @@ mod tests {
                 "{approval} {read_only}"
             );
         }
+    }
+
+    #[test]
+    fn an_allowed_sudo_lends_nothing_to_its_neighbours_where_sudo_takes_a_password() {
+        let text = "sudo id && make";
+        let verdict = classify(text, &Context::default());
+        let plan =
+            Plan { commands: vec![Judged { text: text.into(), verdict }], ..Plan::default() };
+        let rules = Rules { allow: vec![vec!["sudo".into(), "id".into()]], ..Rules::default() };
+        let traits = Traits { default_approval: Approval::Destructive, needs_confining: false };
+        let decision = decide(&plan, &Policy { rules, ..Policy::default() }, traits);
+        assert_eq!(decision.unwrap().need, Need::PersonOrGrant);
     }
 
     #[test]

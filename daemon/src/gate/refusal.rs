@@ -36,6 +36,11 @@ fn advice(message: Option<&str>) -> String {
 }
 
 impl Refusal {
+    /// Whether it is about the call's one request to the person, rather than about one host.
+    pub fn is_of_the_whole_call(&self) -> bool {
+        !matches!(self, Self::Blocked { .. } | Self::Failed(_))
+    }
+
     /// The decision and who made it, for the audit log.
     pub fn decision(&self) -> (&'static str, &'static str) {
         match self {

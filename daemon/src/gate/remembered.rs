@@ -80,10 +80,13 @@ impl Remembered {
 
     /// The policy in the file and, if it differs, the confirmed one. A call must pass both.
     pub fn in_force(&self, profile: &Profile) -> Vec<Policy> {
-        [profile.policy.clone()]
-            .into_iter()
-            .chain(self.confirmed(profile).filter(|policy| *policy != profile.policy))
-            .collect()
+        let mut confirmed = self.confirmed(profile).filter(|policy| *policy != profile.policy);
+        // Its safeguards need the shell that the edit has taken away.
+        if let Some(policy) = confirmed.as_mut().filter(|policy| profile.policy.raw && !policy.raw)
+        {
+            policy.approval = policy.approval.max(Some(Approval::Changes));
+        }
+        [profile.policy.clone()].into_iter().chain(confirmed).collect()
     }
 
     /// Accepts an edit that only tightens, and puts any other to the person.
@@ -109,6 +112,7 @@ impl Remembered {
         let question =
             Question::new(session, vec![profile.label()], summary, Kind::Confirm, blocks);
         let Ok(ticket) = self.desk.post(question, Vec::new()) else { return };
+        self.desk.attendance.summon(&session.info, Some(&profile.name));
         let (this, edited) = (self.clone(), profile.clone());
         let waiting = tokio::spawn(async move {
             if ticket.reply().await == Some(Reply::Yes) {
@@ -128,6 +132,7 @@ fn loosenings(old: &Policy, new: &Policy, default: Approval) -> Vec<String> {
         (after < before, format!("approval: {before} → {after}")),
         (old.read_only && !new.read_only, "readOnly: true → false".into()),
         (new.unconfined && !old.unconfined, "confine: true → false".into()),
+        (new.raw && !old.raw && after < Approval::Changes, "shell: auto → raw".into()),
         (old.paths.no_traversal && !new.paths.no_traversal, "allowTraversal: false → true".into()),
         (longest(new) > longest(old), "maxPathLength is raised".into()),
         (
@@ -172,6 +177,7 @@ mod tests {
             ("{}", r#"{"approval": "never"}"#),
             (r#"{"readOnly": true}"#, "{}"),
             ("{}", r#"{"unconfined": true}"#),
+            ("{}", r#"{"raw": true}"#),
             ("{}", r#"{"rules": {"allow": [["rm"]]}}"#),
             (r#"{"rules": {"ask": [["git"]]}}"#, "{}"),
             (r#"{"rules": {"deny": [["git"]]}}"#, "{}"),

@@ -19,6 +19,8 @@ pub struct Target {
     pub call: Call,
     /// Local files that hold our settings and credentials.
     pub own_files: Arc<[PathBuf]>,
+    /// False until the person has agreed to a host that no profiles file names.
+    pub(super) may_log_in: bool,
     pub(super) policies: Arc<[Policy]>,
     pub(super) host: Arc<Host>,
     pub(super) trail: Arc<Trail>,
@@ -26,6 +28,9 @@ pub struct Target {
 
 impl Target {
     pub(super) async fn site(&self) -> Result<Site, HostError> {
+        if !self.may_log_in {
+            return Err(HostError::Other("the person has not yet agreed to this host".into()));
+        }
         self.host.site(&self.profile, &self.call).await
     }
 
@@ -56,6 +61,14 @@ impl Target {
 
     pub fn note_job(&self, job: JobView) {
         self.trail.desk.note_job(job);
+    }
+
+    pub fn may_log_in(&self) -> bool {
+        self.may_log_in
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.host.is_connected()
     }
 
     pub fn status(&self) -> Option<HostStatus> {

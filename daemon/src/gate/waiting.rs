@@ -8,11 +8,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use ssh_mcp_protocol::wire::Answer;
 use tokio::sync::watch;
-use tokio::time::{Instant, interval, sleep, timeout};
+use tokio::time::{interval, sleep_until, timeout};
 
 use super::refusal::Refusal;
-use crate::desk::grants::PlanHash;
-use crate::desk::messages::Reply;
+use crate::desk::grants::{PlanHash, Scope};
+use crate::desk::messages::{Question, Reply};
 use crate::desk::{Desk, Ticket};
 use crate::session::Call;
 
@@ -24,6 +24,7 @@ type Key = (u64, PlanHash);
 
 pub struct Request {
     key: Key,
+    host: String,
     pub ticket: Ticket,
     /// A yes admits one run.
     claimed: AtomicBool,
@@ -53,10 +54,22 @@ impl Waiting {
     }
 
     /// Keeps the request until it is used, withdrawn or too old.
-    pub fn add(self: &Arc<Self>, call: &Call, plan: PlanHash, ticket: Ticket) -> Arc<Request> {
+    pub fn add(
+        self: &Arc<Self>,
+        call: &Call,
+        plan: PlanHash,
+        question: Question,
+        grantable: Vec<Scope>,
+    ) -> Result<Arc<Request>, Refusal> {
+        let host = question.hosts.join(", ");
+        let ticket = self
+            .desk
+            .post(question, grantable)
+            .map_err(|full| Refusal::Failed(full.to_string()))?;
         let key = (call.session.id, plan);
         let request = Arc::new(Request {
             key,
+            host,
             ticket,
             claimed: false.into(),
             expired: false.into(),
@@ -79,7 +92,7 @@ impl Waiting {
                 this.remove(&kept);
             }
         });
-        request
+        Ok(request)
     }
 
     pub fn remove(&self, request: &Arc<Request>) {
@@ -126,14 +139,18 @@ impl Waiting {
         call: &Call,
         wait: Duration,
     ) -> Result<Option<Reply>, Refusal> {
-        let (started, mut ticks) = (Instant::now(), interval(PROGRESS_EVERY));
+        if request.ticket.reply_so_far().is_none() {
+            self.desk.attendance.summon(&call.session.info, Some(&request.host));
+        }
+        let mut ticks = interval(PROGRESS_EVERY);
         loop {
             tokio::select! {
                 biased;
                 () = call.cancel.cancelled() => return Err(Refusal::Withdrawn),
                 reply = request.ticket.reply() => return Ok(reply),
-                () = self.desk.deserted() => return Err(Refusal::NoWindow),
-                () = sleep(wait.saturating_sub(started.elapsed())), if !call.session.info.patient => return Err(Refusal::Pending),
+                () = self.desk.attendance.deserted() => return Err(Refusal::NoWindow),
+                // The client's clock has run since the call arrived, through any login.
+                () = sleep_until(call.arrived + wait), if !call.session.info.patient => return Err(Refusal::Pending),
                 _ = ticks.tick() => call.say("Waiting for approval in the sshmcpd window"),
             }
         }
@@ -174,22 +191,19 @@ impl Drop for Claim {
 
 #[cfg(test)]
 mod tests {
+    use tokio::time::sleep;
+
     use super::*;
     use crate::desk::Seat;
-    use crate::desk::messages::{FromWindow, Kind, Question};
+    use crate::desk::messages::{FromWindow, Kind};
 
     const WAIT: Duration = Duration::from_secs(45);
 
     fn posted() -> (Arc<Waiting>, Seat, Call, Arc<Request>) {
         let (desk, call) = (Arc::<Desk>::default(), Call::for_test(1));
-        let ticket = desk
-            .post(
-                Question::new(&call.session, vec![], String::new(), Kind::Confirm, vec![]),
-                vec![],
-            )
-            .unwrap();
+        let question = Question::new(&call.session, vec![], String::new(), Kind::Confirm, vec![]);
         let waiting = Waiting::new(desk.clone());
-        let request = waiting.add(&call, [1; 32], ticket);
+        let request = waiting.add(&call, [1; 32], question, vec![]).unwrap();
         (waiting, desk.attach().unwrap(), call, request)
     }
 
@@ -201,7 +215,10 @@ mod tests {
             Some(Refusal::Pending)
         );
         assert!(seat.front().is_some() && waiting.find(&Call::for_test(2), [1; 32]).is_none());
-        assert_eq!(waiting.outcome(request, &call, LIFETIME).await.err(), Some(Refusal::Expired));
+        assert_eq!(
+            waiting.outcome(request, &call, LIFETIME + WAIT).await.err(),
+            Some(Refusal::Expired)
+        );
         assert!(seat.front().is_none() && waiting.find(&call, [1; 32]).is_none());
     }
 

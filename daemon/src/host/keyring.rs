@@ -3,20 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as Turn, OwnedMutexGuard};
-use tokio::time::timeout;
+use tokio::time::Instant;
 
-use crate::desk::Desk;
 use crate::desk::messages::{Block, Kind, Question, Reply};
+use crate::desk::{Desk, Unanswered};
 use crate::profiles::Login;
 use crate::secret::Secret;
 use crate::session::Call;
-
-/// sshd gives a login two minutes by default.
-pub const TYPING_TIME: Duration = Duration::from_secs(110);
 
 /// Stays under the three failures at which pam_faillock locks an account.
 const MAX_UNANSWERED: u8 = 2;
@@ -26,6 +22,8 @@ pub enum Purpose {
     Login,
     Passphrase,
     Sudo,
+    /// A one-time code, a PIN: anything that is never kept.
+    Other,
 }
 
 impl Purpose {
@@ -34,6 +32,7 @@ impl Purpose {
             Self::Login => "login password",
             Self::Passphrase => "key passphrase",
             Self::Sudo => "sudo password",
+            Self::Other => "answer to this prompt",
         }
     }
 }
@@ -49,8 +48,13 @@ pub struct Need<'a> {
 }
 
 impl Need<'_> {
-    fn key(&self) -> String {
+    pub fn key(&self) -> String {
         format!("{:?} {} {}", self.purpose, self.asker, self.prompt)
+    }
+
+    pub fn question(&self, call: &Call, asker: &str, summary: String, kind: Kind) -> Question {
+        let blocks = vec![Block::plain("Asked by", asker), Block::code("Prompt", self.prompt)];
+        Question::new(&call.session, vec![self.login.to_string()], summary, kind, blocks)
     }
 }
 
@@ -130,15 +134,19 @@ struct Credential {
     edition: u64,
 }
 
+/// Held while the person is asked. Says when and why that last came to nothing.
+type Asking = Arc<Turn<Option<(Instant, Unanswered)>>>;
+
 pub struct Keyring {
-    desk: Arc<Desk>,
+    pub desk: Arc<Desk>,
+    asking: Mutex<HashMap<String, Asking>>,
     salt: RandomState,
     records: Mutex<HashMap<Credential, Arc<Record>>>,
 }
 
 impl Keyring {
     pub fn new(desk: Arc<Desk>) -> Self {
-        Self { desk, salt: RandomState::new(), records: Mutex::default() }
+        Self { desk, asking: Mutex::default(), salt: RandomState::new(), records: Mutex::default() }
     }
 
     fn record(&self, need: &Need<'_>, secret: &Secret) -> Arc<Record> {
@@ -177,15 +185,39 @@ impl Keyring {
             return Ok(attempt);
         }
         let lack = Self::lack(need);
-        let secret = self.ask(need, call).await.map_err(|reason| format!("{lack}; {reason}"))?;
+        if call.in_fleet && need.on_file.is_some() {
+            return Err(lack);
+        }
+        // Calls that need the same secret share one prompt, and its outcome.
+        let (began, asking) =
+            (Instant::now(), self.asking.lock().entry(need.key()).or_default().clone());
+        let mut last_failure = asking.lock().await;
+        if let Some(attempt) = self.at_hand(need).await {
+            return Ok(attempt);
+        }
+        let typed = match last_failure.filter(|(when, _)| *when > began) {
+            Some((_, reason)) => Err(reason),
+            None => self.ask(need, call).await.inspect_err(|reason| {
+                *last_failure =
+                    (*reason != Unanswered::Withdrawn).then(|| (Instant::now(), *reason));
+            }),
+        };
+        let secret = typed.map_err(|reason| format!("{lack}; {reason}"))?;
         self.desk.keep_typed(&need.key(), secret.clone());
         self.attempt(need, secret).await.ok_or(lack)
     }
 
-    /// Why it is pointless even to connect: the secret on file was rejected, and nobody can retype it.
-    pub fn dead_end(&self, need: &Need<'_>) -> Option<String> {
-        let barred = self.record(need, need.on_file?).verdicts.lock().bar(&need.asker);
-        (barred && !self.desk.is_attended()).then(|| format!("{}; {NO_WINDOW}", Self::lack(need)))
+    /// Why it is pointless even to connect: the secret on file was rejected, and nobody will retype it.
+    pub async fn dead_end(&self, need: &Need<'_>, call: &Call) -> Option<String> {
+        if !self.record(need, need.on_file?).verdicts.lock().bar(&need.asker) {
+            return None;
+        }
+        if call.in_fleet {
+            return self.desk.typed(&need.key()).is_none().then(|| Self::lack(need));
+        }
+        self.desk.attendance.summon(&call.session.info, Some(&need.asker));
+        let is_attended = self.desk.attendance.settled().await;
+        (!is_attended).then(|| format!("{}; {}", Self::lack(need), Unanswered::NoWindow))
     }
 
     fn lack(need: &Need<'_>) -> String {
@@ -194,42 +226,23 @@ impl Keyring {
             Some(_) => format!(
                 "the {what} on file was rejected and is not tried again until its file changes"
             ),
-            None => format!("{} wants a {what} and none is on file", need.asker),
+            None => format!("{} wants a {what} and none is in the secrets file", need.asker),
         }
     }
 
     /// Relays a prompt to the window, and remembers nothing.
-    pub async fn ask(&self, need: &Need<'_>, call: &Call) -> Result<Secret, &'static str> {
-        let blocks =
-            vec![Block::plain("Asked by", &need.asker), Block::code("Prompt", need.prompt)];
+    pub async fn ask(&self, need: &Need<'_>, call: &Call) -> Result<Secret, Unanswered> {
         let summary = format!("Type the {}", need.purpose.name());
-        let question = Question::new(
-            &call.session,
-            vec![need.login.to_string()],
-            summary,
-            Kind::Secret,
-            blocks,
-        );
-        if !self.desk.is_attended() {
-            return Err(NO_WINDOW);
-        }
-        let ticket = self.desk.post(question, Vec::new()).map_err(|_| "sshmcpd is stopping")?;
-        call.say("Waiting for the person to answer a prompt in the sshmcpd window");
-        tokio::select! {
-            biased;
-            reply = timeout(TYPING_TIME, ticket.reply()) => match reply {
-                Ok(Some(Reply::Text(text))) => Ok(Secret::typed(text)),
-                Ok(_) => Err("the person declined to type it"),
-                Err(_) => Err("the person did not type it in time"),
-            },
-            () = self.desk.deserted() => Err(NO_WINDOW),
-            () = call.cancel.cancelled() => Err("the call was cancelled"),
+        match self
+            .desk
+            .prompt(need.question(call, &need.asker, summary, Kind::Secret), call)
+            .await?
+        {
+            Reply::Text(text) => Ok(Secret::typed(text)),
+            _ => Err(Unanswered::Declined),
         }
     }
 }
-
-const NO_WINDOW: &str =
-    "have the person put it in the secrets file, or run `sshmcpd` and type it there";
 
 #[cfg(test)]
 mod tests {

@@ -7,40 +7,20 @@ use std::time::Duration;
 use ssh_mcp_protocol::paths::{self, our_uid};
 use tokio::io::AsyncReadExt;
 use tokio::net::{UnixListener, UnixStream};
-use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
-use super::askpass::{self, Conversation};
+use super::askpass;
+use super::conversation::{self, Conversation, Ending};
 use super::error::HostError;
 use super::framing::Marker;
 use super::keyring::Keyring;
 use super::master::Master;
-use crate::profiles::{HostKeys, Login};
+use super::ssh;
+use crate::profiles::Login;
 use crate::session::Call;
 
 /// How long ssh may go without a prompt or an outcome.
 const SILENCE_TIME: Duration = Duration::from_secs(40);
-
-const FIXED_OPTIONS: [&str; 15] = [
-    "ControlMaster=yes",
-    // The daemon stays connected to the master, so this only counts once the daemon has died.
-    "ControlPersist=2",
-    "BatchMode=no",
-    "NumberOfPasswordPrompts=1",
-    "ConnectTimeout=10",
-    "ConnectionAttempts=1",
-    // A silent link is given up after 12 s.
-    "ServerAliveInterval=3",
-    "ServerAliveCountMax=3",
-    // What ~/.ssh/config sets up for the person's own logins has no place in ours.
-    "ClearAllForwardings=yes",
-    "RemoteCommand=none",
-    "RequestTTY=no",
-    "PermitLocalCommand=no",
-    "ForwardX11=no",
-    "Tunnel=no",
-    "LogLevel=ERROR",
-];
 
 pub struct Launcher {
     pub keyring: Keyring,
@@ -74,8 +54,9 @@ impl Launcher {
         let rejected = |reason: String| {
             HostError::Rejected(format!("could not log in to {login}: {reason}.{hint}"))
         };
-        if let Some(reason) =
-            self.keyring.dead_end(&askpass::password_need(login)).filter(|_| login.key.is_none())
+        if login.key.is_none()
+            && let Some(reason) =
+                self.keyring.dead_end(&conversation::password_need(login), call).await
         {
             return Err(rejected(reason).into());
         }
@@ -85,15 +66,12 @@ impl Launcher {
             .prefix("a")
             .make_in(&self.directory, |path| UnixListener::bind(path))?;
 
-        let mut command = ssh_command(login, &control)?;
+        let escaped = control.to_string_lossy().replace('%', "%%");
+        let mut command = ssh::command(login, &["-f", "-N", "-S", &escaped])?;
         command.env("SSH_ASKPASS", &self.program).env("SSH_ASKPASS_REQUIRE", "force");
         command.env(askpass::SOCKET_VARIABLE, prompts.path()).env_remove("SSH_AUTH_SOCK");
         command.envs(agent.iter().map(|agent| ("SSH_AUTH_SOCK", agent)));
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true);
+        command.stdout(Stdio::null()).stderr(Stdio::piped());
         let mut ssh = command.process_group(0).spawn().map_err(|error| {
             HostError::Other(format!("cannot run ssh ({error}); install the OpenSSH client"))
         })?;
@@ -104,8 +82,7 @@ impl Launcher {
             tokio::select! {
                 status = ssh.wait() => break Ok(status?.success()),
                 prompt = prompts.as_file().accept() => {
-                    let (mut socket, _) = prompt?;
-                    if let Err(reason) = conversation.answer(&mut socket).await {
+                    if let Err(reason) = conversation.answer(prompt?.0).await {
                         kill_group(&ssh);
                         break Err(rejected(reason));
                     }
@@ -116,7 +93,11 @@ impl Launcher {
                 }
             }
         };
-        let secret_failed = conversation.finish(outcome == Ok(true));
+        let sent_password = conversation.finish(match outcome {
+            Ok(true) => Ending::LoggedIn,
+            Err(HostError::Rejected(_)) => Ending::Abandoned,
+            _ => Ending::Failed,
+        });
         if outcome? {
             return Ok(Master::attach(control, login.forward_agent).await?);
         }
@@ -126,7 +107,7 @@ impl Launcher {
             .and_then(Result::ok)
             .unwrap_or_default();
         let error = diagnose(login, &said, hint);
-        Err(LoginFailure { needs_backoff: !secret_failed && is_refusal(&said), error })
+        Err(LoginFailure { needs_backoff: !sent_password && is_refusal(&said), error })
     }
 }
 
@@ -145,45 +126,6 @@ async fn read_complaints(stderr: Option<tokio::process::ChildStderr>) -> String 
         let _ = tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await;
     }
     String::from_utf8_lossy(&said).trim().replace('\r', "")
-}
-
-fn ssh_command(login: &Login, control: &Path) -> Result<Command, HostError> {
-    // ssh hands both names to a shell when a ProxyCommand mentions them.
-    for name in [Some(&login.host), login.user.as_ref()].into_iter().flatten() {
-        if name.starts_with('-')
-            || name.contains(|letter: char| {
-                !letter.is_alphanumeric() && !"._-:@%\\[]+".contains(letter)
-            })
-        {
-            return Err(HostError::Other(format!("{name:?} is not a valid host or user name")));
-        }
-    }
-    let mut options: Vec<String> = FIXED_OPTIONS.map(String::from).into();
-    let mut ssh = Command::new("ssh");
-    ssh.args(["-f", "-N", "-S"]).arg(control.to_string_lossy().replace('%', "%%"));
-    if let Some((name, _)) =
-        HostKeys::NAMES.iter().find(|(_, policy)| Some(*policy) == login.host_keys)
-    {
-        options.push(format!("StrictHostKeyChecking={name}"));
-    }
-    if let Some(key) = &login.key {
-        ssh.arg("-i").arg(key);
-        options.push("IdentitiesOnly=yes".into());
-    } else if login.password.is_some() {
-        options.extend([
-            "PubkeyAuthentication=no".into(),
-            "PreferredAuthentications=password,keyboard-interactive".into(),
-        ]);
-    }
-    options.push(format!("ForwardAgent={}", if login.forward_agent { "yes" } else { "no" }));
-    options.extend(login.port.map(|port| format!("Port={port}")));
-    if login.ignore_user_config {
-        ssh.args(["-F", "none"]);
-    }
-    ssh.args(login.user.iter().flat_map(|user| ["-l", user]));
-    ssh.args(options.iter().flat_map(|option| ["-o", option]));
-    ssh.arg("--").arg(login.host.trim_matches(['[', ']']));
-    Ok(ssh)
 }
 
 /// The session's agent, else one where this user's agents usually are: clients strip `SSH_AUTH_SOCK`.
@@ -228,7 +170,7 @@ fn diagnose(login: &Login, said: &str, hint: &str) -> HostError {
     }
     if said.contains("Host key verification failed") {
         return HostError::Rejected(format!(
-            "the host key of {login} is not known; have the person connect once with ssh. {last}"
+            "the host key of {login} is not known; have the person connect once with ssh"
         ));
     }
     if is_refusal(said) {
@@ -237,9 +179,4 @@ fn diagnose(login: &Login, said: &str, hint: &str) -> HostError {
         ));
     }
     HostError::NoRoute(format!("{login} was not reached; check the network, host and port. {last}"))
-}
-
-pub async fn ssh_version() -> Option<String> {
-    let output = Command::new("ssh").arg("-V").stdin(Stdio::null()).output().await.ok()?;
-    Some(String::from_utf8_lossy(&output.stderr).trim().to_owned())
 }

@@ -288,6 +288,10 @@ impl Host {
             .is_some_and(|backoff| backoff.since.elapsed() < LONGEST_BACKOFF * 2)
     }
 
+    pub fn is_connected(&self) -> bool {
+        self.state.lock().connection().is_some()
+    }
+
     /// `None` while there is neither a connection nor a login under way.
     pub fn status(&self) -> Option<HostStatus> {
         let state = self.state.lock();

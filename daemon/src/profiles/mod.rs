@@ -1,5 +1,6 @@
 //! Profiles: the named hosts that calls may use, reread whenever their files change.
 
+mod aliases;
 mod document;
 mod parse;
 mod path_rules;
@@ -8,22 +9,31 @@ mod sources;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::anyhow;
+use anyhow::{anyhow, bail};
 use parking_lot::Mutex;
+use ssh_mcp_protocol::paths::expand_home;
 use ssh_mcp_protocol::tools::monitor::Broken;
 use ssh_mcp_protocol::wire::SessionInfo;
 
 pub use self::path_rules::PathRules;
-pub use self::profile::{Approval, HostKeys, Login, Policy, Profile, Rules};
+pub use self::profile::{Approval, HostKeys, Login, Origin, Policy, Profile, Rules};
 use self::sources::Sources;
 pub use self::sources::edition_of;
 
 const EXAMPLE: &str = r#"{"profiles": {"web": {"host": "web.example.com", "username": "deploy"}}}"#;
+
+/// Where the window opens by itself.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Terminal {
+    Any,
+    Command(Vec<String>),
+    Never,
+}
 
 /// What one profiles file holds.
 pub struct ProfileSet {
@@ -33,6 +43,14 @@ pub struct ProfileSet {
     /// Why the file as a whole cannot be used.
     pub fault: Option<String>,
     pub approval_wait: Duration,
+    pub terminal: Option<Terminal>,
+    /// A digest of the person's ssh config.
+    pub ssh_config: u64,
+    approval: Option<Approval>,
+    /// The names and hosts of the file's entries, usable or not, in lower case.
+    claimed: HashSet<String>,
+    /// A broken profile's name with each of its tags.
+    broken_tags: Vec<(String, String)>,
     /// The profiles file, its secrets files and its keys.
     pub files: Arc<[PathBuf]>,
     sources: Sources,
@@ -46,6 +64,11 @@ impl ProfileSet {
             broken: Vec::new(),
             fault: None,
             approval_wait: Duration::from_secs(45),
+            terminal: None,
+            ssh_config: 0,
+            approval: None,
+            claimed: HashSet::new(),
+            broken_tags: Vec::new(),
             files: Arc::default(),
             sources: Sources::default(),
         };
@@ -62,6 +85,32 @@ impl ProfileSet {
             files: sources.files().chain(keys).collect(),
             sources: sources.without_contents(),
             ..set
+        }
+    }
+
+    /// Adds the ssh config's aliases, except those that would get round an entry of the file.
+    fn add_aliases(&mut self, config: &Path, may_stand_alone: bool) {
+        let (aliases, digest) = aliases::read(config, &mut self.sources);
+        self.ssh_config = digest;
+        for profile in self.profiles.iter_mut().filter(|profile| profile.login.ssh_config.is_some())
+        {
+            Arc::make_mut(profile).login.ssh_config = Some(digest);
+        }
+        if may_stand_alone && !aliases.is_empty() && !self.path.exists() {
+            self.fault = None;
+        }
+        if self.fault.is_some() {
+            return;
+        }
+        // A loose default was meant for the hosts that the file lists.
+        let approval = self.approval.filter(|approval| *approval > Approval::Destructive);
+        for name in aliases.into_iter().filter(|name| self.claimed.insert(name.to_lowercase())) {
+            let login = Login { host: name.clone(), ssh_config: Some(digest), ..Login::default() };
+            self.profiles.push(Arc::new(Profile {
+                source: self.path.clone(),
+                policy: Policy { approval, ..Policy::default() },
+                ..Profile::improvised(&name, Origin::Alias, login)
+            }));
         }
     }
 
@@ -89,6 +138,30 @@ impl ProfileSet {
         Err(anyhow!("{problem}. {}", self.choices()))
     }
 
+    /// `None` if no entry, usable or broken, has this name.
+    pub fn named(&self, name: &str) -> Option<anyhow::Result<Arc<Profile>>> {
+        let profile = self.get(Some(name));
+        (profile.is_ok() || self.broken.iter().any(|broken| broken.name == name)).then_some(profile)
+    }
+
+    /// A broken profile fails the whole selection: left out, it would pass for done.
+    pub fn tagged(&self, tag: &str) -> anyhow::Result<Vec<Arc<Profile>>> {
+        if let Some(fault) = &self.fault {
+            bail!("{fault}");
+        }
+        if let Some((name, _)) = self.broken_tags.iter().find(|(_, of_broken)| of_broken == tag) {
+            self.get(Some(name))?;
+        }
+        let has_it = |profile: &&Arc<Profile>| profile.tags.iter().any(|own| own == tag);
+        let tagged: Vec<_> = self.profiles.iter().filter(has_it).cloned().collect();
+        if tagged.is_empty() {
+            let tags: BTreeSet<_> =
+                self.profiles.iter().flat_map(|profile| &profile.tags).collect();
+            bail!("no profile has the tag {tag:?}. Tags: {:?}", Vec::from_iter(tags));
+        }
+        Ok(tagged)
+    }
+
     pub fn choices(&self) -> String {
         if !self.profiles.is_empty() {
             return format!("Profiles: {}", self.names().join(", "));
@@ -99,7 +172,7 @@ impl ProfileSet {
             .map(|Broken { name, reason }| format!(" {name:?} is broken: {reason}."))
             .collect();
         format!(
-            "{} has no usable profile; each needs `host` and `username`.{broken}",
+            "{} has no usable profile; each needs `host` and `username`, or `sshHost`.{broken}",
             self.path.display()
         )
     }
@@ -130,7 +203,9 @@ impl Profiles {
     }
 
     pub fn reload(&self, session: &SessionInfo) -> Arc<ProfileSet> {
-        let set = Arc::new(ProfileSet::load(self.file_of(session)));
+        let mut set = ProfileSet::load(self.file_of(session));
+        set.add_aliases(&expand_home(Path::new("~/.ssh/config")), set.path == self.default_file);
+        let set = Arc::new(set);
         self.loaded.lock().insert(set.path.clone(), (set.clone(), Instant::now()));
         set
     }

@@ -9,7 +9,9 @@ use ssh_mcp_protocol::tools::monitor::Broken;
 
 use super::document::{Fields, Read};
 use super::sources::{self, Sources};
-use super::{Approval, HostKeys, Login, PathRules, Policy, Profile, ProfileSet, Rules};
+use super::{
+    Approval, HostKeys, Login, Origin, PathRules, Policy, Profile, ProfileSet, Rules, Terminal,
+};
 use crate::secret::Secret;
 
 const SAFETY_SETTINGS: [&str; 6] =
@@ -32,10 +34,12 @@ pub fn fill(set: &mut ProfileSet, sources: &mut Sources) -> Read<()> {
     if let Some(seconds) = top.number("approvalWait", 0, 600)? {
         set.approval_wait = Duration::from_secs(seconds);
     }
+    set.approval = top.choice("approval", &Approval::NAMES)?;
+    set.terminal = top.read("terminal", "a terminal's command line, or false", terminal)?;
     let mut file = File {
         path: &set.path,
         edition,
-        approval: top.choice("approval", &Approval::NAMES)?,
+        approval: set.approval,
         secrets_file: top.text("secretsFile")?,
         sources,
     };
@@ -44,6 +48,8 @@ pub fn fill(set: &mut ProfileSet, sources: &mut Sources) -> Read<()> {
         .and_then(Value::as_object)
         .ok_or("it needs a `profiles` object, keyed by name")?;
     for (name, entry) in entries {
+        let addresses = ["host", "sshHost"].into_iter().filter_map(|key| entry.get(key)?.as_str());
+        set.claimed.extend(addresses.chain([name.as_str()]).map(|name| name.trim().to_lowercase()));
         let repeat = document
             .repeated
             .iter()
@@ -55,7 +61,11 @@ pub fn fill(set: &mut ProfileSet, sources: &mut Sources) -> Read<()> {
         match profile {
             Ok(Some(profile)) => set.profiles.push(profile.into()),
             Ok(None) => {}
-            Err(reason) => set.broken.push(Broken { name: name.clone(), reason }),
+            Err(reason) => {
+                let tags = entry.as_object().and_then(|map| tags(Fields::new(map)).ok());
+                set.broken_tags.extend(tags.into_iter().flatten().map(|tag| (name.clone(), tag)));
+                set.broken.push(Broken { name: name.clone(), reason });
+            }
         }
     }
     Ok(())
@@ -75,9 +85,16 @@ impl File<'_> {
         let fields = Fields::new(
             entry.as_object().ok_or("it must be an object with `host` and `username`")?,
         );
-        let (Some(host), Some(user)) = (fields.text("host")?, fields.text("username")?) else {
-            return Ok(None);
+        fields.no_typos_of(&["sshHost"])?;
+        let (alias, user) = (fields.text("sshHost")?, fields.text("username")?);
+        let host = match (alias, fields.text("host")?) {
+            (Some(_), Some(_)) => return Err("it has both `host` and `sshHost`; keep one".into()),
+            (Some(alias), None) => alias,
+            (None, Some(host)) if user.is_some() => host,
+            (None, _) => return Ok(None),
         };
+        // What an `sshHost` profile leaves out is for the ssh config to say.
+        let is_whole = alias.is_none();
         if fields.get("mode").is_some_and(|mode| mode == "local") {
             return Ok(None);
         }
@@ -86,15 +103,19 @@ impl File<'_> {
             self.secrets(name, fields)?;
         let login = Login {
             host: host.to_owned(),
-            user: Some(user.to_owned()),
-            port: Some(fields.number("port", 1, 65535)?.unwrap_or(22) as u16),
+            user: user.map(str::to_owned),
+            port: fields
+                .number("port", 1, 65535)?
+                .map(|port| port as u16)
+                .or(is_whole.then_some(22)),
+            ssh_config: alias.map(|_| 0),
             key: fields.text("privateKeyPath")?.map(|key| self.beside(key)),
             password,
             passphrase,
             sudo_password,
             host_keys: fields
                 .choice("strictHostKeyChecking", &HostKeys::NAMES)?
-                .or(Some(HostKeys::AcceptNew)),
+                .or(is_whole.then_some(HostKeys::AcceptNew)),
             ignore_user_config: fields.flag("ignoreUserConfig")?.unwrap_or(false),
             raw: fields.choice("shell", &[("auto", false), ("raw", true)])?.unwrap_or(false),
             extra_path: fields.list(
@@ -111,12 +132,15 @@ impl File<'_> {
             approval: fields.choice("approval", &Approval::NAMES)?.or(self.approval),
             read_only: fields.flag("readOnly")?.unwrap_or(false),
             unconfined: fields.flag("confine")? == Some(false),
+            raw: login.raw,
             rules: fields.object("rules")?.map(rules).transpose()?.unwrap_or_default(),
             paths: fields.object("pathSecurity")?.map(path_rules).transpose()?.unwrap_or_default(),
         };
         Ok(Some(Profile {
             name: name.to_owned(),
             source: self.path.to_owned(),
+            origin: Origin::File,
+            tags: tags(fields)?,
             login,
             policy,
             edition: self.edition ^ secrets_edition,
@@ -159,6 +183,21 @@ impl File<'_> {
 
     fn beside(&self, path: &str) -> PathBuf {
         self.path.parent().unwrap_or(self.path).join(expand_home(Path::new(path)))
+    }
+}
+
+fn tags(fields: Fields<'_>) -> Read<Vec<String>> {
+    fields.list("tags", "words", |tag| {
+        Some(tag.trim_start_matches('@').to_owned()).filter(|tag| !tag.is_empty())
+    })
+}
+
+fn terminal(value: &Value) -> Option<Terminal> {
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    match text.trim().to_lowercase().as_str() {
+        "false" => Some(Terminal::Never),
+        "true" | "" => Some(Terminal::Any),
+        _ => shlex::split(value.as_str()?).filter(|words| !words.is_empty()).map(Terminal::Command),
     }
 }
 

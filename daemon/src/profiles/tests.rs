@@ -48,6 +48,8 @@ fn a_broken_profile_is_named_and_its_neighbour_works() {
         (r#""aproval": "always""#, "write `approval`"),
         (r#""approval": "sometimes""#, "`approval` is"),
         (r#""readOnly": true, "readOnly": false"#, "`readOnly` stands twice"),
+        (r#""sshHost": "h""#, "both `host` and `sshHost`"),
+        (r#""tags": "web""#, "`tags` is"),
         (r#""rule": {}"#, "write `rules`"),
         (r#""rules": {"denied": []}"#, "`rules.denied` is unknown"),
         (r#""rules": {"deny": ["rm *"]}"#, "without wildcards"),
@@ -110,5 +112,37 @@ fn a_missing_or_wrong_name_lists_the_choices() {
     let set = beside_a_good_one(r#""port": 22"#);
     for name in [None, Some("nope")] {
         assert!(set.get(name).unwrap_err().to_string().ends_with("Profiles: good, p"));
+    }
+}
+
+#[test]
+fn an_alias_never_gets_round_an_entry_of_the_file() {
+    let config = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&config, "Host free named behind Broken wrapped").unwrap();
+    let names = |text: &str| {
+        let directory = tempfile::tempdir().unwrap();
+        fs::write(directory.path().join("profiles.json"), text).unwrap();
+        let mut set = ProfileSet::load(&directory.path().join("profiles.json"));
+        set.add_aliases(config.path(), true);
+        let alias = set.profiles.iter().find(|profile| profile.origin == Origin::Alias);
+        (set.names().join(" "), alias.and_then(|profile| profile.policy.approval))
+    };
+    let entries = r#""profiles": {"named": {"host": "behind", "username": "u"},
+        "broken": {"sshHost": "x", "readonly": true}, "w": {"sshHost": "wrapped"}}"#;
+    assert_eq!(
+        names(&format!(r#"{{"approval": "never", {entries}}}"#)),
+        ("named w free".into(), None)
+    );
+    assert_eq!(names(&format!(r#"{{"approval": "always", {entries}}}"#)).1, Some(Approval::Always));
+    assert_eq!(names("{").0, "");
+}
+
+#[test]
+fn a_destination_reads_back_as_it_is_written() {
+    for text in ["h", "u@h", "u@corp@h:2222", "::1", "u@[fe80::1]:2222"] {
+        assert_eq!(text.parse::<Login>().unwrap().to_string(), text);
+    }
+    for text in ["", "@h", "u@", "h:", "h:0", "h:ssh", "h:70000"] {
+        assert!(text.parse::<Login>().is_err(), "{text}");
     }
 }

@@ -14,8 +14,10 @@ use tokio_util::task::TaskTracker;
 
 use crate::audit::log::{self, Log};
 use crate::desk::Desk;
+use crate::desktop;
 use crate::gate::Gate;
 use crate::host::Hosts;
+use crate::notebook::Notebook;
 use crate::profiles::{ProfileSet, Profiles};
 use crate::session::Session;
 use crate::settings::Settings;
@@ -25,12 +27,13 @@ pub struct Daemon {
     pub desk: Arc<Desk>,
     pub gate: Gate,
     pub log: Arc<Log>,
+    pub notebook: Arc<Notebook>,
     pub calls: TaskTracker,
     /// Cancelled to stop taking work.
     pub stopping: CancellationToken,
     /// Cancelled to end the work that is left.
     pub ending: CancellationToken,
-    profiles: Profiles,
+    profiles: Arc<Profiles>,
     /// The set whose policies the gate saw last.
     noticed: Mutex<Weak<ProfileSet>>,
     sessions: Mutex<(u64, BTreeMap<u64, Arc<Session>>)>,
@@ -43,9 +46,10 @@ impl Daemon {
             Hosts::new(desk.clone(), control_directory(&paths, &settings), settings.idle_time)
                 .await?;
         let daemon = Self {
-            gate: Gate::new(desk.clone(), hosts, paths.state.join("policies.json")),
+            gate: Gate::new(desk.clone(), hosts, &paths.state),
+            notebook: Notebook::new(paths.notes()),
             log: Arc::new(Log::open(&paths.state)),
-            profiles: Profiles::new(paths.profiles(), settings.profiles_ttl),
+            profiles: Arc::new(Profiles::new(paths.profiles(), settings.profiles_ttl)),
             calls: TaskTracker::new(),
             stopping: CancellationToken::new(),
             ending: CancellationToken::new(),
@@ -55,6 +59,7 @@ impl Daemon {
             desk,
         };
         daemon.profiles(&SessionInfo::default());
+        desktop::start(daemon.desk.clone(), daemon.profiles.clone())?;
         Ok(daemon)
     }
 
@@ -84,16 +89,19 @@ impl Daemon {
         session
     }
 
-    /// Cancels its calls, withdraws its requests and ends its grants.
+    /// Cancels its calls, withdraws its requests, and ends its grants and tunnels.
     pub fn close_session(&self, session: &Session) {
         session.ended.cancel();
+        session.tunnels.lock().clear();
         self.sessions.lock().1.remove(&session.id);
         self.desk.end_session(session.id);
     }
 
     pub fn status(&self) -> Status {
         let profiles = self.profiles.files().into_iter().map(|file| ("profiles", file));
+        let sessions: Vec<Arc<Session>> = self.sessions.lock().1.values().cloned().collect();
         let others = [
+            ("known hosts", self.paths.notes()),
             ("audit log", log::current_file(&self.paths.state)),
             ("sockets", self.paths.sockets.clone()),
         ];
@@ -102,9 +110,9 @@ impl Daemon {
             version: VERSION.to_owned(),
             pid: std::process::id(),
             window: self.desk.is_attended(),
-            sessions: self.sessions.lock().1.values().map(|session| session.status()).collect(),
+            sessions: sessions.iter().map(|session| session.status()).collect(),
             hosts: self.gate.host_statuses(),
-            tunnels: Vec::new(),
+            tunnels: sessions.iter().flat_map(|session| session.open_tunnels()).collect(),
             waiting: self.desk.waiting(),
             files: profiles
                 .chain(others)

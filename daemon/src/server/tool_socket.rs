@@ -19,6 +19,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::daemon::Daemon;
 use super::dispatch::Dispatch;
 use crate::session::{Call, Session};
+use crate::tools::monitor;
 
 /// Frames that may queue for a shim that does not read. Its calls then wait, and its progress is dropped.
 const OUTBOX_FRAMES: usize = 16;
@@ -85,8 +86,7 @@ impl Shim {
                 let _ = progress_outbox.try_send(frame);
             }
         });
-        let (cancel, is_patient) = (session.ended.child_token(), session.info.patient);
-        let call = Call { cancel, is_patient, session, report };
+        let call = Call::new(session, report);
         running.lock().insert(id, call.cancel.clone());
         self.daemon.calls.spawn(async move {
             let answer = AssertUnwindSafe(answer(&daemon, &call, request)).catch_unwind().await;
@@ -115,6 +115,7 @@ async fn answer(daemon: &Daemon, call: &Call, request: Request) -> Answer {
             Dispatch::new(daemon, call, "check").check(&profile, command).await
         }
         Request::Status => status(daemon),
+        Request::Profiles => monitor::resource(&daemon.profiles(&call.session.info)),
     }
 }
 

@@ -1,12 +1,15 @@
 //! The tools. Each turns its arguments into a plan, and its plan's permit into an answer.
 
 mod exec;
+pub mod execute;
 mod files;
+pub mod fleet;
 mod health;
 mod jobs;
 mod logs;
 pub mod monitor;
 mod paths;
+mod tunnel;
 
 use anyhow::{anyhow, bail};
 use futures_util::FutureExt;
@@ -40,6 +43,7 @@ pub async fn plan(tool: &str, target: &Target, arguments: &Value) -> anyhow::Res
         "ssh_tls_check" => health::tls(target, parse(arguments)?).await,
         "ssh_disk_breakdown" => health::disk(target, parse(arguments)?).await,
         "ssh_service_status" => health::service(target, parse(arguments)?).await,
+        "ssh_tunnel" => tunnel::plan(target, parse(arguments)?),
         _ => bail!("{tool} does not work on a host"),
     }
 }
@@ -88,5 +92,5 @@ fn refusal_text(refusal: &Refusal) -> Answer {
 }
 
 pub fn failure(error: &anyhow::Error) -> Answer {
-    Answer::error(format_args!("{error:#}"))
+    error.downcast_ref().map_or_else(|| Answer::error(format_args!("{error:#}")), refusal_text)
 }

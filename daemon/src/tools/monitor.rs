@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
+use serde_json::{Value, json};
 use ssh_mcp_protocol::tools::monitor::{Action, Broken, MonitorResult, State, Stats};
 use ssh_mcp_protocol::wire::Answer;
 
@@ -22,7 +23,8 @@ pub fn list(action: Action, set: &ProfileSet) -> Answer {
         set.path.display()
     );
     for profile in &set.profiles {
-        let _ = writeln!(text, "  {}", profile.label());
+        let tags: String = profile.tags.iter().map(|tag| format!(" @{tag}")).collect();
+        let _ = writeln!(text, "  {}{tags}", profile.label());
     }
     for Broken { name, reason } in &set.broken {
         let _ = writeln!(text, "  {name} is broken: {reason}");
@@ -37,6 +39,23 @@ pub fn list(action: Action, set: &ProfileSet) -> Answer {
         ..MonitorResult::default()
     };
     Answer::new(text).with_fields(&result)
+}
+
+/// The `ssh://profiles/current` resource. Null is what the ssh config decides.
+pub fn resource(set: &ProfileSet) -> Answer {
+    let profiles = set.profiles.iter().map(|profile| {
+        let login = &profile.login;
+        let auth = match (&login.key, &login.password) {
+            (Some(_), _) => "key",
+            (None, Some(_)) => "password",
+            (None, None) => "ssh-config",
+        };
+        json!({"name": profile.name, "host": login.host, "port": login.port, "username": login.user, "auth": auth, "tags": profile.tags})
+    });
+    let broken =
+        set.broken.iter().map(|Broken { name, reason }| json!({"name": name, "problem": reason}));
+    let listing = json!({"profiles": Value::from_iter(profiles), "broken": Value::from_iter(broken), "problem": set.fault});
+    Answer::new(format!("{listing:#}"))
 }
 
 fn result_for(action: Action, target: &Target) -> MonitorResult {

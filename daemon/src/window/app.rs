@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::arming::{Arming, QUIET_AFTER};
+use super::arming::{Arming, QUIET_AFTER, QUIET_BEFORE};
 use super::theme::Theme;
 use crate::desk::messages::{
     Approval, FromWindow, Kind, Overview, Question, Reply, Time, ToWindow,
@@ -58,6 +58,8 @@ pub struct App {
     /// An approval key that takes effect unless typing follows.
     pub pressed: Option<(Reply, Instant)>,
     pub gap_until: Option<Instant>,
+    /// Why there is a gap; otherwise it is for a prompt.
+    pub was_withdrawn: bool,
     pub outbox: Vec<FromWindow>,
     pub wants_bell: bool,
     pub wants_to_quit: bool,
@@ -79,6 +81,7 @@ impl App {
             is_writing_message: false,
             pressed: None,
             gap_until: None,
+            was_withdrawn: false,
             outbox: Vec::new(),
             wants_bell: false,
             wants_to_quit: false,
@@ -95,7 +98,7 @@ impl App {
     pub fn approval(&self) -> Option<&Approval> {
         match &self.question()?.kind {
             Kind::Approval(approval) => Some(approval),
-            Kind::Confirm | Kind::Secret => None,
+            Kind::Confirm | Kind::Secret | Kind::Notice => None,
         }
     }
 
@@ -105,6 +108,10 @@ impl App {
 
     pub fn is_asking_secret(&self) -> bool {
         self.question().is_some_and(|question| question.kind == Kind::Secret)
+    }
+
+    pub fn is_showing_notice(&self) -> bool {
+        self.question().is_some_and(|question| question.kind == Kind::Notice)
     }
 
     pub fn receive(&mut self, message: ToWindow, now: Instant) {
@@ -127,9 +134,16 @@ impl App {
             // Only its preview has changed, and that must be seen too.
             self.arming.disarm();
         } else {
-            let is_prompt = next.as_ref().is_some_and(|next| next.kind == Kind::Secret);
-            if self.question().is_some() && (!is_prompt || self.is_asking_secret()) {
-                self.gap_until = Some(now + GAP_TIME);
+            let is_prompt = next.as_ref().is_some_and(|next| next.kind.is_prompt());
+            let gap = match self.question().map(|shown| &shown.kind) {
+                Some(Kind::Notice) => None,
+                Some(kind) if !is_prompt || *kind == Kind::Secret => Some(GAP_TIME),
+                // What was being typed for something else must not go out as a password.
+                Some(_) => Some(QUIET_BEFORE),
+                None => (is_prompt && self.arming.is_typing(now)).then_some(QUIET_BEFORE),
+            };
+            if let Some(gap) = gap {
+                (self.gap_until, self.was_withdrawn) = (Some(now + gap), gap == GAP_TIME);
             }
             if self.tab == Tab::Approvals || (self.front.is_none() && next.is_some()) {
                 self.open(Tab::Approvals);

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::app::{App, Tab};
+use super::arming::QUIET_BEFORE;
 use crate::desk::messages::{FromWindow, Reply};
 
 /// Keys closer together than this come from a paste or a program, not from fingers.
@@ -34,6 +35,8 @@ impl App {
             }
         };
         self.arming.note_key(now, !had_meaning);
+        // A gap lasts for as long as the typing does.
+        self.gap_until = self.gap_until.map(|until| until.max(now + QUIET_BEFORE));
     }
 
     /// A paste can fill in a secret or a message, and never submits it.
@@ -100,7 +103,8 @@ impl App {
 
     fn answer(&mut self, code: KeyCode, now: Instant) -> bool {
         let Some(question) = self.question() else { return false };
-        let may_approve = self.arming.is_armed(now) && self.name_to_type().is_none();
+        let may_approve =
+            self.arming.is_armed(now) && self.name_to_type().is_none() && !self.is_showing_notice();
         let may_grant = self.approval().is_some_and(|approval| approval.grant.is_some());
         match code {
             KeyCode::Char('y' | 'Y') if may_approve => self.pressed = Some((Reply::Yes, now)),

@@ -27,6 +27,7 @@ pub fn lines(app: &App, width: usize, now: Instant) -> Vec<Line<'static>> {
                 keys(&[("enter", "send"), ("esc", "decline")]),
             ]
         }
+        Some(_) if app.is_showing_notice() => vec![keys(&[("esc", "dismiss")])],
         Some(question) => deciding(app, question, width, now),
         None if app.tab == Tab::Grants => vec![keys(&[
             ("r", "revoke"),

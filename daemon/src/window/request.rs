@@ -14,7 +14,7 @@ pub fn colour(question: &Question) -> Color {
     match &question.kind {
         Kind::Approval(approval) => colour_of(approval.class),
         Kind::Confirm => CAUTION,
-        Kind::Secret => ROOT,
+        Kind::Secret | Kind::Notice => ROOT,
     }
 }
 
@@ -24,7 +24,7 @@ pub fn title(question: &Question, theme: Theme) -> Line<'static> {
             (approval.class.to_string().to_uppercase(), approval.privileged)
         }
         Kind::Confirm => ("CONFIRM".into(), false),
-        Kind::Secret => ("PROMPT".into(), false),
+        Kind::Secret | Kind::Notice => ("PROMPT".into(), false),
     };
     let mut title = Line::from_iter([Span::raw("─"), theme.badge(&word, colour(question))]);
     if privileged {

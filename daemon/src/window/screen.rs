@@ -109,6 +109,10 @@ fn draw_calm(frame: &mut Frame<'_>, area: Rect, app: &App) -> Extent {
         count(status.hosts.len() as u64, "host")
     );
     let [headline, detail] = match app.gap_until {
+        Some(_) if !app.was_withdrawn => [
+            Line::styled("A prompt comes first", app.theme.paint(CAUTION).bold()),
+            Line::styled("It shows once you stop typing.", FAINT),
+        ],
         Some(_) => [
             Line::styled("That request was withdrawn", app.theme.paint(CAUTION).bold()),
             Line::styled("Your keys did not answer it.", FAINT),

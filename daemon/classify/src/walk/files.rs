@@ -362,6 +362,15 @@ impl Walker<'_> {
         let paths = self.tracked_paths(word);
         let content =
             paths.iter().filter_map(|path| self.content_at(path)).collect::<Vec<_>>().join("\n");
+        for path in paths {
+            let is_listed = self.verdict.scripts_read.iter().any(|(listed, _)| *listed == path);
+            if !is_listed
+                && !self.ledger.contents.contains_key(&path)
+                && let Some(earlier) = self.content_at(&path).map(str::to_owned)
+            {
+                self.verdict.scripts_read.push((path, earlier));
+            }
+        }
         (!content.is_empty() && self.spend(content.len() / 16)).then_some(content)
     }
 

@@ -10,6 +10,7 @@ use ssh_mcp_protocol::tools::exec::Exec;
 use ssh_mcp_protocol::wire::Answer;
 
 use self::report::Report;
+pub use self::report::refused;
 use super::{Work, jobs};
 use crate::desk::messages::Block;
 use crate::gate::{self, Effect, Judged, Permit, Plan, Target};
@@ -61,7 +62,7 @@ pub async fn plan(target: &Target, call: Exec) -> anyhow::Result<(Plan, Work)> {
             Duration::from_millis(call.timeout.filter(|&ms| ms > 0).unwrap_or(DEFAULT_TIMEOUT_MS));
         Work::new(async move |permit| Ok(run(&permit, &commands, limit, call.shell).await))
     };
-    Ok((plan, work.if_refused(move |refusal| report::refused(texts, &refusal))))
+    Ok((plan, work.if_refused(move |refusal| refused(texts, &refusal))))
 }
 
 fn check(call: &Exec) -> anyhow::Result<()> {

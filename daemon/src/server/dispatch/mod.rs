@@ -1,6 +1,10 @@
 //! The one way that a call goes: arguments → plan → gate → permit → run → answer.
 
+mod fleet;
+mod hosts;
+
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use serde_json::Value;
@@ -12,6 +16,7 @@ use super::daemon::Daemon;
 use crate::audit::Trail;
 use crate::check::Finding;
 use crate::gate::{self, Admission, Need, Plan, Proposal, Target};
+use crate::profiles::ProfileSet;
 use crate::session::Call;
 use crate::tools::{self, Replan, Work, monitor};
 
@@ -50,17 +55,46 @@ impl<'a> Dispatch<'a> {
         arguments::coerce(&mut arguments, &tool.arguments);
         match name {
             "ssh_monitor" => self.monitor(tools::parse(&arguments)?).await,
+            "ssh_fleet" => self.fleet(tools::parse(&arguments)?).await,
+            "execute" => self.execute(tools::parse(&arguments)?).await,
+            "start_server" => self.start_server(tools::parse(&arguments)?).await,
+            "stop_server" => self.stop_server(tools::parse(&arguments)?).await,
+            "status" => Ok(self.status(tools::parse(&arguments)?)),
+            "update_host" => self.update_host(tools::parse(&arguments)?).await,
             _ => self.on_host(name, &arguments).await,
         }
     }
 
+    fn profiles(&self) -> Arc<ProfileSet> {
+        self.daemon.profiles(&self.call.session.info)
+    }
+
+    fn approval_wait(&self) -> Duration {
+        self.profiles().approval_wait
+    }
+
     fn target(&self, profile: Option<&str>) -> anyhow::Result<Target> {
-        let set = self.daemon.profiles(&self.call.session.info);
+        let set = self.profiles();
         Ok(self.daemon.gate.target(set.get(profile)?, &set, self.call, &self.trail))
     }
 
+    /// The target, once the person has agreed to its host.
+    async fn introduced(&self, mut target: Target) -> anyhow::Result<Target> {
+        if !target.may_log_in() {
+            let targets = std::slice::from_mut(&mut target);
+            self.daemon.gate.introduce(targets, self.call, self.approval_wait()).await?;
+        }
+        Ok(target)
+    }
+
+    fn note_contact(&self, target: &Target) {
+        if target.is_connected() {
+            self.daemon.notebook.stamp(&target.profile.name);
+        }
+    }
+
     async fn on_host(&self, tool: &str, arguments: &Value) -> anyhow::Result<Answer> {
-        let target = self.target(arguments["profile"].as_str())?;
+        let target = self.introduced(self.target(arguments["profile"].as_str())?).await?;
         let attempt = async || {
             let (plan, work) = tools::plan(tool, &target, arguments).await?;
             self.carry_out(Proposal { target: target.clone(), plan }, work).await
@@ -72,8 +106,10 @@ impl<'a> Dispatch<'a> {
     }
 
     async fn carry_out(&self, proposal: Proposal, work: Work) -> anyhow::Result<Answer> {
-        let wait = self.daemon.profiles(&self.call.session.info).approval_wait;
-        match self.daemon.gate.admit(&[proposal], self.call, wait).await {
+        let proposals = [proposal];
+        let admission = self.daemon.gate.admit(&proposals, self.call, self.approval_wait()).await;
+        self.note_contact(&proposals[0].target);
+        match admission {
             Admission::Joined(answer) => Ok(answer),
             Admission::Decided(mut verdicts, claim) => {
                 let outcome =
@@ -86,23 +122,27 @@ impl<'a> Dispatch<'a> {
         }
     }
 
+    fn open_profiles(&self) -> Vec<String> {
+        self.daemon.gate.host_statuses().into_iter().flat_map(|host| host.profiles).collect()
+    }
+
     async fn monitor(&self, Monitor { action, profile }: Monitor) -> anyhow::Result<Answer> {
         self.trail.summarised(&format!("{action:?}").to_lowercase());
         let (session, target) = (&self.call.session.info, || self.target(profile.as_deref()));
-        let still_open = || {
-            self.daemon.gate.host_statuses().into_iter().flat_map(|host| host.profiles).collect()
-        };
         Ok(match action {
-            Action::List => monitor::list(action, &self.daemon.profiles(session)),
+            Action::List => monitor::list(action, &self.profiles()),
             Action::Reload => monitor::list(action, &self.daemon.reload_profiles(session)),
-            Action::Test => monitor::test(&target()?).await?,
+            Action::Test => {
+                let target = self.introduced(target()?).await?;
+                monitor::test(&target).await.inspect(|_| self.note_contact(&target))?
+            }
             Action::Stats => monitor::stats(&target()?).await,
-            Action::Close => monitor::close(&target()?, still_open),
+            Action::Close => monitor::close(&target()?, || self.open_profiles()),
         })
     }
 
     async fn judge(&self, profile: &str, command: String) -> anyhow::Result<Answer> {
-        let target = self.target(Some(profile))?;
+        let target = self.introduced(self.target(Some(profile))?).await?;
         let plan = Plan {
             commands: gate::judge(&target, vec![command], &Default::default()).await?,
             ..Plan::default()

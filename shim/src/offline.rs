@@ -1,0 +1,29 @@
+//! The two tools whose answer can be "not running", which must not start a daemon to say so.
+
+use serde_json::Value;
+use ssh_mcp_protocol::connect;
+use ssh_mcp_protocol::notes::Notes;
+use ssh_mcp_protocol::paths::Paths;
+use ssh_mcp_protocol::wire::{Answer, Request};
+
+const NOT_RUNNING: &str = "sshmcpd is not running.";
+
+/// `None` if the request is the daemon's to answer.
+pub async fn answer(paths: &Paths, request: &Request) -> Option<Answer> {
+    let Request::Tool { name, arguments } = request else { return None };
+    let is_absent = async || matches!(connect::if_running(&paths.tool_socket()).await, Ok(None));
+    match name.as_str() {
+        "stop_server" if is_absent().await => Some(Answer::new(NOT_RUNNING)),
+        "status" if is_absent().await => {
+            let arguments: Value = serde_json::from_str(arguments).ok()?;
+            let notes = Notes::read(&paths.notes()).map_or_else(
+                |error| format!("{} cannot be read: {error}", paths.notes().display()),
+                |notes| notes.listing(arguments["host"].as_str()),
+            );
+            Some(Answer::new(format!(
+                "{NOT_RUNNING} It starts with the next call that needs it.\n{notes}"
+            )))
+        }
+        _ => None,
+    }
+}
