@@ -11,6 +11,7 @@ if [ "$(id -u)" != 0 ]; then
 fi
 
 tests/lab/lab.sh install
+tests/sdk/install.sh
 cargo build --locked --workspace --all-targets --features ssh-mcp-tests/lab
 
 # A lab that someone started by hand is theirs to stop.

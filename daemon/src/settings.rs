@@ -1,10 +1,13 @@
 //! What the daemon takes from its environment.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use ssh_mcp_protocol::paths;
 use tracing::Level;
+
+use crate::profiles::Profile;
 
 pub struct Settings {
     pub log_level: Level,
@@ -14,6 +17,8 @@ pub struct Settings {
     pub control_directory: Option<PathBuf>,
     /// How long a profiles file goes unchecked for changes.
     pub profiles_ttl: Duration,
+    /// Set by `serve --demo` alone.
+    pub demo_profile: Option<Arc<Profile>>,
 }
 
 impl Settings {
@@ -33,6 +38,7 @@ impl Settings {
             } else {
                 parsed("SSH_MCP_PROFILES_CACHE_TTL").unwrap_or(60_000)
             }),
+            demo_profile: None,
         }
     }
 }

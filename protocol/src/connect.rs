@@ -15,12 +15,12 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::paths::{self, Paths};
 use crate::wire::{Hello, WIRE};
-use crate::{VERSION, codec};
+use crate::{VERSION, codec, service};
 
 pub const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 /// How long a stopping daemon lets its calls run on.
 pub const DRAIN_TIME: Duration = Duration::from_secs(30);
-const STOP_TIME: Duration = Duration::from_secs(DRAIN_TIME.as_secs() + 15);
+pub const STOP_TIME: Duration = Duration::from_secs(DRAIN_TIME.as_secs() + 15);
 
 pub const INSTALL_ADVICE: &str = "sshmcpd was not found beside ssh-mcp or on PATH. \
     Install it from the ssh-mcp checkout: cargo install --locked --path daemon";
@@ -46,7 +46,7 @@ async fn greet(path: &Path, hello: &Hello) -> io::Result<Option<(UnixStream, Hel
     let outcome: io::Result<_> = timeout(HANDSHAKE_TIME, exchange).await.map_err(|_| {
         io::Error::new(
             ErrorKind::TimedOut,
-            "sshmcpd does not answer; end its process and try again",
+            "sshmcpd does not answer; end its process and try again, or run `sshmcpd doctor`",
         )
     })?;
     use ErrorKind::{BrokenPipe, ConnectionRefused, ConnectionReset, NotFound};
@@ -74,15 +74,24 @@ fn compatible((socket, theirs): (UnixStream, Hello)) -> io::Result<UnixStream> {
     )))
 }
 
+/// Like [`greet`], but leaves alone a socket that systemd holds: connecting would start the daemon.
+async fn greet_running(path: &Path, hello: &Hello) -> io::Result<Option<(UnixStream, Hello)>> {
+    let standard = paths::standard_sockets();
+    if path.starts_with(&standard) && !is_locked(&standard.join(paths::LOCK)) {
+        return Ok(None);
+    }
+    greet(path, hello).await
+}
+
 /// Connects if a daemon runs; starts nothing.
 pub async fn if_running(socket: &Path) -> io::Result<Option<UnixStream>> {
-    greet(socket, &Hello::ours()).await?.map(compatible).transpose()
+    greet_running(socket, &Hello::ours()).await?.map(compatible).transpose()
 }
 
 /// Stops the daemon and waits until it is gone. False if none was running.
 pub async fn stop(paths: &Paths) -> io::Result<bool> {
     let Some((mut socket, _)) =
-        greet(&paths.tool_socket(), &Hello { stop: true, ..Hello::ours() }).await?
+        greet_running(&paths.tool_socket(), &Hello { stop: true, ..Hello::ours() }).await?
     else {
         return Ok(false);
     };
@@ -100,7 +109,7 @@ pub async fn stop(paths: &Paths) -> io::Result<bool> {
 pub async fn or_start(paths: &Paths, socket: &Path) -> io::Result<UnixStream> {
     if let Some((stream, theirs)) = greet(socket, &Hello::ours()).await? {
         let outdated = is_newer(VERSION, &theirs.version)
-            && installed_version()
+            && installed_version("sshmcpd")
                 .await
                 .is_some_and(|installed| is_newer(&installed, &theirs.version));
         if !outdated {
@@ -111,15 +120,23 @@ pub async fn or_start(paths: &Paths, socket: &Path) -> io::Result<UnixStream> {
     paths::claim_directory(&paths.sockets)?;
     let deadline = Instant::now() + STOP_TIME;
     let mut starting: Option<Child> = None;
+    let mut service_was_tried = false;
     while Instant::now() < deadline {
         let exited = starting.as_mut().map(Child::try_wait).transpose()?;
-        if let Some(stream) = if_running(socket).await? {
-            return Ok(stream);
+        if let Some(greeted) = greet(socket, &Hello::ours()).await? {
+            return compatible(greeted);
         }
         // The lock's holder is a daemon that is starting or stopping.
         match exited {
             Some(None) => {}
-            _ if is_locked(paths) => starting = None,
+            _ if is_locked(&paths.lock()) => starting = None,
+            None if !service_was_tried => {
+                service_was_tried = true;
+                if service::start(paths).await {
+                    continue;
+                }
+                starting = Some(spawn(paths)?);
+            }
             None => starting = Some(spawn(paths)?),
             Some(Some(status)) => {
                 return Err(io::Error::other(format!(
@@ -135,16 +152,16 @@ pub async fn or_start(paths: &Paths, socket: &Path) -> io::Result<UnixStream> {
     )))
 }
 
-fn is_locked(paths: &Paths) -> bool {
-    File::open(paths.lock()).is_ok_and(|lock| lock.try_lock_shared().is_err())
+fn is_locked(lock: &Path) -> bool {
+    File::open(lock).is_ok_and(|lock| lock.try_lock_shared().is_err())
 }
 
 fn is_newer(one: &str, other: &str) -> bool {
     matches!((Version::parse(one), Version::parse(other)), (Ok(one), Ok(other)) if one > other)
 }
 
-async fn installed_version() -> Option<String> {
-    let output = Command::new(daemon_program()?)
+pub async fn installed_version(name: &str) -> Option<String> {
+    let output = Command::new(find_program(name)?)
         .arg("--version")
         .stdin(Stdio::null())
         .output()
@@ -153,14 +170,18 @@ async fn installed_version() -> Option<String> {
     String::from_utf8_lossy(&output.stdout).split_whitespace().next_back().map(str::to_owned)
 }
 
-/// `sshmcpd` beside this program, else on `PATH`.
 pub fn daemon_program() -> Option<PathBuf> {
+    find_program("sshmcpd")
+}
+
+/// Beside this program, else on `PATH`.
+pub fn find_program(name: &str) -> Option<PathBuf> {
     let beside =
         std::env::current_exe().ok().and_then(|program| program.parent().map(Path::to_owned));
     let path = std::env::var_os("PATH").unwrap_or_default();
     let directories =
         beside.into_iter().chain(std::env::split_paths(&path).filter(|entry| entry.is_absolute()));
-    directories.map(|directory| directory.join("sshmcpd")).find(|program| program.is_file())
+    directories.map(|directory| directory.join(name)).find(|program| program.is_file())
 }
 
 fn spawn(paths: &Paths) -> io::Result<Child> {

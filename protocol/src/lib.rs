@@ -9,6 +9,7 @@ pub mod connect;
 pub mod notes;
 pub mod paths;
 mod schema;
+pub mod service;
 pub mod status;
 pub mod text;
 pub mod tools;

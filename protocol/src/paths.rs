@@ -12,6 +12,8 @@ use sha2::{Digest, Sha256};
 /// Leaves room for a socket's name and ssh's 17-byte suffix in macOS's 103 bytes.
 pub const MAX_SOCKET_DIRECTORY_BYTES: usize = 70;
 
+pub(crate) const LOCK: &str = "lock";
+
 #[derive(Clone, Debug)]
 pub struct Paths {
     pub config: PathBuf,
@@ -29,7 +31,7 @@ impl Paths {
         Ok(Self {
             config: standard.config_dir().to_owned(),
             state: standard.state_dir().unwrap_or(standard.data_local_dir()).to_owned(),
-            sockets: short_directory(""),
+            sockets: standard_sockets(),
         })
     }
 
@@ -64,8 +66,13 @@ impl Paths {
     }
 
     pub fn lock(&self) -> PathBuf {
-        self.sockets.join("lock")
+        self.sockets.join(LOCK)
     }
+}
+
+/// The socket directory when `SSH_MCP_HOME` is not set.
+pub(crate) fn standard_sockets() -> PathBuf {
+    short_directory("")
 }
 
 /// Found from the uid alone, because clients strip `XDG_RUNTIME_DIR` and `TMPDIR`.

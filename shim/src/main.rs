@@ -9,9 +9,11 @@ mod mcp;
 mod offline;
 mod resources;
 
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use ssh_mcp_protocol::paths::Paths;
 
 /// An MCP server for operating hosts over SSH. With no command, serves MCP on stdio.
@@ -41,6 +43,11 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a directory
+    #[command(hide = true)]
+    Manual { directory: PathBuf },
 }
 
 async fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
@@ -50,6 +57,15 @@ async fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Status { json }) => commands::status(&paths, json).await,
         Some(Command::Call { tool, arguments, json }) => {
             commands::call(paths, tool, arguments, json).await
+        }
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "ssh-mcp", &mut script);
+            Ok(io::stdout().write_all(&script).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
+        }
+        Some(Command::Manual { directory }) => {
+            clap_mangen::generate_to(Cli::command(), directory)?;
+            Ok(ExitCode::SUCCESS)
         }
     }
 }

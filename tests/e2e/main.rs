@@ -3,9 +3,12 @@
 // A test's helpers fail by panicking, like the test itself.
 #![allow(clippy::unwrap_used)]
 
+mod adding;
 mod approval;
 mod audit;
 mod connections;
+mod demo;
+mod doctor;
 mod exec;
 mod execute;
 mod faults;
@@ -18,12 +21,17 @@ mod lifecycle;
 mod logs;
 mod notes;
 mod opening;
+mod packaging;
 mod policy;
 mod prompts;
 mod reading;
+mod sdk;
 mod setting;
+mod setup;
 mod shells;
+mod sockets;
 mod sudo;
+mod systemd;
 mod transfers;
 mod tunnels;
 mod writing;

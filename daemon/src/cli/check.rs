@@ -1,10 +1,9 @@
 //! `sshmcpd check`.
 
-use anyhow::{Context as _, bail, ensure};
+use anyhow::{Context as _, ensure};
 use ssh_mcp_classify::{Context, classify};
 use ssh_mcp_protocol::paths::Paths;
-use ssh_mcp_protocol::wire::{Answer, Request, SessionInfo, ToDaemon, ToShim};
-use ssh_mcp_protocol::{codec, connect};
+use ssh_mcp_protocol::wire::{Request, SessionInfo};
 
 use crate::check::Finding;
 
@@ -30,7 +29,10 @@ impl Check {
             words => words.join(" "),
         };
         let answer = match self.profile {
-            Some(profile) => ask_daemon(paths, Request::Check { profile, command }).await?,
+            Some(profile) => {
+                let session = SessionInfo::of_this_process("sshmcpd check".into(), true);
+                super::ask::in_session(paths, session, Request::Check { profile, command }).await?
+            }
             None => {
                 let verdict = classify(&command, &Context::default());
                 Finding {
@@ -46,20 +48,4 @@ impl Check {
         super::print(&answer.fields.filter(|_| self.json).unwrap_or(answer.text));
         Ok(())
     }
-}
-
-async fn ask_daemon(paths: &Paths, request: Request) -> anyhow::Result<Answer> {
-    let mut socket = connect::or_start(paths, &paths.tool_socket()).await?;
-    codec::send(
-        &mut socket,
-        &ToDaemon::Open(SessionInfo::of_this_process("sshmcpd check".into(), true)),
-    )
-    .await?;
-    codec::send(&mut socket, &ToDaemon::Call { id: 0, request }).await?;
-    while let Some(message) = codec::receive(&mut socket).await? {
-        if let ToShim::Answer { answer, .. } = message {
-            return Ok(answer);
-        }
-    }
-    bail!("the daemon closed the connection without answering")
 }

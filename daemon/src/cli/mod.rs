@@ -1,12 +1,21 @@
 //! The command line.
 
+mod add;
+mod ask;
 mod check;
+mod clients;
+mod demo;
+mod doctor;
 mod log;
+mod setup;
+mod units;
+mod user_file;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use ssh_mcp_protocol::connect;
 use ssh_mcp_protocol::paths::Paths;
 
@@ -28,6 +37,9 @@ enum Command {
         /// Leave the caller's terminal and process session
         #[arg(long, hide = true)]
         detached: bool,
+        /// Serve the demo from this scratch folder
+        #[arg(long, hide = true, conflicts_with = "detached")]
+        demo: Option<PathBuf>,
     },
     /// Stop the daemon, once its running calls have finished
     Stop,
@@ -35,6 +47,19 @@ enum Command {
     Check(check::Check),
     /// Read or verify the audit log
     Log(log::Log),
+    /// Test a login and save it as a profile
+    Add(add::Add),
+    /// Register ssh-mcp with MCP clients, and install the systemd user units
+    Setup(setup::Setup),
+    /// Check this installation and give the fix for each finding; exit 1 if something is broken
+    Doctor,
+    /// Take a tour in a scratch folder on this machine; needs no server and leaves nothing behind
+    Demo,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a directory
+    #[command(hide = true)]
+    Manual { directory: PathBuf },
 }
 
 impl Cli {
@@ -42,7 +67,13 @@ impl Cli {
         let paths = Paths::find()?;
         match self.command {
             None => window::show(&paths).await?,
-            Some(Command::Serve { detached }) => serve(paths, detached).await?,
+            Some(Command::Serve { demo: Some(folder), .. }) => {
+                let (paths, settings) = demo::stage::daemon_in(&folder)?;
+                serve(paths, settings, false).await?
+            }
+            Some(Command::Serve { detached, .. }) => {
+                serve(paths, Settings::from_environment(), detached).await?
+            }
             Some(Command::Stop) => print(if connect::stop(&paths).await? {
                 "sshmcpd has stopped"
             } else {
@@ -50,13 +81,24 @@ impl Cli {
             }),
             Some(Command::Check(check)) => check.run(&paths).await?,
             Some(Command::Log(log)) => return log.run(&paths).await,
+            Some(Command::Add(add)) => add.run(&paths).await?,
+            Some(Command::Setup(setup)) => return setup.run(&paths).await,
+            Some(Command::Doctor) => return Ok(doctor::run(&paths).await),
+            Some(Command::Demo) => demo::run().await?,
+            Some(Command::Completions { shell }) => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "sshmcpd", &mut script);
+                print(String::from_utf8_lossy(&script).trim_end());
+            }
+            Some(Command::Manual { directory }) => {
+                clap_mangen::generate_to(Self::command(), directory)?
+            }
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-async fn serve(paths: Paths, detached: bool) -> anyhow::Result<()> {
-    let settings = Settings::from_environment();
+async fn serve(paths: Paths, settings: Settings, detached: bool) -> anyhow::Result<()> {
     if detached {
         rustix::process::setsid()?;
         std::env::set_current_dir("/")?;
@@ -75,6 +117,15 @@ async fn serve(paths: Paths, detached: bool) -> anyhow::Result<()> {
         logger.without_time().init()
     }
     server::serve(paths, settings).await
+}
+
+fn shim_program() -> anyhow::Result<PathBuf> {
+    connect::find_program("ssh-mcp").ok_or_else(|| {
+        anyhow::anyhow!(
+            "ssh-mcp was not found beside sshmcpd or on PATH. \
+             Install it from the ssh-mcp checkout: cargo install --locked --path shim"
+        )
+    })
 }
 
 /// A reader that has gone, like `head`, ends the program quietly.

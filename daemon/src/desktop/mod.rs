@@ -6,6 +6,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ssh_mcp_protocol::connect;
 use ssh_mcp_protocol::wire::SessionInfo;
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, timeout};
@@ -50,6 +51,14 @@ pub fn start(desk: Arc<Desk>, profiles: Arc<Profiles>) -> std::io::Result<()> {
         }
     });
     Ok(())
+}
+
+/// The first installed program that would open the window for a client started from here.
+pub fn opener(setting: &Terminal) -> Option<String> {
+    let here = surroundings(&SessionInfo::of_this_process(String::new(), false));
+    let ways = commands::terminals(setting, &here, &Argv::new());
+    let mut programs = ways.into_iter().filter_map(|way| way.into_iter().next());
+    programs.find(|program| connect::find_program(program).is_some())
 }
 
 /// Tries each way until one does not fail, then waits for its window.

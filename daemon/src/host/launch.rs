@@ -129,7 +129,7 @@ async fn read_complaints(stderr: Option<tokio::process::ChildStderr>) -> String 
 }
 
 /// The session's agent, else one where this user's agents usually are: clients strip `SSH_AUTH_SOCK`.
-async fn live_agent(sessions: Option<&Path>) -> Option<PathBuf> {
+pub async fn live_agent(sessions: Option<&Path>) -> Option<PathBuf> {
     let runtime = PathBuf::from(format!("/run/user/{}", our_uid()));
     let usual =
         ["ssh-agent.socket", "openssh_agent", "gcr/ssh", "keyring/ssh", "gnupg/S.gpg-agent.ssh"];

@@ -32,13 +32,14 @@ mod ssh;
 mod sudo;
 mod sudoers;
 
-pub use self::address::Addresses;
+pub use self::address::{Address, Addresses};
 pub use self::commands::{Command, Ran};
 pub use self::connection::Site;
 pub use self::error::{Halt, HostError};
 pub use self::facts::{Elevator, Facts};
 pub use self::forward::Forward;
 pub use self::kill::GROUPS;
+pub use self::launch::live_agent;
 pub use self::output::{Output, Section, Transcript};
 pub use self::process::{Event, Process};
 pub use self::quote::{quote, quote_all};

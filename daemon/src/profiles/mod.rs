@@ -182,12 +182,13 @@ impl ProfileSet {
 pub struct Profiles {
     default_file: PathBuf,
     ttl: Duration,
+    demo: Option<Arc<Profile>>,
     loaded: Mutex<HashMap<PathBuf, (Arc<ProfileSet>, Instant)>>,
 }
 
 impl Profiles {
-    pub fn new(default_file: PathBuf, ttl: Duration) -> Self {
-        Self { default_file, ttl, loaded: Mutex::default() }
+    pub fn new(default_file: PathBuf, ttl: Duration, demo: Option<Arc<Profile>>) -> Self {
+        Self { default_file, ttl, demo, loaded: Mutex::default() }
     }
 
     pub fn file_of<'a>(&'a self, session: &'a SessionInfo) -> &'a Path {
@@ -205,6 +206,7 @@ impl Profiles {
     pub fn reload(&self, session: &SessionInfo) -> Arc<ProfileSet> {
         let mut set = ProfileSet::load(self.file_of(session));
         set.add_aliases(&expand_home(Path::new("~/.ssh/config")), set.path == self.default_file);
+        set.profiles.extend(self.demo.clone());
         let set = Arc::new(set);
         self.loaded.lock().insert(set.path.clone(), (set.clone(), Instant::now()));
         set
@@ -213,6 +215,7 @@ impl Profiles {
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files: Vec<PathBuf> =
             self.loaded.lock().keys().filter(|file| **file != self.default_file).cloned().collect();
+        files.retain(|file| file.exists());
         files.sort();
         files.insert(0, self.default_file.clone());
         files

@@ -146,3 +146,21 @@ fn a_destination_reads_back_as_it_is_written() {
         assert!(text.parse::<Login>().is_err(), "{text}");
     }
 }
+
+#[test]
+fn addresses_are_taken_apart() {
+    for (text, user, host, port) in [
+        ("web", None, "web", None),
+        ("me@web:2222", Some("me"), "web", Some(2222)),
+        ("ssh://me@corp@web", Some("me@corp"), "web", None),
+        ("fe80::1%eth0", None, "fe80::1%eth0", None),
+        ("me@[::1]", Some("me"), "::1", None),
+        ("[::1]:22", None, "::1", Some(22)),
+    ] {
+        let login: Login = text.parse().unwrap();
+        assert_eq!((login.user.as_deref(), login.host.as_str(), login.port), (user, host, port));
+    }
+    for text in ["", "@web", "me@", "web:", "web:0", "web:65536"] {
+        assert!(text.parse::<Login>().is_err(), "{text}");
+    }
+}

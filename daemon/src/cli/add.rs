@@ -1,0 +1,127 @@
+//! `sshmcpd add`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use serde_json::{Value, json};
+use ssh_mcp_protocol::paths::{self, Paths};
+use ssh_mcp_protocol::text::{is_deceptive, printable};
+use ssh_mcp_protocol::wire::{Request, SessionInfo};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::user_file::{self, UserFile, json_input, parse_json};
+use super::{ask, print};
+use crate::host::{Address, Addresses};
+use crate::profiles::{Approval, Login};
+
+#[derive(clap::Args)]
+pub struct Add {
+    /// What agents will call the host
+    #[arg(value_parser = parse_name)]
+    name: String,
+    /// Where to log in; ~/.ssh/config fills in what is left out
+    #[arg(value_name = "[USER@]HOST[:PORT]")]
+    login: Login,
+    /// Log in with this private key, and no other
+    #[arg(short = 'i', long, value_name = "FILE")]
+    key: Option<PathBuf>,
+    /// What waits for you on this host
+    #[arg(long, value_parser = Approval::NAMES.map(|(name, _)| name))]
+    approval: Option<String>,
+    /// Refuse everything but reads
+    #[arg(long)]
+    read_only: bool,
+    /// Save the profile without logging in
+    #[arg(long)]
+    no_test: bool,
+}
+
+impl Add {
+    pub async fn run(self, paths: &Paths) -> anyhow::Result<()> {
+        let session = SessionInfo::of_this_process("sshmcpd add".into(), true);
+        let path = session.profiles_file.clone().unwrap_or_else(|| paths.profiles());
+        let profile = self.profile().await?;
+        let edited = |file: &UserFile| {
+            with_profile(&file.text, &self.name, &profile)
+                .with_context(|| format!("{} was left as it is", path.display()))
+        };
+        let candidate = edited(&UserFile::read(&path)?)?;
+        if !self.no_test {
+            let mut interrupt = signal(SignalKind::interrupt())?;
+            tokio::select! {
+                tested = self.test(paths, session, &path, &candidate) => tested?,
+                _ = interrupt.recv() => bail!("interrupted; nothing was saved"),
+            }
+        }
+        // A login can take minutes, in which the file may have changed.
+        let _turn = user_file::take_turn(&path)?;
+        let file = UserFile::read(&path)?;
+        file.write(&edited(&file)?)?;
+        print(&format!("Added {} to {}", self.name, printable(&path.to_string_lossy())));
+        Ok(())
+    }
+
+    async fn profile(&self) -> anyhow::Result<Value> {
+        // A profile's user and port override ssh's own settings, so those are looked up and written out.
+        let Address { user, port, .. } = Addresses::default().of(&self.login).await?;
+        let mut profile = json!({"host": self.login.host, "username": user});
+        if port != 22 {
+            profile["port"] = port.into();
+        }
+        if let Some(key) = &self.key {
+            let key = std::path::absolute(paths::expand_home(key))?;
+            ensure!(key.is_file(), "there is no key file {}", key.display());
+            profile["privateKeyPath"] = key.to_str().context("the key's path is not UTF-8")?.into();
+        }
+        if let Some(approval) = &self.approval {
+            profile["approval"] = approval.as_str().into();
+        }
+        if self.read_only {
+            profile["readOnly"] = true.into();
+        }
+        Ok(profile)
+    }
+
+    /// Has the daemon log in just as it will for an agent, from a file that holds this profile alone.
+    async fn test(
+        &self,
+        paths: &Paths,
+        session: SessionInfo,
+        path: &Path,
+        candidate: &str,
+    ) -> anyhow::Result<()> {
+        let mut trial = parse_json(candidate)?.0.to_serde_value().unwrap_or_default();
+        trial["profiles"] = json!({&self.name: trial["profiles"][&self.name]});
+        // Beside the real file, since a relative `secretsFile` starts there.
+        let mut file = user_file::stage_beside(path)?;
+        file.write_all(trial.to_string().as_bytes())?;
+        let session = SessionInfo { profiles_file: Some(file.path().to_owned()), ..session };
+        let arguments = json!({"action": "test", "profile": self.name}).to_string();
+        let request = Request::Tool { name: "ssh_monitor".into(), arguments };
+        let answer = ask::in_session(paths, session, request).await?;
+        let text = answer.text.replace(&*file.path().to_string_lossy(), &path.to_string_lossy());
+        text.lines().for_each(|line| print(&printable(line)));
+        ensure!(!answer.is_error, "nothing was saved; --no-test saves a profile untried");
+        Ok(())
+    }
+}
+
+fn with_profile(text: &str, name: &str, profile: &Value) -> anyhow::Result<String> {
+    let (root, top) = parse_json(text)?;
+    let profiles =
+        top.object_value_or_create("profiles").context("its `profiles` must be an object")?;
+    ensure!(profiles.get(name).is_none(), "it already has a profile {name:?}");
+    profiles.append(name, json_input(profile.clone()));
+    Ok(root.to_string())
+}
+
+fn parse_name(name: &str) -> Result<String, &'static str> {
+    match name {
+        _ if name.is_empty() || name.trim() != name || name.contains(is_deceptive) => {
+            Err("a name is visible text with no space at either end")
+        }
+        _ if name.starts_with('@') => Err("a leading @ marks a tag"),
+        _ => Ok(name.to_owned()),
+    }
+}

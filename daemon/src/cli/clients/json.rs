@@ -1,0 +1,56 @@
+//! Servers listed in JSON with comments.
+
+use anyhow::Context;
+use jsonc_parser::cst::{CstObject, CstObjectProp, CstRootNode};
+use serde_json::Value;
+
+use super::{Server, Servers};
+use crate::cli::user_file::{json_input, parse_json};
+
+struct Json {
+    root: CstRootNode,
+    servers: CstObject,
+}
+
+pub fn parse(text: &str, key: &str) -> anyhow::Result<Box<dyn Servers>> {
+    let (root, top) = parse_json(text)?;
+    let servers = top
+        .object_value_or_create(key)
+        .with_context(|| format!("its `{key}` must be an object"))?;
+    Ok(Box::new(Json { root, servers }))
+}
+
+impl Servers for Json {
+    fn list(&self) -> Vec<Server> {
+        let server = |property: &CstObjectProp| {
+            let entry = property.value()?.to_serde_value().unwrap_or_default();
+            Some(Server {
+                name: property.decoded_name()?,
+                command: entry["command"].as_str().unwrap_or_default().to_owned(),
+                has_arguments: !entry["args"][0].is_null(),
+            })
+        };
+        self.servers.properties().iter().filter_map(server).collect()
+    }
+
+    fn add(&mut self, name: &str, entry: Value) -> anyhow::Result<()> {
+        self.servers.append(name, json_input(entry));
+        Ok(())
+    }
+
+    fn set_command(&mut self, name: &str, command: &str) {
+        if let Some(old) = self.servers.object_value(name).and_then(|entry| entry.get("command")) {
+            old.set_value(command.into());
+        }
+    }
+
+    fn remove(&mut self, name: &str) {
+        if let Some(entry) = self.servers.get(name) {
+            entry.remove();
+        }
+    }
+
+    fn text(&self) -> String {
+        self.root.to_string()
+    }
+}

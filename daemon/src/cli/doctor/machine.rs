@@ -1,0 +1,66 @@
+//! What this machine offers the daemon: systemd, an SSH agent and a terminal.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use ssh_mcp_protocol::paths::Paths;
+use ssh_mcp_protocol::service::{self, SERVICE};
+use tokio::process::Command;
+use tokio::time::timeout;
+
+use super::{Finding, broken, warning};
+use crate::cli::units;
+use crate::profiles::{ProfileSet, Terminal};
+use crate::{desktop, host};
+
+const AGENT_TIME: Duration = Duration::from_secs(5);
+
+pub async fn units(paths: &Paths) -> Finding {
+    if let Some(obstacle) = units::obstacle(paths) {
+        return Finding::Fine(format!("not used, as {obstacle}"));
+    }
+    let Some(file) = service::installed_file() else {
+        return warning("not installed, so nothing restarts a daemon that fails", "sshmcpd setup");
+    };
+    if service::systemctl(&["is-failed", SERVICE]).await.is_ok() {
+        let fix = format!(
+            "read journalctl --user -u {SERVICE}, then run systemctl --user reset-failed 'sshmcpd.*'"
+        );
+        return broken(format!("{SERVICE} has failed"), fix);
+    }
+    match units::installation(paths).await.as_deref() {
+        Ok([]) => Finding::Fine(format!("{} is installed, and its socket enabled", file.display())),
+        Ok([step, ..]) => warning(format!("still to do: {}", step.describe()), "sshmcpd setup"),
+        Err(error) => warning(format!("{error:#}"), "put that right, then run sshmcpd setup"),
+    }
+}
+
+pub async fn agent() -> Finding {
+    let Some(socket) = host::live_agent(None).await else {
+        let fix = "start ssh-agent and run ssh-add, unless your keys have no passphrase";
+        return warning("none answers, so passphrases are asked for in the window", fix);
+    };
+    let mut list = Command::new("ssh-add");
+    list.arg("-l").env("SSH_AUTH_SOCK", &socket).stdin(Stdio::null()).kill_on_drop(true);
+    let socket = socket.display();
+    match timeout(AGENT_TIME, list.output()).await {
+        Ok(Ok(keys)) if keys.status.success() => {
+            let count = String::from_utf8_lossy(&keys.stdout).lines().count();
+            Finding::Fine(format!("{socket}, keys: {count}"))
+        }
+        Ok(Ok(keys)) if keys.status.code() == Some(1) => {
+            warning(format!("{socket} holds no keys"), "ssh-add")
+        }
+        _ => warning(format!("{socket} does not list its keys"), "restart the agent"),
+    }
+}
+
+pub fn terminal(profiles: &ProfileSet) -> Finding {
+    match desktop::opener(profiles.terminal.as_ref().unwrap_or(&Terminal::Any)) {
+        Some(program) => Finding::Fine(format!("the window opens by itself, through {program}")),
+        None => warning(
+            "the window cannot open by itself here",
+            "keep `sshmcpd` open in a terminal of its own, or run the client in tmux",
+        ),
+    }
+}

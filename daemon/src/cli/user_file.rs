@@ -1,0 +1,96 @@
+//! Editing a file that a person keeps: its comments, layout, byte order mark, mode and links survive.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, ensure};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde_json::Value;
+use ssh_mcp_protocol::paths;
+use tempfile::NamedTempFile;
+
+const BOM: &str = "\u{feff}";
+
+pub struct UserFile {
+    path: PathBuf,
+    has_bom: bool,
+    /// Empty if the file does not exist.
+    pub text: String,
+}
+
+impl UserFile {
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let bytes = match fs::read(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                ensure!(!path.is_symlink(), "{} is a link to nothing", path.display());
+                Vec::new()
+            }
+            outcome => outcome.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        let text = String::from_utf8(bytes)
+            .map_err(|_| anyhow!("{} is not UTF-8; save it as that", path.display()))?;
+        Ok(Self {
+            path: fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()),
+            has_bom: text.starts_with(BOM),
+            text: text.strip_prefix(BOM).unwrap_or(&text).to_owned(),
+        })
+    }
+
+    /// Replaces the file in one step. A new one gets mode 0600.
+    pub fn write(&self, text: &str) -> anyhow::Result<()> {
+        let replace = || -> anyhow::Result<()> {
+            let mut staged = stage_beside(&self.path)?;
+            write!(staged, "{}{text}", if self.has_bom { BOM } else { "" })?;
+            if let Ok(old) = fs::metadata(&self.path) {
+                ensure!(!old.permissions().readonly(), "it is read-only");
+                let _ = fchown(staged.as_file(), Some(old.uid()), Some(old.gid()));
+                staged.as_file().set_permissions(old.permissions())?;
+            }
+            staged.as_file().sync_all()?;
+            Ok(staged.persist(&self.path).map(drop).map_err(|failure| failure.error)?)
+        };
+        replace().with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+fn directory_of(path: &Path) -> anyhow::Result<&Path> {
+    let directory = path.parent().unwrap_or(path);
+    paths::create_directory(directory)?;
+    Ok(directory)
+}
+
+pub fn stage_beside(path: &Path) -> anyhow::Result<NamedTempFile> {
+    Ok(NamedTempFile::with_prefix_in(".sshmcpd-", directory_of(path)?)?)
+}
+
+/// Keeps other runs of this program from editing the file until the result is dropped.
+pub fn take_turn(path: &Path) -> anyhow::Result<File> {
+    let directory = File::open(directory_of(path)?)?;
+    // Some network filesystems lock no directories; an edit is still atomic there.
+    let _ = directory.lock();
+    Ok(directory)
+}
+
+/// The syntax tree of JSON with comments, and its top object. Blank text is an empty object.
+pub fn parse_json(text: &str) -> anyhow::Result<(CstRootNode, CstObject)> {
+    let root = CstRootNode::parse(text, &ParseOptions::default())
+        .map_err(|error| anyhow!("it is not valid JSON: {error}"))?;
+    let top = root.object_value_or_create().context("it must hold one JSON object")?;
+    Ok((root, top))
+}
+
+pub fn json_input(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => flag.into(),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => text.into(),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(json_input).collect()),
+        Value::Object(members) => CstInputValue::Object(
+            members.into_iter().map(|(key, value)| (key, json_input(value))).collect(),
+        ),
+    }
+}

@@ -1,0 +1,102 @@
+//! `sshmcpd setup` and the clients' settings files. The rig's home is a scratch folder.
+
+use std::fs;
+
+use ssh_mcp_tests::*;
+
+const ALL: &str = "--client=claude-code,claude-desktop,codex,cursor,vscode";
+const FILES: [(&str, &str); 5] = [
+    (
+        "home/.claude.json",
+        "{\n  \"big\": 12345678901234567890123,\n  \"mcpServers\": {\n    \"ssh\": {\"command\": \"ssh-mcp\", \"args\": [\"--host=a\"]}\n  }\n}\n",
+    ),
+    (
+        "home/.config/Claude/claude_desktop_config.json",
+        "\u{feff}{\r\n  \"mcpServers\": {\r\n    \"git\": {\"command\": \"git-mcp\"}\r\n  }\r\n}\r\n",
+    ),
+    (
+        "home/.codex/config.toml",
+        "# Mine.\r\nmodel = \"m\"\r\n\r\n[mcp_servers.git]\r\ncommand = \"git-mcp\" # why\r\n\r\n[tui]\r\nanimations = false\r\n",
+    ),
+    ("home/.cursor/mcp.json", "{\n  \"mcpServers\": {\n    \"git\": {\"url\": \"u\"}\n  }\n}"),
+    (
+        "home/.config/Code/User/mcp.json",
+        "// Mine.\n{\n\t\"servers\": {\n\t\t\"git\": {\"command\": \"git-mcp\"}, // why\n\t},\n}\n",
+    ),
+];
+
+async fn setup(rig: &Rig, arguments: &[&str]) -> String {
+    let (code, text) = rig.run("sshmcpd", &[&["setup"], arguments].concat()).await;
+    assert_eq!(code, 0, "{text}");
+    text
+}
+
+fn shim() -> String {
+    program("ssh-mcp").canonicalize().unwrap().display().to_string()
+}
+
+#[tokio::test]
+async fn every_client_is_registered_once_and_undo_restores_each_byte() {
+    let rig = Rig::new(json!({}));
+    FILES.iter().for_each(|(name, text)| drop(rig.write(name, text)));
+    let contents = || FILES.map(|(name, _)| rig.read(name));
+    let before = contents();
+    assert_eq!(setup(&rig, &[ALL, "--dry-run"]).await.matches("would register").count(), 5);
+    assert_eq!(contents(), before);
+
+    setup(&rig, &[ALL]).await;
+    let after = contents();
+    after.iter().for_each(|text| assert_has(text, &format!("\"{}\"", shim())));
+    assert_has(&after[0], "\"ssh-mcp\": {");
+    assert_has(&after[2], "\r\n[mcp_servers.ssh]\r\ncommand = ");
+    assert_eq!(setup(&rig, &[ALL]).await.matches("nothing to do").count(), 5);
+    assert_eq!(setup(&rig, &["--undo", "--dry-run"]).await.matches("would remove").count(), 5);
+    assert_eq!(contents(), after);
+
+    setup(&rig, &["--undo"]).await;
+    assert_eq!(contents(), before);
+}
+
+#[tokio::test]
+async fn by_default_only_claude_code_is_registered_and_its_entry_works() {
+    let rig = Rig::with(Account::new().await.profile(json!({})));
+    assert_has(&setup(&rig, &[]).await, "systemd: skipped");
+    assert!(FILES[1..].iter().all(|(name, _)| !rig.path(name).exists()));
+    let settings: Value = serde_json::from_str(&rig.read("home/.claude.json")).unwrap();
+    let entry = &settings["mcpServers"]["ssh"];
+    let mut command = std::process::Command::new(entry["command"].as_str().unwrap());
+    command.env_clear().envs(rig.environment.iter().cloned());
+    command.env("SSH_MCP_HOME", entry["env"]["SSH_MCP_HOME"].as_str().unwrap());
+    assert_eq!(Client::start(command, false).await.exec("echo hi").await.stdout(), "hi\n");
+}
+
+#[tokio::test]
+async fn an_entry_of_ours_keeps_its_name_and_settings_and_gets_the_new_path() {
+    let rig = Rig::new(json!({}));
+    let old = [
+        (
+            FILES[0].0,
+            r#"{"mcpServers": {"mine": {"command": "/old/ssh-mcp", "args": [], "env": {"A": "b"}}}}"#,
+        ),
+        (
+            FILES[2].0,
+            "mcp_servers = { mine = { command = \"/old/ssh-mcp\", env = { A = \"b\" } } } # why\n",
+        ),
+    ];
+    old.iter().for_each(|(name, text)| drop(rig.write(name, text)));
+    setup(&rig, &["--client", "claude-code", "--client", "codex"]).await;
+    for (name, text) in old {
+        assert_eq!(rig.read(name), text.replace("/old/ssh-mcp", &shim()));
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_cannot_be_parsed_is_named_and_left_and_the_rest_is_done() {
+    let rig = Rig::new(json!({}));
+    let bad = [(FILES[0].0, "{\"mcpServers\": "), (FILES[2].0, "a = 1\nb = \n")];
+    bad.iter().for_each(|(name, text)| drop(rig.write(name, text)));
+    let (code, text) = rig.run("sshmcpd", &["setup", ALL]).await;
+    assert!(code == 1 && text.contains("not valid JSON") && text.contains("on line 2"), "{text}");
+    bad.iter().for_each(|(name, text)| assert_eq!(rig.read(name), *text));
+    assert_has(&fs::read_to_string(rig.path(FILES[3].0)).unwrap(), &shim());
+}
