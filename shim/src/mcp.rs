@@ -9,9 +9,11 @@ use rmcp::model::{
     ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use ssh_mcp_protocol::catalogue::{self, Effect};
+use ssh_mcp_protocol::codec::MAX_MESSAGE_BYTES;
 use ssh_mcp_protocol::notes::Notes;
 use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::wire::{Answer, Progress, Request};
@@ -21,8 +23,12 @@ use crate::link::Link;
 use crate::{instructions, offline, resources};
 
 pub async fn serve(paths: Paths) -> anyhow::Result<ExitCode> {
+    let (input, output) = rmcp::transport::io::stdio_pipes();
+    // Above our own limit, whose refusal names its cause.
+    let transport =
+        AsyncRwTransport::new_server(input, output).with_max_line_length(4 * MAX_MESSAGE_BYTES);
     let server = Server { link: Link::new(paths.clone(), false), paths };
-    match server.serve(rmcp::transport::io::stdio_pipes()).await {
+    match server.serve(transport).await {
         Ok(service) => drop(service.waiting().await?),
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         Err(error) => return Err(error.into()),

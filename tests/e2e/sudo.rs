@@ -230,3 +230,17 @@ async fn a_password_that_gets_no_verdict_is_not_called_wrong_and_not_sent_for_ev
     assert_eq!(account.run("wc -l <broken; rm broken").await, "3");
     assert_eq!(client.sudo("id -u").await.stdout(), "0\n");
 }
+
+#[tokio::test]
+async fn doas_that_wants_a_password_is_explained_and_requiretty_yields_to_a_terminal() {
+    let account = Account::with_sudoers("Defaults:USER requiretty\nUSER ALL=(ALL) ALL").await;
+    let call = json!({"command": "id -u", "sudo": true, "tty": true});
+    assert_eq!(unattended(&account).client().await.call("ssh_exec", call).await.stdout(), "0\n");
+
+    // A PATH with doas and no sudo, as on Alpine.
+    account
+        .run("mkdir bin; ln -s /usr/bin/{sh,bash,doas,id} bin; echo 'PATH=~/bin' >.bashrc")
+        .await;
+    lab::root(&format!("echo 'permit {}' >>/etc/doas.conf", account.name)).await;
+    unattended(&account).client().await.sudo("id").await.fails("nopass rule");
+}

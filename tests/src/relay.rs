@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
@@ -21,11 +22,28 @@ enum Fault {
     OneRoundTrip,
 }
 
+/// What may pass, both ways together, before the link is cut once.
+#[derive(Default)]
+struct Allowance {
+    bytes: Mutex<Option<usize>>,
+    chunks: Mutex<Option<usize>>,
+}
+
+impl Allowance {
+    fn admits(&self, chunk: &[u8]) -> bool {
+        let spend = |left: &mut Option<usize>, cost| {
+            let Some(before) = *left else { return true };
+            *left = before.checked_sub(cost);
+            left.is_some()
+        };
+        spend(&mut self.bytes.lock(), chunk.len()) && spend(&mut self.chunks.lock(), 1)
+    }
+}
+
 pub struct Relay {
     pub port: u16,
     faults: broadcast::Sender<Fault>,
-    /// Bytes that may pass, both ways together, before the link is cut.
-    allowance: Arc<AtomicI64>,
+    allowance: Arc<Allowance>,
     accepting: JoinHandle<()>,
 }
 
@@ -33,7 +51,7 @@ impl Relay {
     pub async fn to(port: u16, round_trip: Duration) -> Self {
         lab::directory();
         let listener = TcpListener::bind("127.0.0.1:0").await.expect("a port");
-        let (faults, allowance) = (broadcast::Sender::new(4), Arc::new(AtomicI64::new(i64::MAX)));
+        let (faults, allowance) = (broadcast::Sender::new(4), Arc::<Allowance>::default());
         let (own_port, subscribe, shared) =
             (listener.local_addr().expect("an address").port(), faults.clone(), allowance.clone());
         let accepting = tokio::spawn(async move {
@@ -65,8 +83,18 @@ impl Relay {
         let _ = self.faults.send(Fault::OneRoundTrip);
     }
 
-    pub fn cut_after(&self, bytes: i64) {
-        self.allowance.store(bytes, Ordering::Relaxed);
+    pub fn cut_after(&self, bytes: usize) {
+        *self.allowance.bytes.lock() = Some(bytes);
+    }
+
+    /// A chunk is what one read gives, so each step of an exchange is at least one.
+    pub fn cut_after_chunks(&self, chunks: usize) {
+        *self.allowance.chunks.lock() = Some(chunks);
+    }
+
+    /// Calls off that cut. False if it has happened.
+    pub fn spare(&self) -> bool {
+        self.allowance.chunks.lock().take().is_some()
     }
 }
 
@@ -81,7 +109,7 @@ async fn link(
     host: TcpStream,
     delay: Duration,
     mut faults: broadcast::Receiver<Fault>,
-    allowance: Arc<AtomicI64>,
+    allowance: Arc<Allowance>,
 ) {
     let _ = (client.set_nodelay(true), host.set_nodelay(true));
     let ((from_client, to_client), (from_host, to_host)) = (client.into_split(), host.into_split());
@@ -110,7 +138,7 @@ async fn pump(
     mut from: OwnedReadHalf,
     mut to: OwnedWriteHalf,
     delay: Duration,
-    allowance: &AtomicI64,
+    allowance: &Allowance,
     passed: &AtomicI64,
 ) {
     let (queue, mut in_flight) = mpsc::channel(256);
@@ -126,10 +154,7 @@ async fn pump(
             if !delay.is_zero() {
                 sleep_until(due).await;
             }
-            if allowance.fetch_sub(data.len() as i64, Ordering::Relaxed) < data.len() as i64 {
-                return allowance.store(i64::MAX, Ordering::Relaxed);
-            }
-            if to.write_all(&data).await.is_err() {
+            if !allowance.admits(&data) || to.write_all(&data).await.is_err() {
                 return;
             }
             passed.fetch_add(1, Ordering::Relaxed);

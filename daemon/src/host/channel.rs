@@ -4,15 +4,16 @@ use std::io;
 use std::os::unix::net::UnixStream as FarEnd;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::net::UnixStream;
 use tokio::sync::oneshot;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 use super::error::HostError;
-use super::framing::MarkedStream;
+use super::framing::{MarkedStream, Marker};
 
 /// How long a closed channel may take to report its end.
-const LINGER_TIME: Duration = Duration::from_secs(1);
+pub const LINGER_TIME: Duration = Duration::from_secs(1);
 
 /// Dropping it closes its streams, which kills nothing.
 pub struct Channel {
@@ -20,6 +21,8 @@ pub struct Channel {
     pub stdout: MarkedStream<UnixStream>,
     pub stderr: MarkedStream<UnixStream>,
     pub wiring: Wiring,
+    /// Dropped once no more output is wanted.
+    reading: Option<oneshot::Sender<()>>,
     exit: oneshot::Receiver<i32>,
 }
 
@@ -63,7 +66,10 @@ impl Channel {
         let ending = start([far_in, far_out, far_err]).await?;
         slot.opened();
         let (mut report, exit) = oneshot::channel();
+        let (reading, done_reading) = oneshot::channel();
         tokio::spawn(async move {
+            // The status can overtake the output, and taking it makes the master drop what is left.
+            let _ = done_reading.await;
             let status = tokio::select! {
                 status = ending => status,
                 () = async { report.closed().await; sleep(LINGER_TIME).await } => None,
@@ -74,16 +80,18 @@ impl Channel {
             }
         });
         let (stdout, stderr) = (MarkedStream::new(stdout), MarkedStream::new(stderr));
-        Ok(Self { stdin, stdout, stderr, wiring, exit })
+        Ok(Self { stdin, stdout, stderr, wiring, reading: Some(reading), exit })
     }
 
-    /// `None` after a signal or a lost link.
+    /// For when its output has ended. `None` after a signal or a lost link.
     pub async fn exit_status(&mut self) -> Option<i32> {
-        timeout(LINGER_TIME, &mut self.exit).await.ok()?.ok()
+        self.reading = None;
+        (&mut self.exit).await.ok()
     }
 
-    pub fn is_open(&mut self) -> bool {
-        self.exit.try_recv() == Err(oneshot::error::TryRecvError::Empty)
+    /// Whether it has neither ended nor printed anything that is unread.
+    pub fn is_quiet(&mut self) -> bool {
+        self.stdout.next(&Marker::fixed("@")).now_or_never().is_none()
     }
 }
 

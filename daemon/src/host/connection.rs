@@ -122,7 +122,6 @@ impl Site {
                     return HostError::Busy;
                 }
                 self.call.say("Waiting for a free shell on the host");
-                self.connection.pool.check_link();
             }
         };
         tokio::select! {

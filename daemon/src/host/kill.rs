@@ -27,7 +27,6 @@ pub fn session_of(site: Site, victim: Lease, nature: Nature) -> BoxFuture<'stati
         let site = Site { call: site.call.uncancellable(), wiring: Wiring::Pipes, ..site };
         let needs_root = nature == Nature::Privileged
             && site.facts().is_ok_and(|facts| facts.elevator != Elevator::AlreadyRoot);
-        site.connection.pool.check_link();
         let killing = async {
             let (site, killer) = spare_shell(site).await?;
             let session = victim.shell.session;

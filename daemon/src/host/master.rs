@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::time::Duration;
 
 use openssh_mux_client::{self as mux, NonZeroByteSlice, SessionStatus};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::net::UnixStream;
+use tokio::process::{Child, Command};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -17,6 +19,7 @@ use super::channel::{Channel, Occupant, OpenError, Wiring};
 use super::error::HostError;
 
 const MAX_CALLERS: usize = 8;
+const ANSWER_TIME: Duration = Duration::from_secs(5);
 
 /// Dropping it closes the connection.
 pub struct Master {
@@ -42,9 +45,13 @@ impl Master {
         let pid = pid_behind(&control).await.ok_or(HostError::LinkLost)?;
         let gone = CancellationToken::new();
         let when_gone = gone.clone().drop_guard();
+        let guard = guard(pid).inspect_err(|error| tracing::warn!("cannot run sh: {error}"));
         tokio::spawn(async move {
             let _ = tokio::io::copy(&mut lifeline, &mut tokio::io::sink()).await;
             drop(when_gone);
+            if let Ok(mut guard) = guard {
+                let _ = guard.kill().await;
+            }
         });
         Ok(Self {
             control,
@@ -86,6 +93,13 @@ impl Master {
             self.close();
         }
         !self.is_gone()
+    }
+
+    /// A master that is stopped or stuck sends no keepalives, and so never ends by itself.
+    pub async fn close_if_frozen(&self) {
+        if timeout(ANSWER_TIME, ask_pid(&self.control)).await.is_err() {
+            self.close();
+        }
     }
 
     pub fn close(&self) {
@@ -164,9 +178,27 @@ impl Drop for Master {
     }
 }
 
+/// Ends the master if this process dies, which closes the pipe. Left alone, a master would stay for
+/// as long as one of its commands runs.
+fn guard(master: Pid) -> io::Result<Child> {
+    let mut shell = Command::new("sh");
+    shell.args([
+        "-c",
+        r#"read -r _; kill "$1""#,
+        "ssh-mcp-guard",
+        &master.as_raw_nonzero().to_string(),
+    ]);
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell.kill_on_drop(true).process_group(0).spawn()
+}
+
 async fn pid_behind(control: &Path) -> Option<Pid> {
-    let asking = async { mux::Connection::connect(control).await?.send_alive_check().await };
-    Pid::from_raw(timeout(Duration::from_secs(5), asking).await.ok()?.ok()?.get() as i32)
+    timeout(ANSWER_TIME, ask_pid(control)).await.ok()?
+}
+
+async fn ask_pid(control: &Path) -> Option<Pid> {
+    let mut master = mux::Connection::connect(control).await.ok()?;
+    Pid::from_raw(master.send_alive_check().await.ok()?.get() as i32)
 }
 
 async fn exit_of(mut session: mux::EstablishedSession) -> Option<i32> {

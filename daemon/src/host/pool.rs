@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 use tokio::time::{Instant, sleep};
 
 use super::channel::{Channel, Occupant, OpenError, Wiring};
@@ -22,6 +22,7 @@ const SETTLE_TIME: Duration = Duration::from_millis(500);
 /// A spare waits this long, so that its start does not slow the short call that made it necessary.
 const SPARE_DELAY: Duration = Duration::from_millis(10);
 const RETRY_DELAY: Duration = Duration::from_millis(20);
+const WATCH_EVERY: Duration = Duration::from_secs(4);
 const MAX_FAILURES: u32 = 8;
 
 pub struct Pool {
@@ -31,6 +32,8 @@ pub struct Pool {
     changed: Notify,
     /// Callers are served in the order that they came.
     line: tokio::sync::Mutex<()>,
+    /// For channels that are opened outside the line.
+    openers: Semaphore,
 }
 
 #[derive(Default)]
@@ -51,7 +54,7 @@ struct State {
 impl State {
     fn pop_idle(&mut self) -> Option<Shell> {
         std::iter::from_fn(|| self.idle.pop())
-            .find_map(|mut shell| shell.channel.is_open().then_some(shell))
+            .find_map(|mut shell| shell.channel.is_quiet().then_some(shell))
     }
 
     /// One session stays out of work, to cancel the others with.
@@ -97,13 +100,16 @@ impl Lease {
 impl Pool {
     pub fn new(link: Link, extra_path: Vec<String>) -> Arc<Self> {
         let state = Mutex::new(State { last_used: Some(Instant::now()), ..State::default() });
-        Arc::new(Self {
+        let pool = Arc::new(Self {
             link,
             extra_path,
             state,
             changed: Notify::new(),
             line: tokio::sync::Mutex::new(()),
-        })
+            openers: Semaphore::new(MAX_OPENING),
+        });
+        tokio::spawn(pool.clone().watch());
+        pool
     }
 
     pub fn add(&self, shell: Shell) {
@@ -126,10 +132,14 @@ impl Pool {
         self.state.lock().idle.truncate(spares);
     }
 
-    /// Has the link closed if it does not answer. A master that is frozen sends no keepalives.
-    pub fn check_link(self: &Arc<Self>) {
-        let pool = self.clone();
-        tokio::spawn(async move { pool.link.answers().await });
+    /// Until the link ends, checks now and then that work is not waiting on a frozen master.
+    async fn watch(self: Arc<Self>) {
+        let Link::Ssh(master) = &self.link else { return };
+        while master.gone.run_until_cancelled(sleep(WATCH_EVERY)).await.is_some() {
+            if self.load().unused_for.is_zero() {
+                master.close_if_frozen().await;
+            }
+        }
     }
 
     /// Counts as work until it is dropped.
@@ -208,6 +218,7 @@ impl Pool {
     ) -> Result<Channel, HostError> {
         let mut refusals = 0;
         loop {
+            let _turn = self.openers.acquire().await;
             let slot = self.count_slot(&mut self.state.lock());
             match self.link.open(line, wiring, slot).await {
                 Ok(channel) => return Ok(channel),

@@ -45,6 +45,7 @@ impl Hosts {
         directory: PathBuf,
         idle_time: Duration,
     ) -> std::io::Result<Self> {
+        allow_many_descriptors();
         Master::sweep(&directory).await;
         let launcher = Arc::new(Launcher {
             keyring: Keyring::new(desk.clone()),
@@ -86,6 +87,16 @@ impl Hosts {
         for (_, host) in self.by_login.lock().drain() {
             host.cut();
         }
+    }
+}
+
+/// Each shell takes four, and the usual limit is 1,024, or 256 on macOS.
+fn allow_many_descriptors() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = Some(limit.maximum.map_or(10_240, |maximum| maximum.min(65_536)));
+    if limit.current.is_some() && limit.current < wanted {
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: wanted, ..limit });
     }
 }
 

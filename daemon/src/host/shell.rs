@@ -37,7 +37,15 @@ impl Shell {
     /// Whether the login line ran. Until it has, a script could land in a device's own command line.
     pub async fn is_posix(channel: &mut Channel) -> bool {
         let marker = Marker::fixed("ssh-mcp-posix");
-        matches!(timeout(GREETING_TIME, channel.stdout.skip_to_mark(&marker)).await, Ok(Some(_)))
+        // Both streams share one window, so unread complaints would hold up the mark.
+        let draining = async {
+            while channel.stderr.next(&marker).await.is_some() {}
+            std::future::pending().await
+        };
+        let listening = async {
+            tokio::select! { mark = channel.stdout.skip_to_mark(&marker) => mark, none = draining => none }
+        };
+        matches!(timeout(GREETING_TIME, listening).await, Ok(Some(_)))
     }
 
     pub async fn greet_terminal(mut channel: Channel, extra_path: &[String]) -> Option<Self> {

@@ -89,10 +89,7 @@ impl Shim {
         let call = Call::new(session, report);
         running.lock().insert(id, call.cancel.clone());
         self.daemon.calls.spawn(async move {
-            let answer = AssertUnwindSafe(answer(&daemon, &call, request)).catch_unwind().await;
-            let answer = answer.unwrap_or_else(|_| {
-                Answer::error("this call hit a bug in sshmcpd, so its outcome is unknown")
-            });
+            let answer = contained(answer(&daemon, &call, request)).await;
             send_answer(&outbox, id, answer).await;
             running.lock().remove(&id);
         });
@@ -104,6 +101,13 @@ impl Drop for Shim {
     fn drop(&mut self) {
         self.session.iter().for_each(|session| self.daemon.close_session(session));
     }
+}
+
+async fn contained(answering: impl Future<Output = Answer>) -> Answer {
+    let answer = AssertUnwindSafe(answering).catch_unwind().await;
+    answer.unwrap_or_else(|_| {
+        Answer::error("this call hit a bug in sshmcpd, so its outcome is unknown")
+    })
 }
 
 async fn answer(daemon: &Daemon, call: &Call, request: Request) -> Answer {
@@ -135,5 +139,16 @@ async fn send_answer(outbox: &mpsc::Sender<Vec<u8>>, id: u64, answer: Answer) {
     });
     if let Ok(frame) = frame {
         let _ = outbox.send(frame).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_becomes_its_calls_answer() {
+        let answer = contained(async { panic!("a bug") }).await;
+        assert!(answer.is_error && answer.text.contains("outcome is unknown"));
     }
 }

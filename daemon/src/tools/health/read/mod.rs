@@ -6,6 +6,8 @@ pub mod containers;
 pub mod filesystems;
 pub mod firewall;
 pub mod journal;
+#[cfg(test)]
+mod mangled;
 pub mod services;
 pub mod sockets;
 pub mod sshd;

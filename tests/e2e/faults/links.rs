@@ -1,0 +1,107 @@
+//! Links that die, and hosts that restart.
+
+use std::time::{Duration, Instant};
+
+use ssh_mcp_tests::*;
+use tokio::net::TcpStream;
+
+use super::{begin_change, masters, unattended, until_logged_out};
+
+const NOTICE_TIME: Duration = Duration::from_secs(15);
+
+/// Breaks the link under a change and a read, and checks what each is told and how soon.
+async fn outlive(rig: &Rig, account: &Account, fault: impl FnOnce(u32)) {
+    let client = rig.client().await;
+    let change = begin_change(&client, account, "count").await;
+    let [master] = masters(rig)[..] else { panic!("there is not one master") };
+    let broken = Instant::now();
+    fault(master);
+    let read = client.begin("ssh_exec", json!({"command": "cat count"})).await;
+    change.reply().await.fails("outcome is unknown");
+    assert!(broken.elapsed() < NOTICE_TIME, "noticed after {:?}", broken.elapsed());
+    assert_eq!(read.reply().await.stdout(), "ran\n");
+    assert!(rig.audit().iter().any(|entry| entry["outcome"] == "unknown"));
+    until("the old master is gone", async || !is_alive(master)).await;
+    assert_eq!(client.exec("touch go; cat count").await.stdout(), "ran\n");
+}
+
+#[tokio::test]
+async fn a_silent_link_and_a_frozen_or_killed_master_are_replaced() {
+    let relay = Relay::to(22, Duration::ZERO).await;
+    let silent = async {
+        let account = Account::new().await;
+        let rig = unattended(account.profile(json!({"port": relay.port})));
+        outlive(&rig, &account, |_| relay.silence()).await;
+    };
+    let signalled = async |with: Signal| {
+        let account = Account::new().await;
+        let rig = unattended(account.profile(json!({})));
+        outlive(&rig, &account, |master| signal(master, with)).await;
+        rig.run("sshmcpd", &["stop"]).await;
+        until_logged_out(&account).await;
+    };
+    tokio::join!(silent, signalled(Signal::STOP), signalled(Signal::KILL));
+}
+
+/// An sshd in a process namespace of its own inside the lab, so that it can lose all its processes.
+struct OwnHost {
+    unit: String,
+    port: u16,
+}
+
+impl OwnHost {
+    async fn boot(&self) {
+        let Self { unit, port } = self;
+        lab::root(&format!(
+            "systemd-run -q --collect -u {unit} -p KillSignal=KILL -p RuntimeMaxSec=600 \
+             unshare --mount --pid --fork --mount-proc sh -c \
+             'mount -t tmpfs none /etc/systemd; echo KillUserProcesses=yes >/etc/systemd/logind.conf
+             while :; do /usr/sbin/sshd -D -p {port} -o UsePAM=no -o PidFile=/run/{unit}; done'"
+        ))
+        .await;
+        self.until_listening().await;
+    }
+
+    async fn until_listening(&self) {
+        until("it listens", async || TcpStream::connect(("127.0.0.1", self.port)).await.is_ok())
+            .await;
+    }
+
+    async fn kill_every_sshd(&self) {
+        let group = format!("/sys/fs/cgroup/system.slice/{}.service/cgroup.procs", self.unit);
+        lab::root(&format!("kill -KILL $(pgrep -x sshd | grep -Fxf {group}) || true")).await;
+        self.until_listening().await;
+    }
+
+    async fn halt(&self) {
+        lab::root(&format!("systemctl stop {}", self.unit)).await;
+    }
+}
+
+#[tokio::test]
+async fn sshd_restarts_and_the_host_reboots() {
+    let (account, host) =
+        (Account::new().await, OwnHost { unit: unique(), port: fastrand::u16(20_000..30_000) });
+    host.boot().await;
+    let rig = unattended(account.profile(json!({"port": host.port})));
+    let (client, sleep) = (rig.client().await, lab::long_sleep());
+    let job = client.call("ssh_exec", json!({"command": sleep, "detach": true})).await.ok();
+    assert_has(&job.text, "KillUserProcesses");
+    let job = json!({"id": job.fields["job_id"]});
+    let state =
+        async || client.call("ssh_job_status", job.clone()).await.ok().each("jobs", "state");
+
+    let change = begin_change(&client, &account, "restart").await;
+    host.kill_every_sshd().await;
+    change.reply().await.fails("outcome is unknown");
+    assert_eq!(state().await, json!(["running"]));
+
+    let change = begin_change(&client, &account, "reboot").await;
+    host.halt().await;
+    change.reply().await.fails("outcome is unknown");
+    client.exec("touch while-down").await.fails("was not reached");
+    host.boot().await;
+    assert_eq!(state().await, json!(["lost"]));
+    assert_eq!(client.exec("ls; cat re*").await.stdout(), "reboot\nrestart\nran\nran\n");
+    host.halt().await;
+}
