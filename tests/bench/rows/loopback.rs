@@ -1,0 +1,48 @@
+//! Commands with no network delay, where the time is all the programs' own.
+
+use std::time::Duration;
+
+use ssh_mcp_tests::unique;
+
+use crate::mcp;
+use crate::openssh::{self, OpenSsh};
+use crate::peer::{self, Peer};
+use crate::race::{BACK_TO_BACK, PACED, race};
+use crate::stage::Stage;
+use crate::table::Row;
+
+pub async fn measure() -> Vec<Row> {
+    let stage = Stage::on_loopback().await;
+    let (client, peer) = (stage.warm_client().await, Peer::start(peer::command(&stage)).await);
+    let ssh = OpenSsh::log_in(&stage).await;
+
+    let echo = async |rhythm| {
+        let ours = async || mcp::exec(&client, "echo ok", "ok").await;
+        let theirs = async || peer.exec("echo ok", "ok").await;
+        let plain = async || ssh.exec("echo ok", "ok").await;
+        race(rhythm, &ours, &[(peer::NAME, &theirs), (openssh::NAME, &plain)]).await
+    };
+    let change = async |rhythm| {
+        let ours =
+            async || touch(&stage, async |text| Some(mcp::exec(&client, text, "ok").await)).await;
+        let theirs = async || touch(&stage, async |text| peer.exec(text, "ok").await).await;
+        let plain = async || touch(&stage, async |text| Some(ssh.exec(text, "ok").await)).await;
+        let medians = race(rhythm, &ours, &[(peer::NAME, &theirs), (openssh::NAME, &plain)]).await;
+        assert_eq!(stage.rig.audit().last().expect("an audit log")["class"], "change");
+        medians
+    };
+    vec![
+        Row::against_rival("`echo ok` on loopback", &echo(PACED).await, 0.5),
+        Row::against_rival("The same, back to back", &echo(BACK_TO_BACK).await, 0.5),
+        Row::against_rival("A `change` command on loopback", &change(PACED).await, 1.0),
+        Row::of_times("The same, back to back", &change(BACK_TO_BACK).await),
+    ]
+}
+
+/// Has `exec` make a new file.
+async fn touch(stage: &Stage, exec: impl AsyncFn(&str) -> Option<Duration>) -> Option<Duration> {
+    let name = unique();
+    let time = exec(&format!("touch {name} && echo ok")).await?;
+    assert!(stage.backstage(&name).is_file(), "{name} was not made");
+    Some(time)
+}

@@ -1,0 +1,9 @@
+//! One module for each group of rows.
+
+pub mod distance;
+pub mod fleet;
+pub mod footprint;
+pub mod growth;
+pub mod loopback;
+pub mod startup;
+pub mod transfers;

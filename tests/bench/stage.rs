@@ -1,0 +1,67 @@
+//! A fresh account on the lab host, and a fresh installation whose profile `h` leads there.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ssh_mcp_tests::{Account, Client, Relay, Rig, json, lab, memory_kib};
+
+use crate::mcp;
+
+pub const ROUND_TRIP: Duration = Duration::from_millis(40);
+
+/// The policy is the default one, and the audit log is on.
+pub struct Stage {
+    pub rig: Rig,
+    pub account: Account,
+    pub port: u16,
+    _relay: Option<Relay>,
+}
+
+impl Stage {
+    pub async fn on_loopback() -> Self {
+        Self::behind(None).await
+    }
+
+    pub async fn at_a_distance() -> Self {
+        Self::behind(Some(Relay::to(22, ROUND_TRIP).await)).await
+    }
+
+    async fn behind(relay: Option<Relay>) -> Self {
+        let (account, port) = (Account::new().await, relay.as_ref().map_or(22, |relay| relay.port));
+        let mut rig = Rig::with(account.profile(json!({"port": port})));
+        rig.environment.retain(|(name, _)| name != "SSH_MCP_LOG_LEVEL");
+        Self { rig, account, port, _relay: relay }
+    }
+
+    /// A session whose host is logged in.
+    pub async fn warm_client(&self) -> Client {
+        let client = self.rig.client().await;
+        mcp::exec(&client, "echo ok", "ok").await;
+        client
+    }
+
+    /// In the session's working directory.
+    pub fn local(&self, name: &str) -> PathBuf {
+        self.rig.path("work").join(name)
+    }
+
+    /// In the account's home, as the host names it.
+    pub fn remote(&self, name: &str) -> String {
+        format!("{}/{name}", self.account.home)
+    }
+
+    /// The same file on this machine's disk, to check on it without ssh.
+    pub fn backstage(&self, name: &str) -> PathBuf {
+        format!("{}/root{}", lab::directory().display(), self.remote(name)).into()
+    }
+
+    pub async fn daemon_peak_kib(&self) -> u64 {
+        memory_kib(self.rig.daemon_pid().await, "VmHWM")
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir_all(self.backstage(""));
+    }
+}
