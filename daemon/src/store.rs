@@ -11,10 +11,21 @@ use ssh_mcp_protocol::paths;
 use tempfile::NamedTempFile;
 
 /// A file that cannot be parsed is moved aside, so that the next write does not destroy it.
-pub fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
+fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
     let text = fs::read(path)?;
     serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text))
         .or_else(|error| Err(io::Error::other(set_aside(path, error)?)))
+}
+
+/// `None` if there is no such file yet, or if it cannot be used, which is logged with `consequence`.
+pub fn recall<T: DeserializeOwned>(path: &Path, consequence: &str) -> Option<T> {
+    let found = read(path);
+    if let Err(error) = &found
+        && error.kind() != io::ErrorKind::NotFound
+    {
+        tracing::error!("{consequence}: {error}");
+    }
+    found.ok()
 }
 
 /// Moves a corrupt file out of the way, and says where to.

@@ -139,6 +139,30 @@ mod tests {
     }
 
     #[test]
+    fn the_manual_has_a_row_for_every_tool_with_its_arguments() {
+        let rows: Vec<Vec<&str>> = include_str!("../../docs/tools.md")
+            .lines()
+            .filter_map(|line| Some(line.strip_prefix("| `")?.split(" |").collect()))
+            .filter(|cells: &Vec<_>| !cells[0].contains("://"))
+            .collect();
+        assert_eq!(rows.len(), TOOLS.len());
+        for cells in rows {
+            let tool = find(cells[0].trim_end_matches('`')).expect(cells[0]);
+            let required = tool.arguments.get("required").and_then(Value::as_array);
+            let names = tool.arguments["properties"].as_object().unwrap().keys();
+            for name in names.skip(usize::from(tool.is_on_host)) {
+                let after = cells[1].split_once(&format!("`{name}`")).map(|(_, after)| after);
+                assert_eq!(
+                    after.map(|after| after.starts_with('*')),
+                    Some(required.is_some_and(|required| required.contains(&json!(name)))),
+                    "{name} of {}",
+                    tool.name
+                );
+            }
+        }
+    }
+
+    #[test]
     fn schemas_are_flat() {
         for tool in TOOLS.iter() {
             assert!(!tool.description.is_empty(), "{} has no description", tool.name);

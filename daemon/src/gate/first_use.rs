@@ -1,7 +1,6 @@
 //! Hosts that no profiles file names. The person agrees to each once, before the first login.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -34,13 +33,8 @@ type Stranger<'a> = (&'a mut Target, String);
 
 impl FirstUse {
     pub fn load(path: PathBuf) -> Self {
-        let stored = store::read(&path).unwrap_or_else(|error| {
-            if error.kind() != ErrorKind::NotFound {
-                tracing::error!("each host is asked about afresh: {error}");
-            }
-            Stored { version: 1, ..Stored::default() }
-        });
-        Self { path, stored: Mutex::new(stored) }
+        let stored = store::recall(&path, "each host is asked about afresh").unwrap_or(Stored { version: 1, ..Stored::default() });
+Self { path, stored: Mutex::new(stored) }
     }
 
     fn is_agreed(&self, name: &str, address: &str) -> bool {

@@ -1,7 +1,6 @@
 //! Each profile's policy as last confirmed, so that editing the file alone cannot loosen it.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -32,13 +31,8 @@ pub struct Remembered {
 
 impl Remembered {
     pub fn load(path: PathBuf, desk: Arc<Desk>) -> Arc<Self> {
-        let stored = store::read(&path).unwrap_or_else(|error| {
-            if error.kind() != ErrorKind::NotFound {
-                tracing::error!("remembered policies start afresh: {error}");
-            }
-            Stored { version: 1, ..Stored::default() }
-        });
-        Arc::new(Self { path, desk, stored: Mutex::new(stored), asked: Mutex::default() })
+        let stored = store::recall(&path, "remembered policies start afresh").unwrap_or(Stored { version: 1, ..Stored::default() });
+Arc::new(Self { path, desk, stored: Mutex::new(stored), asked: Mutex::default() })
     }
 
     /// A profile that is seen for the first time is taken as it is.

@@ -138,17 +138,7 @@ fn an_alias_never_gets_round_an_entry_of_the_file() {
 }
 
 #[test]
-fn a_destination_reads_back_as_it_is_written() {
-    for text in ["h", "u@h", "u@corp@h:2222", "::1", "u@[fe80::1]:2222"] {
-        assert_eq!(text.parse::<Login>().unwrap().to_string(), text);
-    }
-    for text in ["", "@h", "u@", "h:", "h:0", "h:ssh", "h:70000"] {
-        assert!(text.parse::<Login>().is_err(), "{text}");
-    }
-}
-
-#[test]
-fn addresses_are_taken_apart() {
+fn an_address_is_taken_apart_and_reads_back_the_same() {
     for (text, user, host, port) in [
         ("web", None, "web", None),
         ("me@web:2222", Some("me"), "web", Some(2222)),
@@ -159,8 +149,9 @@ fn addresses_are_taken_apart() {
     ] {
         let login: Login = text.parse().unwrap();
         assert_eq!((login.user.as_deref(), login.host.as_str(), login.port), (user, host, port));
+        assert_eq!(login.to_string().parse::<Login>().unwrap().to_string(), login.to_string());
     }
-    for text in ["", "@web", "me@", "web:", "web:0", "web:65536"] {
+    for text in ["", "@web", "me@", "web:", "web:0", "web:ssh", "web:65536"] {
         assert!(text.parse::<Login>().is_err(), "{text}");
     }
 }

@@ -291,6 +291,13 @@ fn a_withdrawn_request_slides_no_other_under_the_finger() {
 }
 
 #[test]
+fn typing_that_began_before_a_prompt_is_not_sent_as_its_answer() {
+    let mut bench = Bench::sized(80, 24);
+    assert_eq!(bench.typing("ls", 50).show(prompt()).typing(" -l\n", 50).replies(), []);
+    assert_eq!(bench.after(500).typing("secret\n", 50).replies().len(), 1);
+}
+
+#[test]
 fn a_grave_loss_takes_the_profiles_name() {
     for (name, keys, replies) in [
         ("web", "y", vec![]),
