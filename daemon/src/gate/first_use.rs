@@ -33,8 +33,9 @@ type Stranger<'a> = (&'a mut Target, String);
 
 impl FirstUse {
     pub fn load(path: PathBuf) -> Self {
-        let stored = store::recall(&path, "each host is asked about afresh").unwrap_or(Stored { version: 1, ..Stored::default() });
-Self { path, stored: Mutex::new(stored) }
+        let stored = store::recall(&path, "each host is asked about afresh")
+            .unwrap_or(Stored { version: 1, ..Stored::default() });
+        Self { path, stored: Mutex::new(stored) }
     }
 
     fn is_agreed(&self, name: &str, address: &str) -> bool {

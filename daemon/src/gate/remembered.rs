@@ -31,8 +31,9 @@ pub struct Remembered {
 
 impl Remembered {
     pub fn load(path: PathBuf, desk: Arc<Desk>) -> Arc<Self> {
-        let stored = store::recall(&path, "remembered policies start afresh").unwrap_or(Stored { version: 1, ..Stored::default() });
-Arc::new(Self { path, desk, stored: Mutex::new(stored), asked: Mutex::default() })
+        let stored = store::recall(&path, "remembered policies start afresh")
+            .unwrap_or(Stored { version: 1, ..Stored::default() });
+        Arc::new(Self { path, desk, stored: Mutex::new(stored), asked: Mutex::default() })
     }
 
     /// A profile that is seen for the first time is taken as it is.
