@@ -61,7 +61,9 @@ async fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "ssh-mcp", &mut script);
-            Ok(io::stdout().write_all(&script).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
+            // For bash, clap_complete spells a hyphenated name in two ways, and then completes no option.
+            let script = String::from_utf8_lossy(&script).replace("ssh__subcmd__mcp", "ssh__mcp");
+            Ok(write!(io::stdout(), "{script}").map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
         }
         Some(Command::Manual { directory }) => {
             clap_mangen::generate_to(Cli::command(), directory)?;

@@ -32,7 +32,8 @@ async fn the_deb_holds_programs_units_manuals_and_completions_that_work() {
             fish -c 'source share/fish/vendor_completions.d/sshmcpd.fish; complete -C "sshmcpd doc"'
             zsh -n share/zsh/vendor-completions/_sshmcpd
             . share/bash-completion/completions/ssh-mcp
-            COMP_WORDS=(ssh-mcp st) COMP_CWORD=1; _ssh-mcp ssh-mcp st ssh-mcp; echo "completed $COMPREPLY"
+            COMP_WORDS=(ssh-mcp status --j) COMP_CWORD=2
+            $(complete -p ssh-mcp | grep -o '_ssh[^ ]*') ssh-mcp --j status; echo "completed $COMPREPLY"
             bin/sshmcpd stop; rm -r ~/tree ~/*.deb"#,
         )
         .await;
@@ -42,7 +43,7 @@ async fn the_deb_holds_programs_units_manuals_and_completions_that_work() {
         "Test a login",
         "Make one tool call",
         "doctor\tCheck",
-        "completed status",
+        "completed --json",
         "sshmcpd has stopped",
     ] {
         assert_has(&text, part);

@@ -95,7 +95,7 @@ async fn a_password_not_on_file_is_typed_after_the_approval_and_dies_with_the_wi
     window.press("\x03");
     assert!(window.has_exited().await);
     until("the daemon knows", async || rig.status().await["window"] == false).await;
-    client.sudo("id -u").await.fails("none is on file");
+    client.sudo("id -u").await.fails("none is in the secrets file");
     assert_eq!(account.journal_count("authentication failure;|could not identify").await, 0);
 }
 
@@ -194,7 +194,7 @@ async fn where_only_some_commands_are_free_nothing_runs_twice() {
 
     rig.set_profiles(json!({"profiles": {"h": account.profile(json!({"approval": "never"}))}}));
     assert_eq!(client.sudo(&format!("{home}/free 6")).await.first()["exit_code"], 1);
-    client.sudo(&format!("{home}/other 7")).await.fails("none is on file");
+    client.sudo(&format!("{home}/other 7")).await.fails("none is in the secrets file");
     assert_eq!(account.run("ls | xargs").await, "1 2 3 4 5 6 free other");
 }
 

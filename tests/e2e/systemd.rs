@@ -94,8 +94,6 @@ async fn sudo_on_this_machine_works_under_the_service() {
     user.client().await.exec("true").await.ok();
     let pid = served_by_unit(&user).await;
     assert_eq!(user.run("cat uid").await, "0");
-    assert_eq!(
-        lab::root(&format!("prlimit -p {pid} --core --noheadings --raw -o HARD")).await,
-        "0"
-    );
+    let limit = format!("awk '/^Max core/ {{print $6}}' /proc/{pid}/limits");
+    assert_eq!(lab::root(&limit).await, "0");
 }

@@ -76,7 +76,8 @@ impl ProfileSet {
         set.fault = parse::fill(&mut set, &mut sources).err().map(|reason| match path.exists() {
             true => format!("the profiles file {} cannot be used: {reason}", path.display()),
             false => format!(
-                "there is no profiles file yet. Ask the person to create {}, like {EXAMPLE}",
+                "there is no profiles file yet. Ask the person to run `sshmcpd add NAME USER@HOST`, \
+                 or to create {}, like {EXAMPLE}",
                 path.display()
             ),
         });

@@ -123,6 +123,8 @@ impl Dispatch<'_> {
             self.trail.counted(done, total);
             let message = format!("{done} of {total} hosts");
             (self.call.report)(Progress { message, count: Some((done, total)) });
+            // A burst of answers would otherwise fill the outbox, which drops the newest figures.
+            tokio::task::yield_now().await;
         }
         tally.answer()
     }
