@@ -6,6 +6,7 @@ shift
 describe_path() {
   if [ ! -e "$1" ] && [ ! -L "$1" ]; then
     mark missing
+    # shellcheck disable=SC2010 # It is the complaint that is searched.
     ls -d "$1" 2>&1 | grep -i denied >&2
   elif [ -L "$1" ] && [ "$kind" != overwrite ]; then
     mark link

@@ -25,9 +25,11 @@ pub struct Remembered {
     path: PathBuf,
     desk: Arc<Desk>,
     stored: Mutex<Stored>,
-    /// The edit last put to the person, so that it is asked about once.
-    asked: Mutex<HashMap<(PathBuf, String), (Policy, AbortOnDropHandle<()>)>>,
+    asked: Mutex<HashMap<(PathBuf, String), Asked>>,
 }
+
+/// The edit last put to the person, so that it is asked about once, and the question's task.
+type Asked = (Policy, AbortOnDropHandle<()>);
 
 impl Remembered {
     pub fn load(path: PathBuf, desk: Arc<Desk>) -> Arc<Self> {

@@ -31,12 +31,13 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(600);
 const SHRINK_TIME: Duration = Duration::from_secs(30);
 
 type Logging = Shared<BoxFuture<'static, Result<Arc<Connection>, HostError>>>;
+type LoginAndAgent = (Login, Option<PathBuf>);
 
 pub struct Hosts {
     launcher: Arc<Launcher>,
     desk: Arc<Desk>,
     idle_time: Duration,
-    by_login: Mutex<HashMap<(Login, Option<PathBuf>), Arc<Host>>>,
+    by_login: Mutex<HashMap<LoginAndAgent, Arc<Host>>>,
 }
 
 impl Hosts {

@@ -6,7 +6,7 @@ if [ "$state" != running ]; then
   exit
 fi
 # As root, trust only a folder that the login cannot have written.
-# shellcheck disable=SC3067 # dash and BusyBox have -O.
+# shellcheck disable=SC2015,SC3067 # dash and BusyBox have -O.
 cd -P "$1" && [ -O . ] && [ -O pid ] || { echo "its folder is not the job's own" >&2 && exit 1; }
 look .
 if find_groups "$pid" && [ -n "$groups" ]; then

@@ -24,7 +24,7 @@ wrapper='trap "stopped=1" TERM; echo $$ >pid; echo $$; exec >>output.log 2>&1
 code=$?
 [ -n "${stopped-}" ] || { echo $code >exit_code.new && mv exit_code.new exit_code; }
 [ -z "$7" ] || chown -h "$7" .'
-if has setsid; then detach=setsid; else detach=nohup; fi
+if has setsid; then detach='setsid'; else detach='nohup'; fi
 # The substitution ends once the wrapper has let go of its output.
 pid=$($detach sh -c "$wrapper" ssh-mcp-job "$mask" "$login_path" "$login_locale" "$home" "$confiner" "$shell" "$login" 2>/dev/null &)
 identify "$pid" && echo "$identity" >identity

@@ -96,7 +96,7 @@ take_container() {
     take
   elif [ -n "$found" ] && said=$($engine logs --tail=0 -- "$1" 2>&1); then
     introduce_other "$1"
-    mark source $engine logs
+    mark source "$engine" logs
     format=engine log=$1
     take
   else

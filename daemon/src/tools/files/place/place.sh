@@ -1,4 +1,5 @@
 # shellcheck shell=sh disable=SC2154,SC2086,SC2030,SC2031 # Earlier files set variables; $hasher and $deep are words.
+# shellcheck disable=SC2015,SC2034 # `a && b || fail` is meant; versions.sh reads $key.
 # Puts files in place. Each takes the eleven arguments that `put` names.
 exec 2>&1
 mask=$(umask)

@@ -50,7 +50,8 @@ pub fn cpu(readings: &Readings) -> Measured<(usize, f64)> {
     let sample = |line: &str| {
         // Guest time, after the eighth column, is already counted as user time.
         let columns = line.strip_prefix("cpu ")?.split_whitespace().take(8);
-        let ticks: Vec<f64> = columns.map(|ticks| ticks.parse().ok()).collect::<Option<_>>()?;
+        let ticks: Vec<f64> =
+            columns.map(|ticks| Some(ticks.parse::<u64>().ok()? as f64)).collect::<Option<_>>()?;
         Some((ticks.iter().sum::<f64>(), ticks.get(3)? + ticks.get(4)?))
     };
     match text.lines().filter_map(sample).collect::<Vec<_>>()[..] {
