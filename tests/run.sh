@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 if [ "$(id -u)" != 0 ]; then
   echo "The lab boots a container, which needs root." >&2
   exec sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" \
-    CARGO_TARGET_DIR=/var/cache/ssh-mcp-lab/target "$0" "$@"
+    CARGO_TARGET_DIR=/var/cache/ssh-mcp-lab/target tests/run.sh "$@"
 fi
 
 tests/lab/lab.sh install

@@ -7,6 +7,7 @@ mod desk;
 mod desktop;
 mod gate;
 mod host;
+mod jsonc;
 mod notebook;
 mod profiles;
 mod secret;
@@ -15,8 +16,9 @@ mod session;
 mod settings;
 mod store;
 mod tools;
-mod units;
+mod user_file;
 mod window;
+mod wording;
 
 use std::path::Path;
 use std::process::{self, ExitCode};

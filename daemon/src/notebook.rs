@@ -8,14 +8,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::CstRootNode;
 use parking_lot::Mutex;
 use serde_json::json;
 use ssh_mcp_protocol::notes::Notes;
 use ssh_mcp_protocol::tools::hosts::UpdateHost;
 
-use crate::store;
+use crate::{jsonc, store};
 
 const MAX_HOSTS: usize = 2000;
 /// A busy host's `last_connected` is written no more often than this.
@@ -116,7 +114,7 @@ impl Notebook {
             outcome => return outcome,
         };
         let text = format!("{:#}\n", json!({"version": 1, "hosts": notes.hosts}));
-        store::write_text(&self.path, text.as_bytes())?;
+        store::write_text(&self.path, &text)?;
         Ok((notes, text))
     }
 
@@ -124,10 +122,9 @@ impl Notebook {
         let mut set_aside = self.set_aside.lock();
         edits.append(&mut self.unwritten.lock());
         let (_, text) = self.current(&mut set_aside)?;
-        let root =
-            CstRootNode::parse(text.trim_start_matches('\u{feff}'), &ParseOptions::default())
-                .map_err(io::Error::other)?;
-        let hosts = root.object_value_or_set().object_value_or_set("hosts");
+        let (root, top) =
+            jsonc::parse(text.trim_start_matches('\u{feff}')).map_err(io::Error::other)?;
+        let hosts = top.object_value_or_set("hosts");
         for (host, fields) in edits {
             let note = hosts.object_value_or_set(&host);
             for (field, value) in fields {
@@ -137,7 +134,7 @@ impl Notebook {
                 }
             }
         }
-        store::write_text(&self.path, root.to_string().as_bytes())
+        store::write_text(&self.path, &root.to_string())
     }
 }
 

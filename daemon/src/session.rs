@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use ssh_mcp_protocol::status::{SessionStatus, TunnelStatus};
 use ssh_mcp_protocol::wire::{Progress, SessionInfo};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-
-use crate::host::{Forward, ShellState};
 
 pub struct Session {
     pub id: u64,
@@ -18,8 +17,22 @@ pub struct Session {
     pub calls: AtomicU64,
     /// Cancelled when the shim goes away.
     pub ended: CancellationToken,
-    pub tunnels: Mutex<Vec<(TunnelStatus, Forward)>>,
+    pub tunnels: Mutex<Vec<(TunnelStatus, Box<dyn Tunnel>)>>,
     by_profile: Mutex<HashMap<String, Memory>>,
+}
+
+/// It ends when dropped.
+pub trait Tunnel: Send {
+    fn is_open(&self) -> bool;
+    /// Completes once the port no longer listens.
+    fn close(&mut self) -> BoxFuture<'static, ()>;
+}
+
+/// The directory and variables that a named shell carries from call to call.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ShellState {
+    pub cwd: Option<String>,
+    pub env: BTreeMap<String, String>,
 }
 
 /// What a session has done through one profile.

@@ -2,13 +2,13 @@
 
 use std::fmt::Display;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ssh_mcp_protocol::paths;
-use tempfile::NamedTempFile;
+
+use crate::user_file::UserFile;
 
 /// A file that cannot be parsed is moved aside, so that the next write does not destroy it.
 fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
@@ -37,15 +37,10 @@ pub fn set_aside(path: &Path, fault: impl Display) -> io::Result<String> {
 }
 
 pub fn write(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    write_text(path, &serde_json::to_vec_pretty(value)?)
+    write_text(path, &serde_json::to_string_pretty(value)?)
 }
 
-/// Replaces the file in one step, with mode 0600.
-pub fn write_text(path: &Path, text: &[u8]) -> io::Result<()> {
-    let directory = path.parent().unwrap_or(path);
-    paths::create_directory(directory)?;
-    let mut staged = NamedTempFile::new_in(directory)?;
-    staged.write_all(text)?;
-    staged.as_file().sync_all()?;
-    staged.persist(path).map(drop).map_err(|failure| failure.error)
+pub fn write_text(path: &Path, text: &str) -> io::Result<()> {
+    let written = UserFile::read(path).and_then(|file| file.write(text));
+    written.map_err(|error| io::Error::other(format!("{error:#}")))
 }

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::paths::{self, Paths};
 use crate::wire::{Hello, WIRE};
-use crate::{VERSION, codec, service};
+use crate::{VERSION, ask, codec, service};
 
 pub const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 /// How long a stopping daemon lets its calls run on.
@@ -105,14 +105,14 @@ pub async fn stop(paths: &Paths) -> io::Result<bool> {
     }
 }
 
-/// Connects, first starting the daemon if none runs or replacing one that was upgraded on disk.
+/// Connects, first starting the daemon if none runs or replacing an idle one that was upgraded on disk.
 pub async fn or_start(paths: &Paths, socket: &Path) -> io::Result<UnixStream> {
     if let Some((stream, theirs)) = greet(socket, &Hello::ours()).await? {
         let outdated = is_newer(VERSION, &theirs.version)
             && installed_version("sshmcpd")
                 .await
                 .is_some_and(|installed| is_newer(&installed, &theirs.version));
-        if !outdated {
+        if !outdated || is_busy(paths).await {
             return compatible((stream, theirs));
         }
         stop(paths).await?;
@@ -150,6 +150,16 @@ pub async fn or_start(paths: &Paths, socket: &Path) -> io::Result<UnixStream> {
         "sshmcpd did not start in time; see {}",
         paths.daemon_log().display()
     )))
+}
+
+/// Whether a stop would cut someone's work short. False if the daemon is too old to be asked.
+async fn is_busy(paths: &Paths) -> bool {
+    let Ok(Some(mut socket)) = if_running(&paths.tool_socket()).await else { return false };
+    ask::status(&mut socket).await.is_ok_and(|status| {
+        status.hosts.iter().any(|host| host.busy_shells > 0)
+            || !status.waiting.is_empty()
+            || !status.tunnels.is_empty()
+    })
 }
 
 fn is_locked(lock: &Path) -> bool {

@@ -3,6 +3,7 @@
 //! This crate knows nothing of SSH, policy or the terminal.
 
 pub mod arguments;
+pub mod ask;
 pub mod catalogue;
 pub mod codec;
 pub mod connect;

@@ -70,6 +70,12 @@ impl Paths {
     }
 }
 
+/// The variables that move our files in this process. A daemon that starts elsewhere needs them too.
+pub fn relocations() -> impl Iterator<Item = (&'static str, PathBuf)> {
+    let variables = ["SSH_MCP_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"];
+    variables.into_iter().filter_map(|variable| Some((variable, from_environment(variable)?)))
+}
+
 /// The socket directory when `SSH_MCP_HOME` is not set.
 pub(crate) fn standard_sockets() -> PathBuf {
     short_directory("")

@@ -24,6 +24,9 @@ impl Hello {
     }
 }
 
+pub const DESKTOP_VARIABLES: [&str; 6] =
+    ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "TMUX", "TMUX_PANE"];
+
 /// What a shim brings along from its client.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionInfo {
@@ -39,20 +42,12 @@ pub struct SessionInfo {
 
 impl SessionInfo {
     pub fn of_this_process(client: String, patient: bool) -> Self {
-        let desktop = [
-            "DISPLAY",
-            "WAYLAND_DISPLAY",
-            "XAUTHORITY",
-            "DBUS_SESSION_BUS_ADDRESS",
-            "TMUX",
-            "TMUX_PANE",
-        ];
         Self {
             client,
             directory: std::env::current_dir().unwrap_or_default(),
             agent_socket: paths::from_environment("SSH_AUTH_SOCK"),
             profiles_file: paths::from_environment("SSH_PROFILES_FILE"),
-            desktop: desktop
+            desktop: DESKTOP_VARIABLES
                 .into_iter()
                 .filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)))
                 .collect(),

@@ -3,11 +3,10 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use ssh_mcp_protocol::paths::Paths;
-use ssh_mcp_protocol::text::printable;
-use ssh_mcp_protocol::wire::{Progress, Request, ToDaemon, ToShim};
-use ssh_mcp_protocol::{codec, connect};
+use ssh_mcp_protocol::wire::Request;
+use ssh_mcp_protocol::{ask, connect};
 
 use crate::link::Link;
 use crate::{mcp, offline};
@@ -19,10 +18,7 @@ pub async fn status(paths: &Paths, json: bool) -> anyhow::Result<ExitCode> {
         print_line(if json { r#"{"running":false}"# } else { "sshmcpd is not running" })?;
         return Ok(NOT_RUNNING.into());
     };
-    codec::send(&mut socket, &ToDaemon::Call { id: 0, request: Request::Status }).await?;
-    let Some(ToShim::Answer { answer, .. }) = codec::receive(&mut socket).await? else {
-        bail!("sshmcpd closed the connection without answering");
-    };
+    let answer = ask::once(&mut socket, Request::Status).await?;
     print_line(&answer.fields.filter(|_| json).unwrap_or(answer.text))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -36,12 +32,9 @@ pub async fn call(
     if arguments == "-" {
         arguments = io::read_to_string(io::stdin()).context("cannot read the arguments")?;
     }
-    let mut shown = String::new();
-    let report = |progress: Progress| {
-        if progress.message != shown {
-            eprintln!("{}", printable(&progress.message));
-            shown = progress.message;
-        }
+    let mut show = ask::progress_printer();
+    let report = |progress| {
+        show(progress);
         std::future::ready(())
     };
     let request = Request::Tool { name, arguments };

@@ -18,10 +18,13 @@ pub struct Row {
     pub result: String,
 }
 
-/// The time and the daemon's peak memory for one size of some work.
+/// Smaller rises are the allocator's noise.
+const LEAST_RISE_KIB: u64 = 1000;
+
+/// The time for one size of some work, and how far it raised the daemon's peak memory.
 pub struct Cost {
     pub time: Duration,
-    pub peak_kib: u64,
+    pub rise_kib: u64,
 }
 
 impl Row {
@@ -61,8 +64,9 @@ impl Row {
 
     pub fn of_growth(work: &str, usual: &Cost, tenfold: &Cost) -> Self {
         let slower = tenfold.time.div_duration_f64(usual.time);
-        let larger = tenfold.peak_kib as f64 / usual.peak_kib as f64;
-        let cost = |cost: &Cost| format!("{}, {:.1} MB", time(cost.time), megabytes(cost.peak_kib));
+        let larger = tenfold.rise_kib as f64 / usual.rise_kib.max(LEAST_RISE_KIB) as f64;
+        let cost =
+            |cost: &Cost| format!("{}, +{:.1} MB", time(cost.time), megabytes(cost.rise_kib));
         Self {
             work: work.to_owned(),
             ours: cost(tenfold),

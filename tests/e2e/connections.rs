@@ -193,6 +193,14 @@ async fn after_a_dead_link_a_read_is_retried_and_a_change_is_called_unknown() {
     relay.silence();
     assert_eq!(client.exec("echo again").await.stdout(), "again\n");
 
+    account.run("mkfifo slow").await;
+    let slow = format!("cat {}/slow", account.home);
+    let read = client.begin("ssh_exec", json!({"command": slow})).await;
+    until("the read has begun", async || lab::is_running(&slow).await).await;
+    account.run("rm slow; echo retried >slow").await;
+    relay.cut();
+    assert_eq!(read.reply().await.stdout(), "retried\n");
+
     let call = client.begin("ssh_exec", json!({"command": "echo once >> count; sleep 20"})).await;
     until("it has begun", async || account.has("count").await).await;
     relay.cut();

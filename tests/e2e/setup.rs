@@ -100,3 +100,26 @@ async fn a_file_that_cannot_be_parsed_is_named_and_left_and_the_rest_is_done() {
     bad.iter().for_each(|(name, text)| assert_eq!(rig.read(name), *text));
     assert_has(&fs::read_to_string(rig.path(FILES[3].0)).unwrap(), &shim());
 }
+
+#[tokio::test]
+async fn another_program_called_ssh_mcp_keeps_its_entry() {
+    let rig = Rig::new(json!({}));
+    let other = rig.write("home/node_modules/.bin/ssh-mcp", "#!/usr/bin/env node");
+    let settings = format!("{:#}", json!({"mcpServers": {"prod": {"command": other}}}));
+    rig.write(FILES[0].0, &settings);
+    setup(&rig, &[]).await;
+    assert_has(&rig.read(FILES[0].0), &other.to_string_lossy());
+    setup(&rig, &["--undo"]).await;
+    assert_eq!(rig.read(FILES[0].0), settings);
+}
+
+#[tokio::test]
+async fn output_that_nobody_reads_changes_neither_the_work_nor_the_exit_status() {
+    let rig = Rig::new(json!({}));
+    rig.write(FILES[0].0, "{");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = rig.command("sshmcpd");
+    assert_eq!(command.args(["setup", ALL]).stdout(writer).status().unwrap().code(), Some(1));
+    assert_has(&rig.read(FILES[3].0), &shim());
+}

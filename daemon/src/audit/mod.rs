@@ -22,7 +22,7 @@ use crate::host::Halt;
 use crate::profiles::Profile;
 use crate::secret::Secret;
 use crate::session::Call;
-use crate::units::{count, headline};
+use crate::wording::{count, headline};
 
 const EXCERPT_BYTES: usize = 600;
 

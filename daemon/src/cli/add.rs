@@ -8,12 +8,14 @@ use serde_json::{Value, json};
 use ssh_mcp_protocol::paths::{self, Paths};
 use ssh_mcp_protocol::text::{is_deceptive, printable};
 use ssh_mcp_protocol::wire::{Request, SessionInfo};
+use tempfile::NamedTempFile;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::user_file::{self, UserFile, json_input, parse_json};
 use super::{ask, print};
 use crate::host::{Address, Addresses};
-use crate::profiles::{Approval, Login};
+use crate::jsonc;
+use crate::profiles::{Approval, Login, ProfileSet};
+use crate::user_file::{self, UserFile};
 
 #[derive(clap::Args)]
 pub struct Add {
@@ -46,14 +48,15 @@ impl Add {
             with_profile(&file.text, &self.name, &profile)
                 .with_context(|| format!("{} was left as it is", path.display()))
         };
-        let candidate = edited(&UserFile::read(&path)?)?;
+        let trial = self.trial_file(&path, &edited(&UserFile::read(&path)?)?)?;
         if !self.no_test {
             let mut interrupt = signal(SignalKind::interrupt())?;
             tokio::select! {
-                tested = self.test(paths, session, &path, &candidate) => tested?,
+                tested = self.test(paths, session, &path, trial.path()) => tested?,
                 _ = interrupt.recv() => bail!("interrupted; nothing was saved"),
             }
         }
+        drop(trial);
         // A login can take minutes, in which the file may have changed.
         let _turn = user_file::take_turn(&path)?;
         let file = UserFile::read(&path)?;
@@ -83,36 +86,48 @@ impl Add {
         Ok(profile)
     }
 
-    /// Has the daemon log in just as it will for an agent, from a file that holds this profile alone.
+    /// The edited file with this profile alone, checked. It stands beside the real one, since a
+    /// relative `secretsFile` starts there.
+    fn trial_file(&self, path: &Path, edited: &str) -> anyhow::Result<NamedTempFile> {
+        let mut trial = jsonc::parse(edited)?.0.to_serde_value().unwrap_or_default();
+        trial["profiles"] = json!({&self.name: trial["profiles"][&self.name]});
+        let mut file = user_file::stage_beside(path)?;
+        file.write_all(trial.to_string().as_bytes())?;
+        if let Err(fault) = ProfileSet::load(file.path()).get(Some(&self.name)) {
+            bail!("nothing was saved: {}", as_if_real(&fault.to_string(), file.path(), path));
+        }
+        Ok(file)
+    }
+
+    /// Has the daemon log in just as it will for an agent.
     async fn test(
         &self,
         paths: &Paths,
         session: SessionInfo,
         path: &Path,
-        candidate: &str,
+        trial: &Path,
     ) -> anyhow::Result<()> {
-        let mut trial = parse_json(candidate)?.0.to_serde_value().unwrap_or_default();
-        trial["profiles"] = json!({&self.name: trial["profiles"][&self.name]});
-        // Beside the real file, since a relative `secretsFile` starts there.
-        let mut file = user_file::stage_beside(path)?;
-        file.write_all(trial.to_string().as_bytes())?;
-        let session = SessionInfo { profiles_file: Some(file.path().to_owned()), ..session };
+        let session = SessionInfo { profiles_file: Some(trial.to_owned()), ..session };
         let arguments = json!({"action": "test", "profile": self.name}).to_string();
         let request = Request::Tool { name: "ssh_monitor".into(), arguments };
         let answer = ask::in_session(paths, session, request).await?;
-        let text = answer.text.replace(&*file.path().to_string_lossy(), &path.to_string_lossy());
+        let text = as_if_real(&answer.text, trial, path);
         text.lines().for_each(|line| print(&printable(line)));
         ensure!(!answer.is_error, "nothing was saved; --no-test saves a profile untried");
         Ok(())
     }
 }
 
+fn as_if_real(message: &str, trial: &Path, real: &Path) -> String {
+    message.replace(&*trial.to_string_lossy(), &real.to_string_lossy())
+}
+
 fn with_profile(text: &str, name: &str, profile: &Value) -> anyhow::Result<String> {
-    let (root, top) = parse_json(text)?;
+    let (root, top) = jsonc::parse(text)?;
     let profiles =
         top.object_value_or_create("profiles").context("its `profiles` must be an object")?;
     ensure!(profiles.get(name).is_none(), "it already has a profile {name:?}");
-    profiles.append(name, json_input(profile.clone()));
+    profiles.append(name, jsonc::input(profile.clone()));
     Ok(root.to_string())
 }
 

@@ -14,7 +14,7 @@ use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::text::printable;
 
-use super::print;
+use super::{print, try_print};
 use crate::audit::entry::Entry;
 use crate::audit::log;
 
@@ -82,14 +82,12 @@ impl Log {
                 shown.pop_front();
             }
         })?;
-        shown.iter().for_each(|line| print(line));
-        if !self.follow {
-            return Ok(ExitCode::SUCCESS);
-        }
-        loop {
+        let mut has_reader = shown.iter().all(|line| try_print(line));
+        while self.follow && has_reader {
             tokio::time::sleep(Duration::from_millis(200)).await;
-            self.read_on(&paths.state, &mut place, |line| print(&line))?;
+            self.read_on(&paths.state, &mut place, |line| has_reader &= try_print(&line))?;
         }
+        Ok(ExitCode::SUCCESS)
     }
 
     /// Reads from `place` to the end, through any rotation since.

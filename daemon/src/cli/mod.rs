@@ -9,7 +9,6 @@ mod doctor;
 mod log;
 mod setup;
 mod units;
-mod user_file;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -41,7 +40,7 @@ enum Command {
         #[arg(long, hide = true, conflicts_with = "detached")]
         demo: Option<PathBuf>,
     },
-    /// Stop the daemon, once its running calls have finished
+    /// Stop the daemon, once its running calls have finished or 30 s have passed
     Stop,
     /// Show what the gate makes of a command, without running it
     Check(check::Check),
@@ -128,9 +127,18 @@ fn shim_program() -> anyhow::Result<PathBuf> {
     })
 }
 
-/// A reader that has gone, like `head`, ends the program quietly.
-fn print(line: &str) {
-    if writeln!(io::stdout(), "{line}").is_err() {
-        std::process::exit(0);
+/// False if the reader has gone, like `head`, which changes neither the work nor the exit status.
+fn try_print(line: &str) -> bool {
+    match writeln!(io::stdout(), "{line}") {
+        Ok(()) => true,
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => false,
+        Err(error) => {
+            eprintln!("sshmcpd: cannot print: {error}");
+            std::process::exit(1)
+        }
     }
+}
+
+fn print(line: &str) {
+    try_print(line);
 }

@@ -22,7 +22,7 @@ pub struct Setup {
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Remove the entries and the units; profiles and the audit log stay
+    /// Remove the entries and, unless clients are named, the units; profiles and the audit log stay
     #[arg(long)]
     undo: bool,
 }
@@ -49,7 +49,9 @@ impl Setup {
         for client in clients {
             note(client.title(), self.settle_client(*client, command));
         }
-        if !self.no_service {
+        // Other clients may still be using the service.
+        let spares_service = self.no_service || (self.undo && !self.clients.is_empty());
+        if !spares_service {
             note("systemd", self.settle_units(paths).await);
         }
         if !self.undo && !self.dry_run && code == ExitCode::SUCCESS {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use ssh_mcp_protocol::connect;
-use ssh_mcp_protocol::paths::Paths;
+use ssh_mcp_protocol::paths::{self, Paths};
 use ssh_mcp_protocol::service::{self, SERVICE, SOCKET};
 
-use super::user_file::UserFile;
+use crate::user_file::UserFile;
 
 const SERVICE_TEXT: &str = include_str!("../../../packaging/systemd/sshmcpd.service");
 const SOCKET_TEXT: &str = include_str!("../../../packaging/systemd/sshmcpd.socket");
@@ -56,7 +56,12 @@ pub async fn installation(paths: &Paths) -> anyhow::Result<Vec<Step>> {
         // Units from an earlier installation would hide the package's.
         steps.extend(own_files()?.map(Step::Remove));
     } else {
-        let service_text = SERVICE_TEXT.replace(PACKAGED_PROGRAM, &quoted(&program)?);
+        let mut start = quoted(&program)? + " serve";
+        for (variable, path) in paths::relocations() {
+            let assignment = format!("{variable}={}", path.display());
+            start += &format!("\nEnvironment={}", quoted(assignment.as_ref())?);
+        }
+        let service_text = SERVICE_TEXT.replace(&format!("{PACKAGED_PROGRAM} serve"), &start);
         for (name, text) in [(SERVICE, service_text), (SOCKET, SOCKET_TEXT.to_owned())] {
             let path = directory.join(name);
             ensure!(!path.is_symlink(), "{} is masked or linked, and is left so", path.display());
@@ -107,10 +112,10 @@ fn own_files() -> anyhow::Result<impl Iterator<Item = PathBuf>> {
     Ok([SERVICE, SOCKET].map(|name| directory.join(name)).into_iter().filter(|file| file.is_file()))
 }
 
-/// As the first word of `ExecStart`, where systemd takes no quote, backslash or control character.
+/// As one word of a unit. In the first of `ExecStart`, systemd takes no quote, backslash or control character.
 fn quoted(program: &Path) -> anyhow::Result<String> {
     let is_barred = |letter: char| letter.is_control() || "\"'\\$".contains(letter);
     let text = program.to_str().filter(|text| !text.contains(is_barred));
-    let text = text.with_context(|| format!("systemd cannot start {program:?}; move it"))?;
+    let text = text.with_context(|| format!("systemd cannot use {program:?}; move it"))?;
     Ok(format!("\"{}\"", text.replace('%', "%%")))
 }

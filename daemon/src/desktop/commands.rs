@@ -6,7 +6,7 @@ use ssh_mcp_protocol::text::printable;
 
 use crate::host::quote_all;
 use crate::profiles::Terminal;
-use crate::units::headline;
+use crate::wording::headline;
 
 pub type Argv = Vec<String>;
 /// The variables that locate the person's display or tmux.

@@ -15,7 +15,7 @@ use super::target::Target;
 use super::waiting::Request;
 use crate::desk::grants::{GRANT_SECONDS, Scope};
 use crate::desk::messages::{Approval, Block, Kind, Preview, Question, Time};
-use crate::units::{count, headline};
+use crate::wording::{count, headline};
 
 const MAX_CLAIM_CHARACTERS: usize = 600;
 /// The person cannot approve before the preview is there, so a busy host must not hold it up.

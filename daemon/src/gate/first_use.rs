@@ -14,7 +14,7 @@ use crate::desk::messages::{Block, Kind, Question};
 use crate::profiles::{Approval, Origin};
 use crate::session::Call;
 use crate::store;
-use crate::units::count;
+use crate::wording::count;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Stored {

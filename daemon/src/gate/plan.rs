@@ -10,7 +10,7 @@ use super::permit::Permit;
 use crate::desk::grants::PlanHash;
 use crate::desk::messages::{Block, Preview};
 use crate::host::{Setting, quote};
-use crate::units::headline;
+use crate::wording::headline;
 
 /// Looks at what a plan would hit, with a read-only permit.
 pub type Previewer = Arc<dyn Fn(Permit) -> BoxFuture<'static, Preview> + Send + Sync>;

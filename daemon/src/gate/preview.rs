@@ -12,7 +12,7 @@ use super::permit::Permit;
 use super::plan::{Judged, Previewer};
 use crate::desk::messages::{Block, Preview};
 use crate::host::{Script, Section};
-use crate::units::{count, size};
+use crate::wording::{count, size};
 
 const DEADLINE: Duration = Duration::from_secs(4);
 const MAX_PROBES: usize = 8;

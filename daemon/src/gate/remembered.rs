@@ -12,7 +12,7 @@ use crate::desk::Desk;
 use crate::desk::messages::{Block, Kind, Question, Reply};
 use crate::profiles::{Approval, Policy, Profile};
 use crate::session::Session;
-use crate::store;
+use crate::{store, user_file};
 
 #[derive(Default, Serialize, Deserialize)]
 struct Stored {
@@ -44,6 +44,7 @@ impl Remembered {
             profiles
                 .iter()
                 .map(Arc::as_ref)
+                .filter(|profile| !user_file::is_staged(&profile.source))
                 .filter(|profile| self.confirmed(profile).is_none())
                 .collect(),
         );

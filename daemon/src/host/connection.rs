@@ -47,7 +47,14 @@ impl Connection {
 
     async fn learn_facts(&self) -> Result<Option<Facts>, HostError> {
         let mut channel = self.pool.open_channel(LOGIN_LINE, Wiring::Pipes).await?;
-        if !Shell::is_posix(&mut channel).await {
+        let silent = || {
+            HostError::Other(format!(
+                "the shell on {} does not answer. A device with its own command line needs \
+                 \"shell\": \"raw\" in its profile",
+                self.login
+            ))
+        };
+        if !Shell::is_posix(&mut channel).await.ok_or_else(silent)? {
             return if self.pool.link.answers().await {
                 Ok(None)
             } else {
@@ -55,9 +62,7 @@ impl Connection {
             };
         }
         let greeted = Shell::greet(channel, &self.login.extra_path, facts::SCRIPT).await;
-        let (shell, output) = greeted.ok_or_else(|| {
-            HostError::Other(format!("the shell on {} does not answer", self.login))
-        })?;
+        let (shell, output) = greeted.ok_or_else(silent)?;
         self.pool.add(shell);
         Ok(Some(Facts::parse(&output)))
     }

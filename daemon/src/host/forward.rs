@@ -2,10 +2,13 @@
 
 use std::net::{Ipv4Addr, TcpListener};
 
+use futures_util::future::BoxFuture;
+
 use super::connection::Site;
 use super::error::HostError;
 use super::link::Link;
 use super::master::{Master, Route};
+use crate::session::Tunnel;
 
 /// It keeps its connection from closing as idle, and ends when dropped.
 pub struct Forward {
@@ -42,19 +45,18 @@ impl Site {
     }
 }
 
-impl Forward {
-    pub fn is_open(&self) -> bool {
+impl Tunnel for Forward {
+    fn is_open(&self) -> bool {
         !self.site.connection.pool.link.is_gone()
     }
 
-    /// Completes once the port no longer listens.
-    pub fn close(&mut self) -> impl Future<Output = ()> + use<> {
+    fn close(&mut self) -> BoxFuture<'static, ()> {
         let (site, route) = (self.site.clone(), self.route.take());
-        async move {
+        Box::pin(async move {
             if let (Ok(master), Some(route)) = (site.master(), route) {
                 let _ = master.set_route(&route, false).await;
             }
-        }
+        })
     }
 }
 

@@ -45,5 +45,5 @@ pub use self::process::{Event, Process};
 pub use self::quote::{quote, quote_all};
 pub use self::registry::{Host, Hosts};
 pub use self::script::Script;
-pub use self::setting::{Setting, ShellState, is_variable_name};
+pub use self::setting::{Setting, is_variable_name};
 pub use self::ssh::ssh_version;

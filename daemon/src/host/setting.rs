@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::framing::Marker;
 use super::quote::{quote, quote_all};
+use crate::session::ShellState;
 
 /// The mark of a working directory that could not be entered.
 pub const NO_DIRECTORY: &str = "no-directory";
@@ -92,13 +93,6 @@ fn eval(text: &str) -> String {
 
 const BEFORE: &str = "before";
 const AFTER: &str = "after";
-
-/// The directory and variables that a named shell carries from call to call.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ShellState {
-    pub cwd: Option<String>,
-    pub env: BTreeMap<String, String>,
-}
 
 /// Picks the state reports out of a command's output.
 #[derive(Debug, Default)]

@@ -35,7 +35,8 @@ pub struct Shell {
 
 impl Shell {
     /// Whether the login line ran. Until it has, a script could land in a device's own command line.
-    pub async fn is_posix(channel: &mut Channel) -> bool {
+    /// `None` if the host has neither run it nor given up on it in time.
+    pub async fn is_posix(channel: &mut Channel) -> Option<bool> {
         let marker = Marker::fixed("ssh-mcp-posix");
         // Both streams share one window, so unread complaints would hold up the mark.
         let draining = async {
@@ -45,11 +46,11 @@ impl Shell {
         let listening = async {
             tokio::select! { mark = channel.stdout.skip_to_mark(&marker) => mark, none = draining => none }
         };
-        matches!(timeout(GREETING_TIME, listening).await, Ok(Some(_)))
+        Some(timeout(GREETING_TIME, listening).await.ok()?.is_some())
     }
 
     pub async fn greet_terminal(mut channel: Channel, extra_path: &[String]) -> Option<Self> {
-        Self::is_posix(&mut channel).await.then_some(())?;
+        Self::is_posix(&mut channel).await?.then_some(())?;
         channel.stdin.write_all(ON_TERMINAL.as_bytes()).await.ok()?;
         Some(Self::greet(channel, extra_path, "").await?.0)
     }

@@ -106,7 +106,7 @@ impl Daemon {
         let profiles = self.profiles.files().into_iter().map(|file| ("profiles", file));
         let sessions: Vec<Arc<Session>> = self.sessions.lock().1.values().cloned().collect();
         let others = [
-            ("known hosts", self.paths.notes()),
+            ("host notes", self.paths.notes()),
             ("audit log", log::current_file(&self.paths.state)),
             ("sockets", self.paths.sockets.clone()),
         ];

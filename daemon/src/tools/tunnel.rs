@@ -9,7 +9,7 @@ use ssh_mcp_protocol::wire::Answer;
 use super::Work;
 use crate::desk::messages::Block;
 use crate::gate::{Effect, Plan, Target};
-use crate::units::count;
+use crate::wording::count;
 
 const MAX_TUNNELS: usize = 64;
 
@@ -88,7 +88,7 @@ fn open(target: &Target, remote: Remote, local_port: Option<u16>) -> anyhow::Res
         let profile = target.profile.name.clone();
         let status =
             TunnelStatus { session: session.id, profile, local_port, remote: remote.spelled() };
-        session.tunnels.lock().push((status, forward));
+        session.tunnels.lock().push((status, Box::new(forward)));
         let opened = format!(
             "Opened 127.0.0.1:{local_port}. The far end is first tried when something connects.\n"
         );

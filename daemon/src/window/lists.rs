@@ -15,7 +15,7 @@ use super::app::{App, Extent};
 use super::text::safe;
 use super::theme::{ACCENT, CAUTION, DANGER, FAINT, GOOD, STRONG, colour_of};
 use crate::desk::messages::{Activity, JobView, Time};
-use crate::units::span;
+use crate::wording::span;
 
 const DETAIL_ROWS: u16 = 7;
 

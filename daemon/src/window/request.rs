@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::text::{behind, wrap};
 use super::theme::{ACCENT, CAUTION, DANGER, FAINT, GOOD, ROOT, STRONG, Theme, colour_of};
 use crate::desk::messages::{Block, BlockStyle, Kind, Question, Time};
-use crate::units::span;
+use crate::wording::span;
 
 const LABEL_WIDTH: usize = 12;
 

@@ -11,7 +11,7 @@ use super::app::{App, Extent, Moment, Tab};
 use super::theme::{ACCENT, CAUTION, FAINT, GOOD, STRONG};
 use super::{legend, lists, request};
 use crate::desk::messages::{Question, Time};
-use crate::units::{count, span};
+use crate::wording::{count, span};
 
 const SMALLEST: (u16, u16) = (40, 10);
 

@@ -17,7 +17,11 @@ pub async fn measure() -> Vec<Row> {
     let (all_at_once, whole) = fleet.all_at_once().await;
     vec![
         Row::in_round_trips("A read on 100 warm hosts at 40 ms, all at once", &all_at_once, 4.0),
-        Row::of_times("The same, 32 at a time (the default)", &fleet.read(json!({})).await),
+        Row::in_round_trips(
+            "The same, 32 at a time (the default)",
+            &fleet.read(json!({})).await,
+            4.0,
+        ),
         Row::of_growth("100 hosts at once", &tenth, &whole),
     ]
 }
@@ -26,6 +30,7 @@ struct Fleet {
     client: Client,
     names: Vec<String>,
     stage: Stage,
+    unconnected_kib: u64,
     _relays: Vec<Relay>,
 }
 
@@ -39,7 +44,10 @@ impl Fleet {
         let profiles: Map<String, Value> = relays.iter().map(profile).collect();
         stage.rig.set_profiles(json!({"profiles": profiles}));
         let names = profiles.keys().cloned().collect();
-        let fleet = Self { client: stage.rig.client().await, names, stage, _relays: relays };
+        let client = stage.rig.client().await;
+        mcp::call(&client, "ssh_monitor", json!({"action": "list"})).await;
+        let unconnected_kib = stage.daemon_peak_kib().await;
+        let fleet = Self { client, names, stage, unconnected_kib, _relays: relays };
         fleet.read_once(json!({})).await;
         until("each host has a connection and a spare shell", async || {
             let status = fleet.stage.rig.status().await;
@@ -52,7 +60,8 @@ impl Fleet {
 
     async fn all_at_once(&self) -> (Medians, Cost) {
         let medians = self.read(json!({"concurrency": self.names.len()})).await;
-        let cost = Cost { time: medians.ours, peak_kib: self.stage.daemon_peak_kib().await };
+        let rise_kib = self.stage.daemon_peak_kib().await.saturating_sub(self.unconnected_kib);
+        let cost = Cost { time: medians.ours, rise_kib };
         (medians, cost)
     }
 

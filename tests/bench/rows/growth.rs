@@ -23,7 +23,9 @@ pub async fn measure() -> Vec<Row> {
 }
 
 async fn cost(stage: &Stage, rhythm: Rhythm, work: &dyn Trial) -> Cost {
-    Cost { time: race(rhythm, work, &[]).await.ours, peak_kib: stage.daemon_peak_kib().await }
+    let before = stage.daemon_peak_kib().await;
+    let time = race(rhythm, work, &[]).await.ours;
+    Cost { time, rise_kib: stage.daemon_peak_kib().await.saturating_sub(before) }
 }
 
 async fn output(bytes: usize) -> Cost {

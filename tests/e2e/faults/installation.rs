@@ -14,7 +14,7 @@ fn built(rig: &Rig, name: &str) -> PathBuf {
 }
 
 #[tokio::test]
-async fn a_newer_shim_lets_an_older_daemon_finish_and_replaces_it() {
+async fn a_newer_shim_replaces_an_older_daemon_once_that_cuts_nothing_short() {
     let account = Account::new().await;
     let rig = unattended(account.profile(json!({})));
     // The same programs, with another version in their bytes.
@@ -34,13 +34,12 @@ async fn a_newer_shim_lets_an_older_daemon_finish_and_replaces_it() {
     let change = begin_change(&old, &account, "count").await;
     assert_eq!(rig.status().await["version"], older);
 
-    let new = rig.client().await;
-    let call = new.begin("ssh_exec", json!({"command": "cat count"})).await;
-    until("the old one is draining", async || rig.read("ssh-mcp/daemon.log").contains("stopping"))
-        .await;
+    assert_eq!(rig.client().await.exec("cat count").await.stdout(), "ran\n");
+    assert_eq!(rig.status().await["version"], older);
     account.run("touch go").await;
     change.reply().await.ok();
-    assert_eq!(call.reply().await.stdout(), "ran\n");
+    until("it is idle", async || rig.status().await["hosts"][0]["busy_shells"] == 0).await;
+    assert_eq!(rig.client().await.exec("cat count").await.stdout(), "ran\n");
     assert_eq!(old.exec("echo served").await.stdout(), "served\n");
     assert_eq!(rig.status().await["version"], VERSION);
 }

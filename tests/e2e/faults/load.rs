@@ -144,3 +144,14 @@ async fn a_low_limit_on_open_files_does_not_limit_calls() {
         assert_eq!(reply.stdout(), "");
     }
 }
+
+#[tokio::test]
+async fn one_slow_login_does_not_pass_for_a_device_with_no_shell() {
+    let account = Account::new().await;
+    account.run("mkfifo hang; echo 'test -p hang && cat hang' >.bashrc").await;
+    let rig = unattended(account.profile(json!({})));
+    let client = rig.client().await;
+    client.exec("true").await.fails("does not answer");
+    account.run("mv hang freed; : >freed").await;
+    client.call("ssh_file_list", json!({"path": "~"})).await.ok();
+}

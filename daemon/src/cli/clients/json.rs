@@ -5,7 +5,7 @@ use jsonc_parser::cst::{CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
 use super::{Server, Servers};
-use crate::cli::user_file::{json_input, parse_json};
+use crate::jsonc;
 
 struct Json {
     root: CstRootNode,
@@ -13,7 +13,7 @@ struct Json {
 }
 
 pub fn parse(text: &str, key: &str) -> anyhow::Result<Box<dyn Servers>> {
-    let (root, top) = parse_json(text)?;
+    let (root, top) = jsonc::parse(text)?;
     let servers = top
         .object_value_or_create(key)
         .with_context(|| format!("its `{key}` must be an object"))?;
@@ -34,7 +34,7 @@ impl Servers for Json {
     }
 
     fn add(&mut self, name: &str, entry: Value) -> anyhow::Result<()> {
-        self.servers.append(name, json_input(entry));
+        self.servers.append(name, jsonc::input(entry));
         Ok(())
     }
 

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use directories::BaseDirs;
 use serde_json::{Value, json};
-use ssh_mcp_protocol::paths;
+use ssh_mcp_protocol::wire::DESKTOP_VARIABLES;
+use ssh_mcp_protocol::{connect, paths};
 
-use super::user_file::UserFile;
+use crate::user_file::UserFile;
 
 /// The second is for when another server has the first.
 const NAMES: [&str; 2] = ["ssh", "ssh-mcp"];
@@ -40,9 +41,13 @@ struct Server {
 }
 
 impl Server {
-    /// Other programs are called ssh-mcp too, and take their host as an argument.
+    /// Other programs are called ssh-mcp too. They take arguments, or have no sshmcpd beside them.
     fn is_ours(&self) -> bool {
-        Path::new(&self.command).ends_with("ssh-mcp") && !self.has_arguments
+        let is_foreign = connect::find_program(&self.command).is_some_and(|program| {
+            !program.with_file_name("sshmcpd").exists()
+                && Some(program) != connect::find_program("ssh-mcp")
+        });
+        Path::new(&self.command).ends_with("ssh-mcp") && !self.has_arguments && !is_foreign
     }
 }
 
@@ -85,11 +90,11 @@ impl Client {
             // Codex passes on only the variables that it is told to.
             Self::Codex => json!({
                 "command": command,
-                "env_vars": ["SSH_AUTH_SOCK", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "TMUX"],
+                "env_vars": ([&["SSH_AUTH_SOCK", "SSH_PROFILES_FILE"][..], &DESKTOP_VARIABLES].concat()),
             }),
         };
-        if let Some(home) = paths::from_environment("SSH_MCP_HOME") {
-            entry["env"] = json!({"SSH_MCP_HOME": home.to_string_lossy()});
+        for (variable, path) in paths::relocations() {
+            entry["env"][variable] = path.to_string_lossy().into();
         }
         entry
     }

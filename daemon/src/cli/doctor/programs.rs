@@ -1,7 +1,10 @@
 //! Whether the programs are there and fit together.
 
+use std::path::Path;
+
 use clap::ValueEnum;
 use ssh_mcp_protocol::paths::Paths;
+use ssh_mcp_protocol::status::Status;
 use ssh_mcp_protocol::{VERSION, connect};
 
 use super::{Finding, broken, warning};
@@ -71,6 +74,12 @@ pub async fn daemon(paths: &Paths) -> Finding {
             format!("version {} runs, and {VERSION} is installed", status.version),
             "sshmcpd stop",
         ),
+        Ok(Some(status)) if !uses(&status, &paths.profiles()) || !uses(&status, &paths.notes()) => {
+            warning(
+                "it was started with another XDG_CONFIG_HOME or XDG_STATE_HOME, and uses other files",
+                "sshmcpd setup --undo && sshmcpd stop && sshmcpd setup",
+            )
+        }
         Ok(Some(status)) => {
             let window = if status.window { "a window" } else { "no window" };
             Finding::Fine(format!("running as pid {}, with {window} attached", status.pid))
@@ -80,6 +89,10 @@ pub async fn daemon(paths: &Paths) -> Finding {
             format!("sshmcpd stop, or end its process; see {}", paths.daemon_log().display()),
         ),
     }
+}
+
+fn uses(status: &Status, path: &Path) -> bool {
+    status.files.iter().any(|file| Path::new(&file.path) == path)
 }
 
 #[cfg(test)]

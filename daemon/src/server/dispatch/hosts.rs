@@ -83,7 +83,7 @@ impl Dispatch<'_> {
     }
 
     pub(super) async fn update_host(&self, call: UpdateHost) -> anyhow::Result<Answer> {
-        self.trail.summarised(&crate::units::headline(&call.host, 100));
+        self.trail.summarised(&crate::wording::headline(&call.host, 100));
         Ok(Answer::new(format!("Saved.\n{}", self.daemon.notebook.update(call).await?)))
     }
 }

@@ -11,7 +11,7 @@ use crate::host::capture::{Capture, KEPT_BYTES};
 use crate::host::{Halt, Ran};
 use crate::tools::jobs::Launched;
 use crate::tools::refusal_text;
-use crate::units::headline;
+use crate::wording::headline;
 
 /// Once a batch has shown this much, each further stream is clipped hard, so that the answer fits one message.
 const BATCH_BYTES: usize = 2 << 20;

@@ -12,7 +12,7 @@ use crate::gate::{Permit, Plan, Target};
 use crate::host::{Output, Script};
 use crate::tools::Work;
 use crate::tools::paths::{self, Visit};
-use crate::units::size;
+use crate::wording::size;
 
 const TOO_MUCH: &str = "one answer holds 10 MiB at most; read a range of lines with offset and limit, or use ssh_download";
 

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use crate::host::Output;
-use crate::units::headline;
+use crate::wording::headline;
 
 pub const SCRIPT: &str = include_str!("probe.sh");
 pub const COMMON: &str = include_str!("common.sh");

@@ -9,7 +9,7 @@ use super::text::{self, Text};
 use super::{Survey, Work};
 use crate::gate::{Plan, Target};
 use crate::host::Script;
-use crate::units::count;
+use crate::wording::count;
 
 const PROBE_SECONDS: u64 = 5;
 

@@ -15,7 +15,7 @@ use super::text::{Text, joined};
 use super::{Survey, Work};
 use crate::gate::{Plan, Target};
 use crate::host::Script;
-use crate::units::{count, headline};
+use crate::wording::{count, headline};
 
 const PROBE_SECONDS: u64 = 15;
 const CRITICAL_DAYS: i64 = 7;

@@ -6,7 +6,7 @@ use ssh_mcp_protocol::tools::jobs::{Job, JobState};
 use super::{LOOK, ROOT_PREFIX, jobs_folder, show_in_window};
 use crate::gate::Permit;
 use crate::host::{GROUPS, Script};
-use crate::units::headline;
+use crate::wording::headline;
 
 pub struct Launched {
     pub id: String,

@@ -4,7 +4,7 @@ use ssh_mcp_protocol::tools::jobs::{Job, JobState};
 use ssh_mcp_protocol::tools::{Legend, word};
 
 use crate::host::Section;
-use crate::units::headline;
+use crate::wording::headline;
 
 const TAIL_LINES: usize = 5;
 const TAIL_CHARACTERS: usize = 200;

@@ -13,7 +13,7 @@ use super::{Logs, SOURCES, overflows, source};
 use crate::gate::{Permit, Plan, Target};
 use crate::host::{Output, Script};
 use crate::tools::{Work, paths};
-use crate::units::{count, headline};
+use crate::wording::{count, headline};
 
 const MAX_BYTES: usize = 4 << 20;
 const MAX_LINE_CHARACTERS: usize = 2000;

@@ -10,7 +10,7 @@ use crate::gate::{Plan, Target};
 use crate::host::Output;
 use crate::tools::Work;
 use crate::tools::paths::{self, Visit};
-use crate::units::count;
+use crate::wording::count;
 
 const MAX_LINES: u64 = 100_000;
 const MAX_BYTES: usize = 4 << 20;

@@ -21,7 +21,7 @@ use crate::gate::{Effect, Plan, Target};
 use crate::host::{Script, Section};
 use crate::session::Sighting;
 use crate::tools::paths;
-use crate::units::headline;
+use crate::wording::headline;
 
 const INSPECT: &str = include_str!("inspect.sh");
 

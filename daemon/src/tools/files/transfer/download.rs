@@ -208,7 +208,7 @@ impl Fetch {
         };
         report::add_note(&mut delivery, format!("saved as {}", self.local.display()));
         if !staged.left_out.is_empty() {
-            let names = crate::units::headline(&staged.left_out.join(", "), 500);
+            let names = crate::wording::headline(&staged.left_out.join(", "), 500);
             report::add_note(
                 &mut delivery,
                 format!("left out, as special files or links that lead outside: {names}"),

@@ -13,7 +13,7 @@ pub use self::download::download;
 pub use self::parcel::Parcel;
 pub use self::upload::upload;
 use crate::desk::messages::Block;
-use crate::units::{count, size};
+use crate::wording::{count, size};
 
 fn time_limit(timeout: Option<u64>) -> anyhow::Result<Option<Duration>> {
     anyhow::ensure!(

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 use super::stream;
 use crate::gate::hash_of;
 use crate::tools::files::digest::{Hashing, Sum};
-use crate::units::{count, size};
+use crate::wording::{count, size};
 
 const TAR_BLOCK: u64 = 512;
 

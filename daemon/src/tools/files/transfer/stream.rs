@@ -9,7 +9,7 @@ use tokio_util::io::SyncIoBridge;
 
 use crate::gate::Target;
 use crate::host::Process;
-use crate::units::size;
+use crate::wording::size;
 
 const CHUNK_BYTES: usize = 256 << 10;
 const PIPE_BYTES: usize = 4 * CHUNK_BYTES;

@@ -7,7 +7,7 @@ use x509_parser::extensions::GeneralName;
 use x509_parser::pem::parse_x509_pem;
 
 use crate::tools::health::probe::{Cause, Gap, Measured, Readings};
-use crate::units::headline;
+use crate::wording::headline;
 
 #[derive(Clone, Debug, Default)]
 pub struct Certificate {

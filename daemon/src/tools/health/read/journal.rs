@@ -3,7 +3,7 @@
 use ssh_mcp_protocol::tools::health::ErrorLine;
 
 use crate::tools::health::probe::{Cause, Gap, Measured, Readings};
-use crate::units::headline;
+use crate::wording::headline;
 
 pub const JOURNAL_ERRORS: usize = 500;
 pub const SYSLOG_LINES: usize = 100;

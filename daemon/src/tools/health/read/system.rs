@@ -5,7 +5,7 @@ use ssh_mcp_protocol::tools::health::Memory;
 use super::value;
 use crate::tools::health::probe::{Gap, Measured, Readings};
 use crate::tools::health::text::human;
-use crate::units::span;
+use crate::wording::span;
 
 pub struct System {
     pub hostname: Measured<String>,

@@ -6,12 +6,10 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
-use serde_json::Value;
 use ssh_mcp_protocol::paths;
 use tempfile::NamedTempFile;
 
+const STAGED_PREFIX: &str = ".sshmcpd-";
 const BOM: &str = "\u{feff}";
 
 pub struct UserFile {
@@ -63,7 +61,11 @@ fn directory_of(path: &Path) -> anyhow::Result<&Path> {
 }
 
 pub fn stage_beside(path: &Path) -> anyhow::Result<NamedTempFile> {
-    Ok(NamedTempFile::with_prefix_in(".sshmcpd-", directory_of(path)?)?)
+    Ok(NamedTempFile::with_prefix_in(STAGED_PREFIX, directory_of(path)?)?)
+}
+
+pub fn is_staged(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(STAGED_PREFIX))
 }
 
 /// Keeps other runs of this program from editing the file until the result is dropped.
@@ -72,25 +74,4 @@ pub fn take_turn(path: &Path) -> anyhow::Result<File> {
     // Some network filesystems lock no directories; an edit is still atomic there.
     let _ = directory.lock();
     Ok(directory)
-}
-
-/// The syntax tree of JSON with comments, and its top object. Blank text is an empty object.
-pub fn parse_json(text: &str) -> anyhow::Result<(CstRootNode, CstObject)> {
-    let root = CstRootNode::parse(text, &ParseOptions::default())
-        .map_err(|error| anyhow!("it is not valid JSON: {error}"))?;
-    let top = root.object_value_or_create().context("it must hold one JSON object")?;
-    Ok((root, top))
-}
-
-pub fn json_input(value: Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => flag.into(),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => text.into(),
-        Value::Array(items) => CstInputValue::Array(items.into_iter().map(json_input).collect()),
-        Value::Object(members) => CstInputValue::Object(
-            members.into_iter().map(|(key, value)| (key, json_input(value))).collect(),
-        ),
-    }
 }

@@ -1,4 +1,4 @@
-//! Figures as people read them.
+//! Figures and short texts as people read them.
 
 pub fn size(bytes: u64) -> String {
     let power = (bytes.max(1).ilog2() / 10) as usize;
