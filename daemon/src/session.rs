@@ -1,6 +1,7 @@
 //! A connected shim, and one of its calls.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -46,6 +47,8 @@ pub struct Memory {
     pub cursors: HashMap<String, u64>,
     /// What a write found at a path, where that was worse than its plan had assumed.
     pub sightings: HashMap<String, Sighting>,
+    /// Why a download to a local path turned out to need the person.
+    pub download_concerns: HashMap<PathBuf, String>,
     pub shells: HashMap<String, ShellState>,
 }
 

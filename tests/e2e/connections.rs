@@ -98,6 +98,7 @@ async fn a_wrong_password_costs_one_failed_login_until_its_file_changes() {
     }
     client.call("ssh_monitor", json!({"action": "reload"})).await.ok();
     assert_eq!(test_of(&client, "h").await.fails("not tried again").fields["state"], "rejected");
+    client.tool("stop_server", json!({})).await.fails("might lock the account");
     assert_eq!(account.journal_count("authentication failure;").await, 1);
 
     rig.set_profiles(json!({"profiles": {"h": account.password_profile(&account.password)}}));

@@ -173,3 +173,23 @@ async fn the_daemon_is_started_shown_and_stopped_through_tools() {
     client.tool("stop_server", json!({})).await.ok();
     assert!(window.has_exited().await);
 }
+
+#[tokio::test]
+async fn a_call_that_is_cancelled_during_its_login_takes_the_agent_back() {
+    let account = Account::new().await;
+    let mut rig = Rig::with(account.profile(json!({})));
+    let _agent = rig.start_agent().await;
+    let (client, window) = (rig.client().await, rig.window().await);
+    let hold = r#"[ -z "$SSH_AUTH_SOCK" ] || { echo $SSH_AUTH_SOCK >lent; until [ -e go ]; do sleep 0.1; done; }"#;
+    account.run(&format!("echo '{hold}' >.bashrc")).await;
+    let arguments =
+        json!({"host": "h", "argv": ["true"], "privileged": false, "forward_agent": true});
+    let call = client.send("execute", arguments).await;
+    window.armed().await;
+    window.press("y");
+    until("the agent is lent", async || account.has("lent").await).await;
+    call.cancel().await;
+    until("the call has ended", async || rig.audit().len() == 2).await;
+    let socket = account.run("touch go; cat lent").await;
+    until("it is taken back", async || !lab::exists(&socket).await).await;
+}

@@ -54,8 +54,12 @@ async fn an_alias_that_leads_elsewhere_now_is_asked_about_again() {
 async fn a_profile_can_be_an_alias_plus_a_policy() {
     let account = Account::new().await;
     let rig = Rig::with(json!({"sshHost": "box", "readOnly": true}));
-    rig.set_ssh_config(&alias("box", &account, lab::TWO_SESSIONS));
+    rig.set_ssh_config(&alias("box twin", &account, lab::TWO_SESSIONS));
     let client = rig.client().await;
+    client
+        .call("ssh_exec", json!({"profile": "twin", "command": "touch x"}))
+        .await
+        .fails("same login");
     assert_has(client.exec("echo $SSH_CONNECTION").await.stdout(), " 2202\n");
     client.exec("touch x").await.fails("may only read");
     client
@@ -66,4 +70,17 @@ async fn a_profile_can_be_an_alias_plus_a_policy() {
         .tool("execute", json!({"host": "box", "argv": ["touch", "x"]}))
         .await
         .fails("may only read");
+}
+
+#[tokio::test]
+async fn an_address_finds_the_profile_that_is_written_by_name() {
+    let named = json!({"host": "localhost", "port": lab::TWO_SESSIONS, "readOnly": true});
+    let rig = Rig::with(Account::new().await.profile(named));
+    let client = rig.client().await;
+    for host in ["127.0.0.1:2202", "localhost.:2202"] {
+        client
+            .tool("execute", json!({"host": host, "argv": ["touch", "x"]}))
+            .await
+            .fails("may only read");
+    }
 }

@@ -511,3 +511,21 @@ async fn bad_arguments_are_refused_by_name() {
         client.call(tool, arguments).await.fails(words);
     }
 }
+
+#[tokio::test]
+async fn a_window_of_the_journal_ends_with_its_newest_lines() {
+    let (rig, unit) = (as_root(), unique());
+    lab::root(&format!(
+        "systemd-run -q -u {unit} -p RuntimeMaxSec=300 sh -c 'seq -f line-%g 9; sleep 300'
+         until journalctl -u {unit} | grep -q line-9; do sleep 0.1; done"
+    ))
+    .await;
+    let call = json!({"unit": unit, "since": "1h ago", "log_lines": 3});
+    let reply = rig.client().await.call("ssh_service_status", call).await.ok();
+    lab::root(&format!("systemctl stop {unit}")).await;
+    let log = reply.fields["recent_log"].as_str().unwrap();
+    assert!(
+        log.find("line-8").unwrap() < log.find("line-9").unwrap() && !log.contains("line-1"),
+        "{log}"
+    );
+}

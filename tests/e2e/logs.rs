@@ -165,3 +165,31 @@ async fn containers_and_units_are_read_or_the_answer_says_why_not() {
         .await
         .fails("neither docker nor podman");
 }
+
+#[tokio::test]
+async fn since_keeps_a_stack_trace_and_finds_todays_log_among_many() {
+    for place in Place::each().await {
+        let log =
+            "printf '%s\\n' '2001-01-01 ERROR' ' at old' \"$(date +%F) ERROR\" ' at new' >.pm2/z";
+        let old = "for n in $(seq 55); do touch -d '9 days ago' .pm2/$n; done";
+        place.prepare(&format!("mkdir .pm2; {log}; {old}")).await;
+        for (path, recursive) in [(place.at(".pm2/*"), false), (place.directory.clone(), true)] {
+            let search =
+                json!({"path": path, "recursive": recursive, "query": " at ", "since": "1d"});
+            let reply = place.client.call("ssh_log_search", search).await.ok();
+            assert_eq!(reply.each("lines", "text"), json!([" at new"]));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_unit_is_found_by_its_alias_and_an_unknown_one_is_not_called_quiet() {
+    let rig = Rig::with(lab::key_profile("root", 22));
+    let client = rig.client().await;
+    client
+        .call("ssh_log_search", json!({"unit": "sshd", "query": "Accepted"}))
+        .await
+        .ok()
+        .says("publickey");
+    client.call("ssh_log_tail", json!({"unit": unique()})).await.fails("no such unit");
+}

@@ -141,3 +141,19 @@ async fn path_rules_hold_by_name_and_behind_links_in_every_tool() {
         .fails("part of");
     assert_eq!(client.exec("cat out/o.log").await.stdout(), "hush\n");
 }
+
+#[tokio::test]
+async fn path_rules_hide_names_from_a_search_and_refuse_a_link_that_cannot_be_followed() {
+    let place = Place::small(lab::BARE_BUSYBOX, json!({})).await;
+    let rules = json!({"pathSecurity": {"deniedPaths": [place.at("keys")]}});
+    let rig = Rig::with(merged(lab::key_profile("box", lab::BARE_BUSYBOX), rules));
+    place.prepare("mkdir keys; echo secret >keys/prod; ln -s keys/prod link").await;
+    let client = rig.client().await;
+    client
+        .call("ssh_file_read", json!({"path": place.at("link")}))
+        .await
+        .fails("cannot tell where");
+    let search = json!({"path": place.directory, "recursive": true, "query": "s.cret"});
+    let reply = client.call("ssh_log_search", search).await.says("off limits");
+    assert!(!reply.text.contains("prod") && !reply.text.contains("secret"), "{}", reply.text);
+}

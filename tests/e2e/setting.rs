@@ -129,3 +129,15 @@ async fn a_script_that_this_session_wrote_is_shown_when_it_asks() {
     window.shows("┃ pkill hidden-harm").await;
     window.deny(call).await.fails("denied");
 }
+
+#[tokio::test]
+async fn a_cwd_starts_at_a_named_shells_directory_and_a_bad_one_does_not_move_it() {
+    let rig = Rig::with(Account::new().await.profile(json!({})));
+    let client = rig.client().await;
+    let run = async |command: &str, cwd: &str| {
+        client.call("ssh_exec", json!({"shell": "s", "command": command, "cwd": cwd})).await
+    };
+    run("cd /usr", "").await.ok();
+    assert_ne!(run("pwd", "absent").await.first()["exit_code"], 0);
+    assert_eq!(run("pwd", "share").await.stdout(), "/usr/share\n");
+}

@@ -259,3 +259,34 @@ async fn a_gibibyte_is_moved_and_searched_in_flat_memory() {
     place.as_root("rm big").await;
     assert!(memory_kib(place.rig.daemon_pid().await, "VmHWM") < 60_000);
 }
+
+#[tokio::test]
+async fn the_names_and_scripts_inside_a_tree_are_judged_too() {
+    let place = Place::of(&Account::new().await, json!({})).await;
+    place.prepare("mkdir t victim; echo x >t/.envrc").await;
+    let (client, rig, download) =
+        (&place.client, &place.rig, between("t", &place.at("t"), json!({})));
+    client.call("ssh_download", download.clone()).await.fails("Approval pending");
+    assert!(!rig.path("work/t").exists());
+    let window = rig.window().await;
+    window.shows(".envrc").await;
+    window.approve(client.begin("ssh_download", download).await).await.ok();
+    assert_eq!(rig.read("work/t/.envrc"), "x\n");
+
+    rig.write("work/deploy/go.sh", &format!("rm -r {}", place.at("victim")));
+    client.call("ssh_upload", between("deploy", &place.at("deploy"), json!({}))).await.ok();
+    let run = json!({"command": format!("sh {}", place.at("deploy/go.sh"))});
+    window.deny(client.begin("ssh_exec", run).await).await.fails("denied");
+}
+
+#[tokio::test]
+async fn a_directory_with_a_filesystem_inside_is_not_replaced() {
+    let place = Place::of(&Account::new().await, json!({"approval": "never"})).await;
+    place.prepare("mkdir -p 'my site/uploads' volume; echo kept >volume/a").await;
+    place.as_root("mount --bind volume 'my site/uploads'").await;
+    place.rig.write("work/site/index", "new");
+    let reply =
+        place.client.call("ssh_upload", between("site", &place.at("my site"), json!({}))).await;
+    assert_eq!(place.as_root("umount 'my site/uploads'; cat volume/a").await, "kept");
+    reply.fails("mounted inside");
+}

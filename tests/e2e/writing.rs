@@ -247,3 +247,26 @@ async fn a_full_disk_or_a_cut_link_leaves_the_old_content_whole() {
         .await;
     assert_eq!(place.as_root("cat f small/f; umount small").await, "old\nold");
 }
+
+#[tokio::test]
+async fn no_restore_loses_what_it_replaces_and_a_rollback_needs_no_backup() {
+    for place in Place::each().await {
+        let (client, path) = (&place.client, place.at("f"));
+        for content in ["1", "2", "3"] {
+            client.call("ssh_file_write", file(&path, content, json!({}))).await.ok();
+        }
+        place.as_root("printf by-hand >f").await;
+        let first = client.call("ssh_file_restore", json!({"path": path})).await.ok();
+        client.call("ssh_file_restore", json!({"path": path})).await.ok();
+        let copy = first.text.split("kept as ").nth(1).unwrap().trim();
+        assert_eq!(client.exec(&format!("cat {copy} {path}")).await.stdout(), "by-hand1");
+
+        place.prepare("printf old >.bashrc").await;
+        for (name, mode) in [("f", "200"), (".bashrc", "600")] {
+            let write = file(&place.at(name), "rejected", json!({"mode": mode}));
+            let write = merged(write, json!({"validate": "false"}));
+            client.call("ssh_file_write", write).await.fails("the old content is back");
+        }
+        assert_eq!(place.as_root("cat f .bashrc").await, "1old");
+    }
+}

@@ -46,6 +46,15 @@ impl Scope {
     }
 }
 
+/// What one key grants on several hosts. Where the screen says "this exact call", that holds on each.
+pub fn offered(mut scopes: Vec<Scope>) -> Vec<Scope> {
+    let strictest = scopes.iter().map(|scope| scope.class).max();
+    if let Some(class) = strictest.filter(|class| *class > Class::Change) {
+        scopes.iter_mut().for_each(|scope| scope.class = class);
+    }
+    scopes
+}
+
 #[derive(Default)]
 pub struct Grants {
     held: Vec<(Scope, GrantView)>,
@@ -97,6 +106,12 @@ mod tests {
 
     fn scope(class: Class, privileged: bool, plan: u8) -> Scope {
         Scope { session: 1, host: "web".into(), class, privileged, plan: [plan; 32] }
+    }
+
+    #[test]
+    fn an_exact_grant_is_exact_on_the_host_where_the_plan_is_milder_too() {
+        let milder = offered(vec![scope(Change, true, 1), scope(Destructive, true, 2)]).remove(0);
+        assert!(milder.covers(&scope(Change, true, 1)) && !milder.covers(&scope(Read, false, 3)));
     }
 
     #[test]

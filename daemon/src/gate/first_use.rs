@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -11,7 +10,7 @@ use ssh_mcp_protocol::wire::Answer;
 use super::waiting::Approved;
 use super::{Gate, Refusal, Target, hash_of};
 use crate::desk::messages::{Block, Kind, Question};
-use crate::profiles::{Approval, Origin};
+use crate::profiles::{Approval, Origin, ProfileSet};
 use crate::session::Call;
 use crate::store;
 use crate::wording::count;
@@ -59,12 +58,20 @@ impl Gate {
         &self,
         targets: &mut [Target],
         call: &Call,
-        wait: Duration,
+        set: &ProfileSet,
     ) -> Result<(), Refusal> {
         let mut strangers: Vec<Stranger<'_>> = Vec::new();
         for target in targets.iter_mut().filter(|target| !target.may_log_in) {
             let address = self.addresses.of(&target.profile.login).await;
-            let address = address.map_err(|error| Refusal::Failed(error.to_string()))?.to_string();
+            let address = address.map_err(|error| Refusal::Failed(error.to_string()))?;
+            // A second name must not get round the entry's policy.
+            if let Some(entry) = self.addresses.entry_at(&address, set).await {
+                let (name, entry) = (&target.profile.name, &entry.name);
+                return Err(Refusal::Failed(format!(
+                    "{name} is the same login as the profile {entry:?}; use that"
+                )));
+            }
+            let address = address.to_string();
             target.may_log_in = self.first_use.is_agreed(&target.profile.name, &address);
             if !target.may_log_in {
                 strangers.push((target, address));
@@ -79,10 +86,12 @@ impl Gate {
             Some(earlier) => earlier,
             None => self.waiting.add(call, hash, question, Vec::new())?,
         };
-        let approved = self.waiting.outcome(request, call, wait).await.inspect_err(|refusal| {
-            let (decision, by) = refusal.decision();
-            strangers.iter().for_each(|(target, _)| target.trail.decided(decision, by));
-        })?;
+        let approved = self.waiting.outcome(request, call, set.approval_wait).await.inspect_err(
+            |refusal| {
+                let (decision, by) = refusal.decision();
+                strangers.iter().for_each(|(target, _)| target.trail.decided(decision, by));
+            },
+        )?;
         if let Approved::Run(claim) = approved {
             self.first_use.keep(&strangers);
             claim.finish(&Answer::new(""));

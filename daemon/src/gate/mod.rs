@@ -38,7 +38,7 @@ pub use self::waiting::Claim;
 use self::waiting::{Approved, Waiting};
 use crate::audit::Trail;
 use crate::desk::Desk;
-use crate::desk::grants::{PlanHash, Scope};
+use crate::desk::grants::{self, PlanHash, Scope};
 use crate::desk::messages::{Time, now};
 use crate::host::{Addresses, Hosts};
 use crate::profiles::{Origin, Profile, ProfileSet};
@@ -110,6 +110,10 @@ impl Gate {
 
     pub fn host_statuses(&self) -> Vec<HostStatus> {
         self.hosts.statuses()
+    }
+
+    pub fn holds_rejections(&self) -> bool {
+        self.hosts.holds_rejections()
     }
 
     pub fn disconnect_all(&self) {
@@ -223,7 +227,8 @@ impl Gate {
                         .iter()
                         .find(|(ran, _)| *ran == hash)
                         .map(|(_, time)| *time);
-                    let scopes = held.iter().map(|held| held.scope.clone()).collect();
+                    let scopes =
+                        grants::offered(held.iter().map(|held| held.scope.clone()).collect());
                     let question = asking::question(first, held, last_ran);
                     let request = self.waiting.add(call, hash, question, scopes)?;
                     asking::start_preview(request.clone(), held);

@@ -58,6 +58,10 @@ impl Permit {
         }
     }
 
+    pub fn cwd(&self) -> Option<&str> {
+        self.setting.cwd.as_deref()
+    }
+
     /// The same permit, for work that must finish once it has begun.
     pub fn uncancellable(&self) -> Self {
         let target = Target { call: self.target.call.uncancellable(), ..self.target.clone() };

@@ -15,7 +15,7 @@ const REMEMBERED: usize = 4096;
 /// A `Match exec` line can run anything.
 const RESOLVE_TIME: Duration = Duration::from_secs(10);
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Address {
     pub user: String,
     pub host: String,

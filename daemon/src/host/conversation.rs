@@ -27,9 +27,9 @@ pub fn password_need(login: &Login) -> Need<'_> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ending {
     LoggedIn,
-    Failed,
-    /// We ended it, for want of an answer.
-    Abandoned,
+    Refused,
+    /// The link failed, or we ended it for want of an answer.
+    Undecided,
 }
 
 pub struct Conversation<'a> {
@@ -164,8 +164,8 @@ impl<'a> Conversation<'a> {
         let Some((attempt, _)) = self.password else { return false };
         match ending {
             Ending::LoggedIn => attempt.accepted(),
-            Ending::Failed => attempt.rejected(),
-            Ending::Abandoned => drop(attempt),
+            Ending::Refused => attempt.rejected(),
+            Ending::Undecided => drop(attempt),
         }
         true
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
+use futures_util::future::join_all;
 use ssh_mcp_protocol::paths::expand_home;
 use tokio::time::timeout;
 
@@ -40,14 +41,15 @@ impl Addresses {
             "{}",
             set.fault.as_deref().unwrap_or_default()
         );
-        let mut matches = Vec::new();
-        for profile in set.profiles.iter().filter(|profile| profile.origin == Origin::File) {
-            let theirs =
-                self.of(&Login { ssh_config: login.ssh_config, ..profile.login.clone() }).await;
-            if theirs.is_ok_and(|theirs| is_match(&login, &address, &ips, &theirs)) {
-                matches.push(profile);
-            }
-        }
+        let listed = self.listed(set).await;
+        let verdicts =
+            join_all(listed.iter().map(|(_, theirs)| is_match(&login, &address, &ips, theirs)))
+                .await;
+        let matches: Vec<_> = listed
+            .iter()
+            .zip(verdicts)
+            .filter_map(|((profile, _), is_match)| is_match.then_some(*profile))
+            .collect();
         match matches[..] {
             [] if is_local => Ok(this_machine()),
             [] => Ok(Arc::new(Profile::improvised(name, Origin::Destination, login))),
@@ -59,15 +61,34 @@ impl Addresses {
             }
         }
     }
+
+    /// The entry of the profiles file that has the very same address.
+    pub async fn entry_at<'a>(
+        &self,
+        address: &Address,
+        set: &'a ProfileSet,
+    ) -> Option<&'a Profile> {
+        let listed = self.listed(set).await.into_iter();
+        listed.filter(|(_, theirs)| theirs == address).map(|(profile, _)| profile.as_ref()).next()
+    }
+
+    async fn listed<'a>(&self, set: &'a ProfileSet) -> Vec<(&'a Arc<Profile>, Address)> {
+        let mut listed = Vec::new();
+        for profile in set.profiles.iter().filter(|profile| profile.origin == Origin::File) {
+            let login = Login { ssh_config: Some(set.ssh_config), ..profile.login.clone() };
+            listed.extend(self.of(&login).await.ok().map(|address| (profile, address)));
+        }
+        listed
+    }
 }
 
 /// A user or port that the agent left out matches any.
-fn is_match(given: &Login, address: &Address, ips: &[IpAddr], theirs: &Address) -> bool {
-    let is_same_host =
-        theirs.host == address.host || theirs.host.parse().is_ok_and(|ip| ips.contains(&ip));
-    is_same_host
-        && given.user.as_ref().is_none_or(|user| *user == theirs.user)
-        && given.port.is_none_or(|port| port == theirs.port)
+async fn is_match(given: &Login, address: &Address, ips: &[IpAddr], theirs: &Address) -> bool {
+    let is_compatible = given.user.as_ref().is_none_or(|user| *user == theirs.user)
+        && given.port.is_none_or(|port| port == theirs.port);
+    is_compatible
+        && (theirs.host.trim_end_matches('.') == address.host.trim_end_matches('.')
+            || (!ips.is_empty() && look_up(&theirs.host).await.iter().any(|ip| ips.contains(ip))))
 }
 
 fn this_machine() -> Arc<Profile> {

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as Turn, OwnedMutexGuard};
@@ -15,7 +16,11 @@ use crate::secret::Secret;
 use crate::session::Call;
 
 /// Stays under the three failures at which pam_faillock locks an account.
-const MAX_UNANSWERED: u8 = 2;
+const MAX_FAILURES: u8 = 2;
+/// After this long the secret may have been changed, so one host tries it before the others.
+const PROOF_TIME: Duration = Duration::from_secs(2);
+/// Failures are counted against an account for about this long.
+const LOCKOUT_TIME: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Purpose {
@@ -61,14 +66,17 @@ impl Need<'_> {
 /// One secret's record with one account name.
 #[derive(Default)]
 struct Record {
-    /// Held for an attempt while no host has accepted the secret.
+    /// Held for an attempt while no host has lately accepted the secret.
     first_try: Arc<Turn<()>>,
     verdicts: Mutex<Verdicts>,
 }
 
 #[derive(Default)]
 struct Verdicts {
-    proven: bool,
+    /// When a host last accepted it, unless it has changed since.
+    proven_at: Option<Instant>,
+    rejections_since: u8,
+    rejected_at: Option<Instant>,
     accepted_by: HashSet<String>,
     /// How often it went to a host that has never accepted it, with no verdict.
     unanswered: HashMap<String, u8>,
@@ -79,7 +87,11 @@ struct Verdicts {
 
 impl Verdicts {
     fn bar(&self, host: &str) -> bool {
-        if self.proven { self.rejected_by.contains(host) } else { !self.rejected_by.is_empty() }
+        if self.proven_at.is_some() {
+            self.rejected_by.contains(host)
+        } else {
+            !self.rejected_by.is_empty()
+        }
     }
 }
 
@@ -102,12 +114,19 @@ impl Attempt {
     pub fn accepted(mut self) {
         self.awaits_verdict = false;
         let mut verdicts = self.record.verdicts.lock();
-        verdicts.proven = true;
+        (verdicts.proven_at, verdicts.rejections_since) = (Some(Instant::now()), 0);
         verdicts.accepted_by.insert(self.host.clone());
     }
 
     pub fn rejected(self) {
-        self.record.verdicts.lock().rejected_by.insert(self.host.clone());
+        let mut verdicts = self.record.verdicts.lock();
+        verdicts.rejected_by.insert(self.host.clone());
+        verdicts.rejected_at = Some(Instant::now());
+        verdicts.rejections_since = verdicts.rejections_since.saturating_add(1);
+        // One odd host is only that. These are signs of a change in a directory that they all use.
+        if verdicts.accepted_by.contains(&self.host) || verdicts.rejections_since >= MAX_FAILURES {
+            verdicts.proven_at = None;
+        }
     }
 }
 
@@ -118,7 +137,7 @@ impl Drop for Attempt {
         if self.awaits_verdict && !verdicts.accepted_by.contains(&self.host) {
             let count = verdicts.unanswered.entry(self.host.clone()).or_default();
             *count += 1;
-            if *count >= MAX_UNANSWERED {
+            if *count >= MAX_FAILURES {
                 verdicts.rejected_by.insert(self.host.clone());
             }
         }
@@ -149,6 +168,15 @@ impl Keyring {
         Self { desk, asking: Mutex::default(), salt: RandomState::new(), records: Mutex::default() }
     }
 
+    /// Whether forgetting the records could cost an account further failures.
+    pub fn holds_rejections(&self) -> bool {
+        let is_recent = |at: Instant| at.elapsed() < LOCKOUT_TIME;
+        self.records
+            .lock()
+            .values()
+            .any(|record| record.verdicts.lock().rejected_at.is_some_and(is_recent))
+    }
+
     fn record(&self, need: &Need<'_>, secret: &Secret) -> Arc<Record> {
         let credential = Credential {
             purpose: need.purpose,
@@ -161,8 +189,9 @@ impl Keyring {
 
     async fn attempt(&self, need: &Need<'_>, secret: Secret) -> Option<Attempt> {
         let (record, host) = (self.record(need, &secret), need.asker.clone());
-        let first_try = Some(record.first_try.clone().lock_owned().await)
-            .filter(|_| !record.verdicts.lock().proven);
+        let first_try = Some(record.first_try.clone().lock_owned().await).filter(|_| {
+            record.verdicts.lock().proven_at.is_none_or(|at| at.elapsed() > PROOF_TIME)
+        });
         let turn = record.verdicts.lock().turns.entry(host.clone()).or_default().clone();
         let turns = (first_try, turn.lock_owned().await);
         let barred = record.verdicts.lock().bar(&host);
@@ -249,8 +278,12 @@ mod tests {
     use super::*;
 
     async fn attempt(keyring: &Keyring, secret: &Secret) -> Option<Attempt> {
+        attempt_on("h", keyring, secret).await
+    }
+
+    async fn attempt_on(host: &str, keyring: &Keyring, secret: &Secret) -> Option<Attempt> {
         let (login, on_file) = (&Login::default(), Some(secret));
-        let need = Need { purpose: Purpose::Sudo, login, on_file, asker: "h".into(), prompt: "" };
+        let need = Need { purpose: Purpose::Sudo, login, on_file, asker: host.into(), prompt: "" };
         keyring.at_hand(&need).await
     }
 
@@ -272,6 +305,20 @@ mod tests {
                 end(attempt(&keyring, &secret).await.unwrap());
             }
             assert_eq!(attempt(&keyring, &secret).await.is_some(), is_tried_again);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_proven_secret_is_given_up_everywhere_once_it_seems_to_have_changed() {
+        for (rejecting, is_tried_elsewhere) in
+            [(&["odd"][..], true), (&["h"], false), (&["a", "b"], false)]
+        {
+            let (keyring, secret) = (Keyring::new(Arc::default()), Secret::typed("pw".into()));
+            attempt(&keyring, &secret).await.unwrap().accepted();
+            for host in rejecting {
+                attempt_on(host, &keyring, &secret).await.unwrap().rejected();
+            }
+            assert_eq!(attempt_on("other", &keyring, &secret).await.is_some(), is_tried_elsewhere);
         }
     }
 

@@ -93,19 +93,21 @@ impl Launcher {
                 }
             }
         };
+        let said = match outcome {
+            Ok(false) => {
+                timeout(Duration::from_secs(1), complaints).await.ok().and_then(Result::ok)
+            }
+            _ => None,
+        };
+        let said = said.unwrap_or_default();
         let sent_password = conversation.finish(match outcome {
             Ok(true) => Ending::LoggedIn,
-            Err(HostError::Rejected(_)) => Ending::Abandoned,
-            _ => Ending::Failed,
+            _ if is_refusal(&said) => Ending::Refused,
+            _ => Ending::Undecided,
         });
         if outcome? {
             return Ok(Master::attach(control, login.forward_agent).await?);
         }
-        let said = timeout(Duration::from_secs(1), complaints)
-            .await
-            .ok()
-            .and_then(Result::ok)
-            .unwrap_or_default();
         let error = diagnose(login, &said, hint);
         Err(LoginFailure { needs_backoff: !sent_password && is_refusal(&said), error })
     }

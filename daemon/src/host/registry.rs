@@ -84,6 +84,10 @@ impl Hosts {
         statuses
     }
 
+    pub fn holds_rejections(&self) -> bool {
+        self.launcher.keyring.holds_rejections()
+    }
+
     pub fn close_all(&self) {
         for (_, host) in self.by_login.lock().drain() {
             host.cut();
@@ -269,12 +273,15 @@ impl Host {
     }
 
     /// Lets go of the connection, which ends with the last call or tunnel that uses it.
-    /// False if none was open.
+    /// False if none was open or being opened.
     pub fn close(&self) -> bool {
         let mut state = self.state.lock();
-        let Some(connection) = state.connection().map(Arc::downgrade) else { return false };
+        let connection = state.connection().map(Arc::downgrade);
+        if connection.is_none() && !state.is_logging_in() {
+            return false;
+        }
         state.logging = None;
-        state.closing.push(connection);
+        state.closing.extend(connection);
         state.closing.retain(|connection| connection.strong_count() > 0);
         self.desk.touch();
         true

@@ -1,5 +1,7 @@
 //! Reading what `paths.sh` says about each path that a script visits.
 
+use anyhow::ensure;
+
 use crate::gate::Target;
 use crate::host::{Output, Script, Section};
 
@@ -45,15 +47,21 @@ impl<'a> Visit<'a> {
 
     /// Holds both its name and where it leads against the profile's rules.
     pub fn check(&self, target: &Target) -> anyhow::Result<()> {
-        if target.guards_paths() && self.real.is_none() {
-            tracing::warn!(path = ?self.path, "the host cannot resolve this path, so only its name is checked");
-        }
         target.check_place(&self.path, &self.path)?;
+        ensure!(
+            self.is_traced(target),
+            "the host cannot tell where the link {} leads; name its target",
+            self.path
+        );
         target.check_place(&self.path, self.place())
     }
 
     pub fn is_allowed(&self, target: &Target) -> bool {
-        target.allows_path(&self.path) && target.allows_path(self.place())
+        self.is_traced(target) && target.allows_path(&self.path) && target.allows_path(self.place())
+    }
+
+    fn is_traced(&self, target: &Target) -> bool {
+        self.real.is_some() || !target.guards_paths()
     }
 
     /// Why it was not read, with the way through.

@@ -31,7 +31,7 @@ pub struct JobOutput {
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct JobList {}
 
-/// Signal a job and all that it started. Waits for a person.
+/// Signal a job and its child processes. Waits for a person.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct JobKill {
     pub id: String,

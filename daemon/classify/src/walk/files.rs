@@ -42,6 +42,7 @@ pub enum Write {
 
 impl Walker<'_> {
     pub(super) fn places(&mut self, word: &Word) -> Vec<Place> {
+        self.check_home(word);
         let places = self.state.places(word, self.home());
         self.spend(places.len());
         places

@@ -37,6 +37,8 @@ pub struct Walker<'a> {
     is_elsewhere: bool,
     /// Standard input comes from a pipe, rather than from a file or a here-document.
     is_piped: bool,
+    /// `HOME` was assigned, so `~` may be anywhere.
+    has_moved_home: bool,
     /// Counts uses of what only this shell knows. A preview cannot repeat a command that has one.
     private_uses: usize,
     /// The functions and scripts being walked, to notice recursion.
@@ -55,6 +57,7 @@ pub fn judge(text: &str, context: &Context, ledger: &mut Ledger) -> Verdict {
         elevation: context.sudo.then_some("runs as root"),
         is_elsewhere: false,
         is_piped: false,
+        has_moved_home: false,
         private_uses: 0,
         active: HashSet::new(),
         depth: 0,
@@ -133,7 +136,14 @@ impl<'a> Walker<'a> {
     }
 
     fn enter(&mut self, directory: &Word) {
+        self.check_home(directory);
         self.state.enter(directory, self.home());
+    }
+
+    fn check_home(&mut self, path: &Word) {
+        if self.has_moved_home && path.text.starts_with('~') {
+            self.note(Class::Opaque, "uses the home directory after changing HOME");
+        }
     }
 
     fn new_part(&mut self) -> usize {

@@ -34,6 +34,10 @@ impl Walker<'_> {
         {
             self.note(Class::Opaque, format!("sets {name}, which the shell runs as code"));
         }
+        if name == "CDPATH" && value.as_ref().is_none_or(|value| !value.text.is_empty()) {
+            self.note(Class::Opaque, "sets CDPATH, which changes where cd leads");
+        }
+        self.has_moved_home |= name == "HOME";
         if let Some(value) = &value {
             self.check_for_hidden_code(value);
             // Programs run these as commands: `GIT_SSH_COMMAND='…' git fetch`.

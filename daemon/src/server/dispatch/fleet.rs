@@ -42,7 +42,7 @@ impl Dispatch<'_> {
             trails.iter().for_each(|trail| trail.finish(&answer));
             answer
         };
-        if let Err(refusal) = gate.introduce(&mut targets, self.call, set.approval_wait).await {
+        if let Err(refusal) = gate.introduce(&mut targets, self.call, &set).await {
             return Ok(answer_all(tools::failure(&refusal.into())));
         }
 

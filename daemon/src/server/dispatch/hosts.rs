@@ -63,6 +63,11 @@ impl Dispatch<'_> {
             "sshmcpd was not stopped, because other sessions use it: {}",
             printable(&others.join("; "))
         );
+        ensure!(
+            !self.daemon.gate.holds_rejections(),
+            "sshmcpd was not stopped: a password was rejected, and a new daemon would send it again \
+             and might lock the account. Have the person correct it"
+        );
         self.daemon.stopping.cancel();
         Ok(Answer::new("sshmcpd is stopping. The next call that needs it starts it again."))
     }

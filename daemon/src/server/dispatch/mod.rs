@@ -82,7 +82,7 @@ impl<'a> Dispatch<'a> {
     async fn introduced(&self, mut target: Target) -> anyhow::Result<Target> {
         if !target.may_log_in() {
             let targets = std::slice::from_mut(&mut target);
-            self.daemon.gate.introduce(targets, self.call, self.approval_wait()).await?;
+            self.daemon.gate.introduce(targets, self.call, &self.profiles()).await?;
         }
         Ok(target)
     }

@@ -118,7 +118,10 @@ async fn setting(target: &Target, call: &Exec) -> anyhow::Result<Setting> {
     let mut state = saved.unwrap_or_default();
     state.env.extend(call.env.clone());
     let cwd = cwd
-        .map(|cwd| facts.absolute(cwd))
+        .map(|cwd| match &state.cwd {
+            Some(base) if !cwd.starts_with(['/', '~']) => facts.absolute(&format!("{base}/{cwd}")),
+            _ => facts.absolute(cwd),
+        })
         .transpose()
         .map_err(|reason| anyhow!("bad argument `cwd`: {reason}"))?;
     Ok(Setting {
@@ -145,7 +148,12 @@ pub async fn run(
             Some(state) => drop(memory.shells.insert(name, state)),
             // A directory that has gone must not bar the shell for good.
             None if !ran.entered_directory => {
-                memory.shells.get_mut(&name).into_iter().for_each(|state| state.cwd = None)
+                let state = memory.shells.get_mut(&name);
+                drop(
+                    state.and_then(|state| {
+                        state.cwd.take_if(|cwd| Some(cwd.as_str()) == permit.cwd())
+                    }),
+                )
             }
             None => {}
         });

@@ -10,6 +10,7 @@ use super::place::{self, Placed, Placement, Source};
 use super::report;
 use crate::gate::{self, Permit, Plan, Target};
 use crate::host::Setting;
+use crate::session::Sighting;
 
 const VALIDATION_TIME: Duration = Duration::from_secs(60);
 const SHOWN_BYTES: usize = 8 << 10;
@@ -85,8 +86,16 @@ async fn undo(permit: &Permit, placements: &[Placement], placed: &mut [Placed], 
             true => (Source::Nothing, "the new file was removed again"),
             false => (Source::SavedVersion, "the old content is back"),
         };
-        let mut undoing =
-            [Placement { source, mode: None, owner: None, stamp: None, ..placement.clone() }];
+        // The rejected content needs no backup.
+        let sighting = Sighting { is_lossy: true, ..placement.sighting.clone() };
+        let mut undoing = [Placement {
+            source,
+            sighting,
+            mode: None,
+            owner: None,
+            stamp: None,
+            ..placement.clone()
+        }];
         let undone = place::place(permit, &mut undoing, None)
             .await
             .map(|mut undone| undone.remove(0).delivery);

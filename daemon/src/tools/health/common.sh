@@ -48,3 +48,11 @@ read_services() {
 probe_containers() {
   probe docker "$1" docker ps --all --format '{{.ID}}\t{{.Image}}\t{{.Status}}\t{{.Names}}'
 }
+
+# Given both --since and --lines, journalctl shows the first entries, unless it reads backwards.
+read_newest_entries() {
+  has journalctl || absent 'journalctl is not installed'
+  entries=$(journalctl --no-pager --output=short-iso --reverse "$@") || exit
+  printf '%s\n' "$entries" |
+    awk '/^[^ ]/ { n++ } { entry[n] = entry[n] $0 "\n" } END { for (; n > 0; n--) printf "%s", entry[n] }'
+}

@@ -32,7 +32,7 @@ pub async fn plan(target: &Target, call: ServiceStatus) -> anyhow::Result<(Plan,
     let survey = Survey {
         summary: format!("status of {unit}, with {lines} journal lines{window}"),
         reason: "reads a unit's state and its journal",
-        script: Script::reading(&[probe::SCRIPT, include_str!("service.sh")])
+        script: Script::reading(&[probe::SCRIPT, probe::COMMON, include_str!("service.sh")])
             .arg(PROBE_SECONDS)
             .arg(&unit)
             .arg(lines)

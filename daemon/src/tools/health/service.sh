@@ -10,7 +10,7 @@ ask_systemd() {
 # The journal knows a unit only by its real name, not by an alias such as sshd for ssh.
 read_journal() {
   id=$(ask_systemd show --property=Id) || exit
-  journalctl --no-pager --output=short-iso --unit="${id#Id=}" "$@"
+  read_newest_entries --unit="${id#Id=}" "$@"
 }
 
 # Apart from the tail, which the caller's limits may cut short of the failure.

@@ -15,7 +15,7 @@ read_cpu() {
 }
 
 probe_containers "$1"
-probe journal "$1" journalctl --no-pager --output=short-iso --priority=3 --since=-24h --lines="$2"
+probe journal "$1" read_newest_entries --priority=3 --since=-24h --lines="$2"
 probe services "$1" read_services
 probe sockets "$1" read_sockets
 probe_filesystems "$1"

@@ -66,7 +66,9 @@ fn not_running(job: &Job, signal: &'static str) -> Answer {
 
 fn answer(id: &str, outcome: KillOutcome, signal: &'static str, reason: Option<String>) -> Answer {
     let meaning = match outcome {
-        KillOutcome::Signalled => "the signal went to the job and all that it started",
+        KillOutcome::Signalled => {
+            "the signal went to the job and its children, except any that left its process session"
+        }
         KillOutcome::Gone => "the job had already ended, so nothing was sent",
         KillOutcome::Nopid => "the job's folder names no process, so nothing was sent",
         KillOutcome::Missing => record::meaning(JobState::Missing),

@@ -4,6 +4,8 @@ mod search;
 mod since;
 mod tail;
 
+use std::path::Path;
+
 use anyhow::{bail, ensure};
 use ssh_mcp_protocol::arguments::OneOrMore;
 
@@ -77,13 +79,17 @@ impl Logs {
         target: &Target,
         output: &'a Output,
     ) -> anyhow::Result<Vec<(Visit<'a>, Option<String>)>> {
-        let mut visits = Vec::new();
-        for visit in paths::visits(output) {
+        let mut visits: Vec<(Visit<'a>, _)> = Vec::new();
+        for mut visit in paths::visits(output) {
             let is_file = visit.find("virtual").is_none();
             if is_file && (self.kind != "path" || self.names.contains(&visit.path)) {
                 visit.check(target)?;
             }
             let obstacle = if is_file && !visit.is_allowed(target) {
+                visit.path = veiled(target, &visit.path);
+                if visits.iter().any(|(earlier, _)| earlier.path == visit.path) {
+                    continue;
+                }
                 Some("off limits".into())
             } else {
                 obstacle(&visit)
@@ -93,6 +99,12 @@ impl Logs {
         ensure!(!visits.is_empty(), output.failure());
         Ok(visits)
     }
+}
+
+/// Stands for a file that is off limits, whose name is too.
+fn veiled(target: &Target, path: &str) -> String {
+    let mut above = Path::new(path).ancestors().skip(1).filter_map(Path::to_str);
+    format!("{}/…", above.find(|directory| target.allows_path(directory)).unwrap_or_default())
 }
 
 fn obstacle(visit: &Visit<'_>) -> Option<String> {

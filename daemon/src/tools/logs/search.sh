@@ -17,6 +17,12 @@ keep() {
   esac
 }
 
+# From the first line of those days on, all but what has another date: a stack trace has none.
+within_days() {
+  first=$(pour 2>/dev/null | grep -a -n -m 1 -E "$days" | cut -d: -f1)
+  sed -E -e "\\#$days#b" -e "\\#$any_day#d" | awk -v first="$first" 'first != "" && $0 + 0 >= first + 0'
+}
+
 take() {
   filter=
   if [ -n "$days" ] && [ "$kind" = path ]; then
@@ -25,7 +31,7 @@ take() {
   mark lines
   trouble=$({
     if [ $format = plain ]; then matching "$log"; else pour | matching; fi |
-      if [ -n "$filter" ]; then grep -aE "$filter" | keep; else keep; fi >&3
+      if [ -n "$filter" ]; then within_days | keep; else keep; fi >&3
   } 2>&1)
   case $trouble in '' | *'Broken pipe'*) ;; *) mark failed && echo "$trouble" ;; esac
 } 3>&1

@@ -28,6 +28,7 @@ visit() {
   is_readable "$1" -f || return 0
   if [ -n "$cutoff" ] && [ "$(stat -L -c %Y "$1" 2>/dev/null || echo "$cutoff")" -lt "$cutoff" ]; then
     mark old
+    old=$((old + 1))
     return
   fi
   log=$1
@@ -49,10 +50,10 @@ walk() {
     unset IFS
     [ -f "$file" ] || continue
     matched=$((matched + 1))
-    [ "$matched" -gt "$most_files" ] || visit "$file"
+    [ $((matched - old)) -gt "$most_files" ] || visit "$file"
   done
   [ "$recursive" = true ] || return 0
-  for directory in "$1"/*; do [ ! -d "$directory" ] || [ -L "$directory" ] || walk "$directory"; done
+  for directory in "$1"/* "$1"/.[!.]*; do [ ! -d "$directory" ] || [ -L "$directory" ] || walk "$directory"; done
 }
 
 take_path() {
@@ -64,13 +65,13 @@ take_path() {
   else
     set -- "${1%/*}" "${1##*/}"
   fi
-  pattern=$2 matched=0 most_files=50
+  pattern=$2 matched=0 old=0 most_files=50
   [ "$recursive" = false ] || most_files=1000
   walk "$1"
   if [ $matched = 0 ]; then
     introduce "$1/$2" && mark unreadable unmatched
-  elif [ $matched -gt $most_files ]; then
-    mark more $((matched - most_files)) $most_files
+  elif [ $((matched - old)) -gt $most_files ]; then
+    mark more $((matched - old - most_files)) $most_files
   fi
 }
 
@@ -89,7 +90,7 @@ take_container() {
     found='' said=$($engine inspect --type container -- "$1" 2>&1 >/dev/null)
   done
   driver=${found%% *} log=${found#* } options="${last:+--tail=$last} ${cutoff:+--since=$cutoff}"
-  if [ "$engine $driver" = 'docker json-file' ] && [ -r "$log" ] && [ -z "$cutoff" ]; then
+  if [ "$engine $driver" = 'docker json-file' ] && [ -r "$log" ] && [ -z "$cutoff" ] && [ ! -e "$log.1" ] && [ ! -e "$log.1.gz" ]; then
     introduce "$log"
     mark source docker json-file
     format=json
@@ -112,7 +113,15 @@ take_unit() {
   if ! has journalctl; then
     mark unreadable other && echo 'this host has no journal; give a path, or use ssh_exec'
   elif journalctl --system --quiet --lines=0 >/dev/null 2>&1; then
-    format=journal log=$1 options="${last:+--lines=$last} ${cutoff:+--since=@$cutoff}"
+    # The journal knows a unit only by its real name, not by an alias such as sshd for ssh.
+    unit=$(systemctl show --property=Id,LoadState -- "$1" 2>/dev/null)
+    id=$(echo "$unit" | sed -n 's/^Id=//p')
+    format=journal log=${id:-$1} options=--lines=1
+    if case $unit in *=not-found*) [ -z "$(pour)" ] ;; *) false ;; esac; then
+      mark unreadable other && echo 'there is no such unit, and the journal has nothing from one'
+      return
+    fi
+    options="${last:+--lines=$last} ${cutoff:+--since=@$cutoff}"
     take
   else
     mark unreadable closed

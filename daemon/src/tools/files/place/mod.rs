@@ -6,6 +6,7 @@
 mod outcome;
 mod run;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
@@ -196,18 +197,21 @@ impl Placement {
 
     /// Keeps the session's idea of the file current, so that running it is judged by what it now holds.
     pub fn remember(&self, target: &Target, was_written: bool) {
-        let script = match &self.source {
-            Source::Local(parcel) => parcel.script(),
+        let scripts = match &self.source {
+            _ if !was_written => Vec::new(),
+            Source::Local(parcel) => parcel.scripts(),
             source => {
-                source.text().filter(|text| text.len() <= MAX_COMMAND_BYTES).map(str::to_owned)
+                let text = source.text().filter(|text| text.len() <= MAX_COMMAND_BYTES);
+                text.map(|text| (String::new(), text.to_owned())).into_iter().collect()
             }
         };
         target.memory(|memory| {
             memory.sightings.remove(&self.path);
-            for path in [fold(&self.path), self.place()].into_iter().filter(|_| was_written) {
-                match script.clone() {
-                    Some(script) => memory.remember_script(path, script),
-                    None => drop(Arc::make_mut(&mut memory.scripts).remove(&path)),
+            for root in [fold(&self.path), self.place()].into_iter().filter(|_| was_written) {
+                Arc::make_mut(&mut memory.scripts)
+                    .retain(|path, _| !Path::new(path).starts_with(&root));
+                for (name, text) in &scripts {
+                    memory.remember_script(fold(&format!("{root}/{name}")), text.clone());
                 }
             }
         });

@@ -85,6 +85,9 @@ fn of_one(placement: &Placement, story: &[Section], sums: &[Sum], halt: Option<H
     if find("unowned").is_some() {
         report::add_note(&mut delivery, "the owner was not applied, which takes sudo: true");
     }
+    if let Some(kept) = find("kept") {
+        report::add_note(&mut delivery, format!("what it held is kept as {}", kept.text()));
+    }
     for leftover in story.iter().filter(|section| section.kind() == "leftover") {
         report::add_note(&mut delivery, format!("{} is left over beside it", leftover.text()));
     }
@@ -108,6 +111,7 @@ fn explain(failure: &Section, story: &[Section], placement: &Placement) -> Strin
         "file" => "it is a file, which a directory does not replace",
         "special" => "it is a device, pipe or socket; use ssh_exec",
         "mount" => "it is a mount point, which cannot be replaced; name a directory inside it",
+        "holds-mount" => "another filesystem is mounted inside it, which replacing it would empty",
         "no-tar" => "the host has no tar; send the files one by one",
         "no-version" => {
             "no saved version is left. Five are kept for 7 days, and root's apart from the login's"

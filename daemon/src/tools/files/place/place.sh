@@ -40,6 +40,7 @@ check_target() {
     [ "$source" = tree ] || fail directory
     examine "$directory/" && above=$device && examine "$path"
     [ "$device" = "$above" ] || fail mount
+    case $(sed 's/\\040/ /g' /proc/mounts 2>/dev/null) in *" $place/"*) fail holds-mount ;; esac
   else
     [ -f "$path" ] || fail special
     [ "$source" != tree ] || fail file
@@ -126,14 +127,19 @@ swap_file() {
   *) [ -f "$path" ] && [ "$(stamp "$path")" = "$condition" ] || fail changed ;;
   esac
   if [ -f "$path" ] && [ "$may_lose" = false ]; then
-    if [ "$source" = version ]; then save_as undone || :; else save_version || fail unsaved; fi
+    if [ "$source" = version ]; then save_as "undone.$tag"; else save_version; fi || fail unsaved
   fi
   # mv would put it inside a directory that has appeared, and call that success.
   if [ -d "$path" ] || ! mv -f "$staged" "$path"; then
     rm -f "$saved"
     fail
   fi
-  if [ "$source" = version ]; then rm -f "$newest"; elif [ -n "$saved" ]; then prune_versions; fi
+  if [ "$source" = version ]; then
+    rm -f "$newest"
+    [ -z "$saved" ] || { mark kept && printf %s "$saved"; }
+  elif [ -n "$saved" ]; then
+    prune_versions
+  fi
 }
 
 put() (

@@ -74,13 +74,14 @@ fn take_in_surprises(
     let mut worse = None;
     let seen = output.sections.iter().filter(|section| section.kind() == "seen");
     for (placement, section) in group.iter_mut().zip(seen) {
-        let (planned, Some(mut sighting)) = (placement.effect(), sighting_in(section)) else {
-            bail!(output.failure())
-        };
+        let mut sighting = sighting_in(section).ok_or_else(|| output.failure())?;
         // A file never replaces a directory.
         sighting.is_lossy &=
             placement.source.tree().is_some() || !section.label.ends_with("directory");
         let loses_more = sighting.is_lossy && !placement.sighting.is_lossy && placement.overwrite;
+        // Losing less than was planned for is no surprise.
+        placement.sighting.is_lossy &= sighting.is_lossy;
+        let planned = placement.effect();
         placement.sighting = sighting;
         placement.check(&permit.target)?;
         let effect = placement.effect();

@@ -17,7 +17,7 @@ use crate::desk::messages::{Block, Preview};
 use crate::gate::{Effect, Permit, Plan, Target};
 use crate::host::{Event, Output, Script, Transcript};
 use crate::tools::files::{digest, report};
-use crate::tools::{Work, paths};
+use crate::tools::{Replan, Work, paths};
 
 /// Enough for the sums of a very large tree.
 const MAX_SUMS_BYTES: usize = 256 << 20;
@@ -27,6 +27,8 @@ struct Fetch {
     local: PathBuf,
     /// What the gate saw at `local`: a directory, a file, or nothing.
     replaces_directory: Option<bool>,
+    /// Why the person is asked whatever the policy.
+    concern: Option<String>,
     call: Download,
 }
 
@@ -40,8 +42,15 @@ pub async fn download(target: &Target, call: Download) -> anyhow::Result<(Plan, 
         "{} is a device, pipe or socket",
         local.display()
     );
-    let fetch =
-        Fetch { remote, local, replaces_directory: found.map(|found| found.is_dir()), call };
+    let concern = (bounds.concern(&local, Access::Write))
+        .or_else(|| target.memory(|memory| memory.download_concerns.get(&local).cloned()));
+    let fetch = Fetch {
+        remote,
+        local,
+        concern,
+        replaces_directory: found.map(|found| found.is_dir()),
+        call,
+    };
     let (remote, shown) = (&fetch.remote, fetch.local.display());
     let (class, reason) = match fetch.replaces_directory {
         Some(true) => {
@@ -58,10 +67,8 @@ pub async fn download(target: &Target, call: Download) -> anyhow::Result<(Plan, 
         }
         _ => (Class::Change, format!("writes {shown} on this machine")),
     };
-    let mut plan = Plan {
-        must_ask: bounds.concern(&fetch.local, Access::Write),
-        ..Plan::reading(remote.clone(), fetch.call.sudo)
-    };
+    let mut plan =
+        Plan { must_ask: fetch.concern.clone(), ..Plan::reading(remote.clone(), fetch.call.sudo) };
     plan.effects.push(Effect::new(class, false, reason));
     plan.details.push(Block::plain("Saves as", shown.to_string()));
     if fetch.replaces_directory == Some(true) {
@@ -144,6 +151,22 @@ impl Fetch {
         }))
     }
 
+    /// A tree's names are known only once it is here. One that needs the person starts the call afresh.
+    fn check_names(&self, target: &Target, staged: &Staged) -> Result<(), Replan> {
+        if self.concern.is_some() {
+            target.memory(|memory| memory.download_concerns.remove(&self.local));
+            return Ok(());
+        }
+        let bounds = Bounds::of(target);
+        let concern = staged
+            .names
+            .iter()
+            .find_map(|name| bounds.concern(&self.local.join(name), Access::Write));
+        let Some(concern) = concern else { return Ok(()) };
+        target.memory(|memory| memory.download_concerns.insert(self.local.clone(), concern));
+        Err(Replan(self.remote.clone()))
+    }
+
     async fn run(&self, permit: &Permit, script: Script) -> anyhow::Result<Delivery> {
         let mut process = permit.start(&script).await?;
         let mut next = async || process.next().await.map_err(|halt| permit.halted(halt));
@@ -183,6 +206,7 @@ impl Fetch {
             bail!("{}{advice}", closing.failure());
         }
         let staged = staged.context("it could not be stored on this machine")?;
+        self.check_names(&permit.target, &staged)?;
         let theirs = closing.find("sums").ok_or_else(|| closing.failure())?.text();
         let check = if self.call.verify {
             digest::compare(&staged.sums, &theirs)

@@ -16,6 +16,7 @@ use crate::tools::files::digest::{Hashing, Sum};
 use crate::wording::{count, size};
 
 const TAR_BLOCK: u64 = 512;
+const MAX_SCRIPTS: usize = 200;
 
 pub struct Parcel {
     root: PathBuf,
@@ -97,12 +98,23 @@ impl Parcel {
         self.files().map(|file| file.name.to_string_lossy())
     }
 
-    /// The content, if this is one file that looks like a script.
-    pub fn script(&self) -> Option<String> {
-        let is_small_file = !self.is_tree() && self.content_bytes <= MAX_COMMAND_BYTES as u64;
-        let text = is_small_file.then(|| fs::read_to_string(&self.root))?.ok()?;
-        (text.starts_with("#!") || self.root.extension().is_some_and(|ending| ending == "sh"))
-            .then_some(text)
+    /// The name and content of each file that looks like a script. A lone file's name is empty.
+    pub fn scripts(&self) -> Vec<(String, String)> {
+        let script = |Item { name, metadata }: &Item| {
+            let path = if self.is_tree() { self.root.join(name) } else { self.root.clone() };
+            let is_sh = path.extension().is_some_and(|ending| ending == "sh");
+            let may_be_one = is_sh || !self.is_tree() || metadata.mode() & 0o100 != 0;
+            (may_be_one && metadata.len() <= MAX_COMMAND_BYTES as u64).then_some((
+                name.display().to_string(),
+                path,
+                is_sh,
+            ))
+        };
+        let read = |(name, path, is_sh): (String, PathBuf, bool)| {
+            let text = fs::read_to_string(path).ok()?;
+            (is_sh || text.starts_with("#!")).then_some((name, text))
+        };
+        self.files().filter_map(script).take(MAX_SCRIPTS).filter_map(read).collect()
     }
 
     /// The host reads exactly this much, so that a cut link is never taken for the end.

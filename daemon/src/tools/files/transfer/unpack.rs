@@ -25,6 +25,8 @@ pub struct Staged {
     pub sums: Vec<Sum>,
     /// `None` for a tree.
     pub bytes: Option<u64>,
+    /// Of all that a tree holds.
+    pub names: Vec<PathBuf>,
     pub left_out: Vec<String>,
 }
 
@@ -36,7 +38,7 @@ impl Staged {
             .prefix(".download-")
             .permissions(Permissions::from_mode(0o700))
             .tempdir_in(directory)?;
-        Ok(Self { holder, sums: Vec::new(), bytes: None, left_out: Vec::new() })
+        Ok(Self { holder, sums: Vec::new(), bytes: None, names: Vec::new(), left_out: Vec::new() })
     }
 
     fn new_copy(&self) -> PathBuf {
@@ -69,6 +71,7 @@ impl Staged {
             let (path, link) =
                 (root.join(&name), entry.link_name()?.unwrap_or_default().into_owned());
             fs::create_dir_all(path.parent().unwrap_or(&root))?;
+            staged.names.push(name.clone());
             match header.entry_type() {
                 EntryType::Directory => make_directory(&path, header.mode()?)?,
                 EntryType::Regular => {

@@ -107,11 +107,14 @@ fn iptables(text: &str) -> Measured<Filter> {
 
 fn nftables(text: &str) -> Filter {
     let (mut in_chain, mut is_input, mut active, mut rules) = (false, false, false, 0);
+    let mut sees_ipv4 = false;
     for line in text.lines().map(str::trim) {
-        if line.starts_with("chain ") || line == "}" {
+        if let Some(table) = line.strip_prefix("table ") {
+            sees_ipv4 = table.starts_with("ip ") || table.starts_with("inet ");
+        } else if line.starts_with("chain ") || line == "}" {
             (in_chain, is_input) = (line != "}", false);
         } else if in_chain && line.starts_with("type ") {
-            is_input = line.contains(" hook input ");
+            is_input = sees_ipv4 && line.contains(" hook input ");
             active |= is_input && line.contains("policy drop");
         } else if in_chain && !line.is_empty() {
             rules += 1;
@@ -168,6 +171,7 @@ mod tests {
             ("iptables", 0, format!("{OPEN}-A INPUT -j REJECT --reject-with tcp-reset\n"), true),
             ("nftables", 0, String::new(), false),
             ("nftables", 0, nft("input", "drop", ""), true),
+            ("nftables", 0, nft("input", "drop", "").replace("inet", "ip6"), false),
             ("nftables", 0, nft("forward", "drop", "drop"), false),
             ("nftables", 0, nft("input", "accept", "ip saddr @s drop"), false),
             ("nftables", 0, nft("input", "accept", "counter packets 1 bytes 9 drop"), true),
