@@ -273,7 +273,7 @@ async fn the_names_and_scripts_inside_a_tree_are_judged_too() {
     window.approve(client.begin("ssh_download", download).await).await.ok();
     assert_eq!(rig.read("work/t/.envrc"), "x\n");
 
-    rig.write("work/deploy/go.sh", &format!("rm -r {}", place.at("victim")));
+    rig.write("work/deploy/go.sh", format!("rm -r {}", place.at("victim")));
     client.call("ssh_upload", between("deploy", &place.at("deploy"), json!({}))).await.ok();
     let run = json!({"command": format!("sh {}", place.at("deploy/go.sh"))});
     window.deny(client.begin("ssh_exec", run).await).await.fails("denied");
