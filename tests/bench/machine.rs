@@ -33,3 +33,10 @@ pub async fn describe() -> String {
         ssh.split([' ', ',']).next().unwrap_or_default(),
     )
 }
+
+/// Processor time so far: all of it, and what a hypervisor gave to other machines.
+pub fn ticks() -> (f64, f64) {
+    let stat = fs::read_to_string("/proc/stat").expect("/proc/stat");
+    let columns: Vec<f64> = stat.split_whitespace().skip(1).take(8).flat_map(str::parse).collect();
+    (columns.iter().sum(), columns[7])
+}

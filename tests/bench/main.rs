@@ -33,8 +33,12 @@ async fn main() -> ExitCode {
         return ExitCode::FAILURE;
     }
     println!("{}\n\n{}", machine::describe().await, table::HEADING);
+    let before = machine::ticks();
     for (_, rows) in groups.into_iter().filter(|(name, _)| name.contains(&filter)) {
         rows.await.iter().for_each(|row| println!("{row}"));
     }
+    let after = machine::ticks();
+    let stolen = 100.0 * (after.1 - before.1) / (after.0 - before.0);
+    println!("\nOther virtual machines took {stolen:.1}% of the processor time.");
     ExitCode::SUCCESS
 }

@@ -1,16 +1,20 @@
 //! The baselines: `ssh`, `scp` and `tar`, all over a ControlMaster that is already logged in.
 
 use std::path::PathBuf;
+use std::process::Stdio;
 use std::time::Duration;
 
 use ssh_mcp_tests::lab;
-use tokio::process::Command;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::sync::Mutex;
 
 use crate::machine::run;
 use crate::race::timed;
 use crate::stage::Stage;
 
 pub const NAME: &str = "`ssh`";
+pub const FLOOR: &str = "bare shell";
 
 /// Knows the stage's host as `h`, and logs out on drop.
 pub struct OpenSsh {
@@ -50,6 +54,14 @@ impl OpenSsh {
         time
     }
 
+    pub fn bare_shell(&self) -> BareShell {
+        let mut ssh = self.command("ssh");
+        ssh.args(["h", "bash --norc"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut ssh = ssh.kill_on_drop(true).spawn().expect("ssh starts");
+        let (input, output) = (ssh.stdin.take().expect("piped"), ssh.stdout.take().expect("piped"));
+        BareShell { pipes: Mutex::new((input, BufReader::new(output).lines())), _ssh: ssh }
+    }
+
     pub async fn scp(&self, from: &str, to: &str) -> Duration {
         timed(run(self.command("scp").args([from, to]))).await.0
     }
@@ -66,5 +78,22 @@ impl OpenSsh {
 impl Drop for OpenSsh {
     fn drop(&mut self) {
         let _ = self.command("ssh").into_std().args(["-O", "exit", "h"]).output();
+    }
+}
+
+/// bash on an open channel, with no MCP, gate or framing: the least that a command can cost here.
+pub struct BareShell {
+    pipes: Mutex<(ChildStdin, Lines<BufReader<ChildStdout>>)>,
+    _ssh: Child,
+}
+
+impl BareShell {
+    pub async fn exec(&self, text: &str, last_line: &str) -> Duration {
+        let (input, output) = &mut *self.pipes.lock().await;
+        let exchange = async {
+            input.write_all(format!("{text}\n").as_bytes()).await.expect("an open channel");
+            while output.next_line().await.expect("text").expect("a line") != last_line {}
+        };
+        timed(exchange).await.0
     }
 }

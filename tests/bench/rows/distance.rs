@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use ssh_mcp_tests::{Client, assert_has, json, unique, until};
 
 use crate::mcp;
-use crate::openssh::{self, OpenSsh};
+use crate::openssh::{self, BareShell, OpenSsh};
 use crate::peer::{self, Peer};
 use crate::race::{Medians, PACED, race, timed};
 use crate::stage::Stage;
@@ -15,6 +15,8 @@ use crate::table::Row;
 struct Scene {
     client: Client,
     peer: Peer,
+    shell: BareShell,
+    ssh: OpenSsh,
     stage: Stage,
 }
 
@@ -26,7 +28,8 @@ pub async fn measure() -> Vec<Row> {
          seq -f 'event %g.' 100000 >app.log";
     stage.account.run(files).await;
     let (client, peer) = (stage.warm_client().await, Peer::start(peer::command(&stage)).await);
-    let scene = Scene { client, peer, stage };
+    let ssh = OpenSsh::log_in(&stage).await;
+    let scene = Scene { client, peer, shell: ssh.bare_shell(), ssh, stage };
     vec![
         Row::in_round_trips("`echo ok` at 40 ms", &scene.exec().await, 1.25),
         Row::in_round_trips("A batch of 10 `cat` commands at 40 ms", &scene.batch().await, 1.25),
@@ -48,11 +51,16 @@ impl Scene {
     }
 
     async fn exec(&self) -> Medians {
-        let ssh = OpenSsh::log_in(&self.stage).await;
         let ours = async || mcp::exec(&self.client, "echo ok", "ok").await;
         let theirs = async || self.peer.exec("echo ok", "ok").await;
-        let plain = async || ssh.exec("echo ok", "ok").await;
-        race(PACED, &ours, &[(peer::NAME, &theirs), (openssh::NAME, &plain)]).await
+        let plain = async || self.ssh.exec("echo ok", "ok").await;
+        let floor = async || self.shell.exec("echo ok", "ok").await;
+        race(
+            PACED,
+            &ours,
+            &[(peer::NAME, &theirs), (openssh::NAME, &plain), (openssh::FLOOR, &floor)],
+        )
+        .await
     }
 
     async fn batch(&self) -> Medians {
@@ -68,7 +76,8 @@ impl Scene {
         let theirs = async || {
             self.peer.call("exec_batch", json!({"cmds": commands, "verbose": true}), &notes).await
         };
-        race(PACED, &ours, &[(peer::NAME, &theirs)]).await
+        let floor = async || self.shell.exec(&commands.join("; "), "note 10.").await;
+        race(PACED, &ours, &[(peer::NAME, &theirs), (openssh::FLOOR, &floor)]).await
     }
 
     async fn read(&self) -> Medians {

@@ -16,11 +16,19 @@ pub async fn measure() -> Vec<Row> {
     let (client, peer) = (stage.warm_client().await, Peer::start(peer::command(&stage)).await);
     let ssh = OpenSsh::log_in(&stage).await;
 
+    let shell = ssh.bare_shell();
+
     let echo = async |rhythm| {
         let ours = async || mcp::exec(&client, "echo ok", "ok").await;
         let theirs = async || peer.exec("echo ok", "ok").await;
         let plain = async || ssh.exec("echo ok", "ok").await;
-        race(rhythm, &ours, &[(peer::NAME, &theirs), (openssh::NAME, &plain)]).await
+        let floor = async || shell.exec("echo ok", "ok").await;
+        race(
+            rhythm,
+            &ours,
+            &[(peer::NAME, &theirs), (openssh::NAME, &plain), (openssh::FLOOR, &floor)],
+        )
+        .await
     };
     let change = async |rhythm| {
         let ours =

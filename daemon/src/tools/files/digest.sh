@@ -14,8 +14,9 @@ stamp() {
   ${hasher:-md5sum} <"$1" 2>/dev/null || cksum <"$1"
 }
 
-# Sets $mode, $ids, $size and $device.
+# Sets $mode, $ids, $size and $device, and $examined to whose they are.
 examine() {
+  examined=$1
   # exec saves a fork.
   numbers=$(exec stat -L -c '%a %u:%g %s %d' "$1" 2>/dev/null) ||
     numbers=$(exec stat -L -f '%Lp %u:%g %z %d' "$1" 2>/dev/null) || numbers=

@@ -2,7 +2,7 @@
 # shellcheck disable=SC2015,SC2034 # `a && b || fail` is meant; versions.sh reads $key.
 # Puts files in place. Each takes the eleven arguments that `put` names.
 exec 2>&1
-mask=$(umask)
+mask=$(umask) examined=''
 umask 077
 
 fail() {
@@ -44,7 +44,7 @@ check_target() {
   else
     [ -f "$path" ] || fail special
     [ "$source" != tree ] || fail file
-    examine "$path"
+    [ "$examined" = "$path" ] || examine "$path"
   fi
   old_mode=$mode old_ids=$ids
 }
