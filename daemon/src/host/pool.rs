@@ -113,7 +113,9 @@ impl Pool {
     }
 
     pub fn add(&self, shell: Shell) {
-        self.state.lock().idle.push(shell);
+        if !self.link.is_gone() {
+            self.state.lock().idle.push(shell);
+        }
         self.changed.notify_waiters();
     }
 
@@ -134,12 +136,19 @@ impl Pool {
 
     /// Until the link ends, checks now and then that work is not waiting on a frozen master.
     async fn watch(self: Arc<Self>) {
-        let Link::Ssh(master) = &self.link else { return };
-        while master.gone.run_until_cancelled(sleep(WATCH_EVERY)).await.is_some() {
-            if self.load().unused_for.is_zero() {
-                master.close_if_frozen().await;
+        let probing = async {
+            loop {
+                sleep(WATCH_EVERY).await;
+                if let Link::Ssh(master) = &self.link
+                    && self.load().unused_for.is_zero()
+                {
+                    master.close_if_frozen().await;
+                }
             }
-        }
+        };
+        tokio::select! { () = probing => {}, () = self.link.gone() => {} }
+        // Each shell's slot holds the pool, so neither would ever be dropped.
+        self.shrink_to(0);
     }
 
     /// Counts as work until it is dropped.
@@ -276,7 +285,8 @@ impl Pool {
             let error = match opened {
                 Ok(shell) => {
                     (state.failures, state.failure) = (0, None);
-                    return state.idle.push(shell);
+                    drop(state);
+                    return self.add(shell);
                 }
                 Err(OpenError::Full) => {
                     // An upper bound, which later refusals lower to the truth.

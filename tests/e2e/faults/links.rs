@@ -105,3 +105,18 @@ async fn sshd_restarts_and_the_host_reboots() {
     assert_eq!(client.exec("ls; cat re*").await.stdout(), "reboot\nrestart\nran\nran\n");
     host.halt().await;
 }
+
+#[tokio::test]
+async fn a_connection_that_has_ended_holds_no_descriptor() {
+    let rig = unattended(Account::new().await.profile(json!({})));
+    let client = rig.client().await;
+    client.call("ssh_monitor", json!({"action": "list"})).await.ok();
+    let descriptors = format!("/proc/{}/fd", rig.daemon_pid().await);
+    let count = || std::fs::read_dir(&descriptors).unwrap().count();
+    let before = count();
+    for _ in 0..3 {
+        client.exec("true").await.ok();
+        client.call("ssh_monitor", json!({"action": "close"})).await.ok();
+    }
+    until("they are all closed", async || count() <= before).await;
+}
