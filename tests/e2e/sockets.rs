@@ -11,11 +11,16 @@ async fn the_daemon_makes_it_again_and_keeps_its_sessions_and_window() {
     let (client, window) = (rig.client().await, rig.window().await);
     client.exec("touch before").await.ok();
     let pid = rig.daemon_pid().await;
+    let slow = json!({"command": "touch begun; until test -e go; do sleep 0.1; done; echo whole"});
+    let running = client.begin("ssh_exec", slow).await;
+    until("it has begun", async || account.has("begun").await).await;
     fs::rename(rig.paths().sockets, rig.path("trash")).unwrap();
     until("it can be reached again", async || rig.status().await["pid"] == pid).await;
     for _ in 0..4 {
         client.exec("echo more >>after").await.ok();
     }
+    account.run("touch go").await;
+    assert_eq!(running.reply().await.stdout(), "whole\n");
     window.approve(client.begin("ssh_exec", json!({"command": "rm before"})).await).await.ok();
     assert_eq!(account.run("wc -l <after").await, "4");
     assert_has(&rig.run("sshmcpd", &["serve"]).await.1, "already running");

@@ -30,6 +30,10 @@ impl Link {
         self.end().is_cancelled()
     }
 
+    pub fn is_stranded(&self) -> bool {
+        matches!(self, Self::Ssh(master) if master.is_stranded())
+    }
+
     pub async fn gone(&self) {
         self.end().cancelled().await;
     }

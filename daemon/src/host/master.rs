@@ -19,6 +19,8 @@ use super::channel::{Channel, Occupant, OpenError, Wiring};
 use super::error::HostError;
 
 const MAX_CALLERS: usize = 8;
+/// A master that exits removes its socket a moment before.
+const EXIT_TIME: Duration = Duration::from_millis(250);
 const ANSWER_TIME: Duration = Duration::from_secs(5);
 
 /// Dropping it closes the connection.
@@ -90,9 +92,17 @@ impl Master {
     pub async fn answers(&self) -> bool {
         let _turn = self.callers.acquire().await;
         if !self.is_gone() && pid_behind(&self.control).await.is_none() {
-            self.close();
+            match self.is_stranded() {
+                true => drop(timeout(EXIT_TIME, self.gone.cancelled()).await),
+                false => self.close(),
+            }
         }
         !self.is_gone()
+    }
+
+    /// Its socket was deleted. It can open no channel, though those that it has run on.
+    pub fn is_stranded(&self) -> bool {
+        !self.control.exists()
     }
 
     /// A master that is stopped or stuck sends no keepalives, and so never ends by itself.
@@ -140,7 +150,7 @@ impl Master {
             match opening.await {
                 Ok(session) => Ok(exit_of(session)),
                 Err(mux::Error::RequestFailure(_)) => Err(OpenError::Full),
-                Err(error) if self.answers().await => {
+                Err(error) if self.answers().await && !self.is_stranded() => {
                     Err(io::Error::other(format!("cannot open a channel: {error}")).into())
                 }
                 Err(_) => Err(OpenError::Failed(HostError::LinkLost)),

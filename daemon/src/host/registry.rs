@@ -141,6 +141,15 @@ impl State {
             .filter(|connection| !connection.pool.link.is_gone())
     }
 
+    fn let_go(&mut self) -> bool {
+        let connection = self.connection().map(Arc::downgrade);
+        let was_open = connection.is_some() || self.is_logging_in();
+        self.logging = None;
+        self.closing.extend(connection);
+        self.closing.retain(|connection| connection.strong_count() > 0);
+        was_open
+    }
+
     fn is_logging_in(&self) -> bool {
         self.logging.as_ref().is_some_and(|logging| logging.peek().is_none())
     }
@@ -151,8 +160,11 @@ impl Host {
     pub async fn site(self: &Arc<Self>, profile: &Profile, call: &Call) -> Result<Site, HostError> {
         let logging = {
             let mut state = self.state.lock();
-            if let Some(connection) = state.connection() {
-                return Ok(Site::new(connection.clone(), profile, call));
+            if let Some(connection) = state.connection().cloned() {
+                if !connection.pool.link.is_stranded() {
+                    return Ok(Site::new(connection, profile, call));
+                }
+                state.let_go();
             }
             match state.logging.clone().filter(|_| state.is_logging_in()) {
                 Some(logging) => logging,
@@ -275,16 +287,9 @@ impl Host {
     /// Lets go of the connection, which ends with the last call or tunnel that uses it.
     /// False if none was open or being opened.
     pub fn close(&self) -> bool {
-        let mut state = self.state.lock();
-        let connection = state.connection().map(Arc::downgrade);
-        if connection.is_none() && !state.is_logging_in() {
-            return false;
-        }
-        state.logging = None;
-        state.closing.extend(connection);
-        state.closing.retain(|connection| connection.strong_count() > 0);
+        let was_open = self.state.lock().let_go();
         self.desk.touch();
-        true
+        was_open
     }
 
     /// Whether calls or tunnels still use a connection that was let go of.
