@@ -12,8 +12,10 @@ fn status_field(pid: u32, field: &str) -> Option<String> {
     line.split_whitespace().next().map(str::to_owned)
 }
 
+/// A killed process holds its sockets until its last thread has ended, which can be after the first.
 pub fn is_alive(pid: u32) -> bool {
     status_field(pid, "State").is_some_and(|state| state != "Z")
+        || status_field(pid, "Threads").is_some_and(|threads| threads != "1")
 }
 
 /// `field` is `VmRSS` for now, or `VmHWM` for the peak.
