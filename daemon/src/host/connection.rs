@@ -102,6 +102,10 @@ impl Site {
         self.connection.facts.as_ref().ok_or(HostError::Limited)
     }
 
+    pub(super) fn is_dropbear(&self) -> bool {
+        self.facts().is_ok_and(|facts| facts.is_dropbear)
+    }
+
     pub(super) async fn shell(&self) -> Result<Lease, HostError> {
         self.facts()?;
         let pool = &self.connection.pool;

@@ -19,6 +19,7 @@ pub struct Facts {
     /// The login can become root with no password, and the kernel can be told to prevent that.
     pub needs_confining: bool,
     pub is_this_machine: bool,
+    pub is_dropbear: bool,
 }
 
 /// How the login becomes root.
@@ -66,6 +67,7 @@ impl Facts {
             fact("bash").split('.').map_while(|number| number.parse().ok()).collect();
         Self {
             home: Some(fact("home")).filter(|home| home.starts_with('/')).unwrap_or("/").to_owned(),
+            is_dropbear: fact("server").starts_with("dropbear"),
             has_bash: !fact("bash").is_empty(),
             reads_in_bulk: bash_version >= vec![4, 3],
             elevator,

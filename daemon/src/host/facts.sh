@@ -6,6 +6,8 @@ echo "home=$HOME"
 echo "uid=$(id -u)"
 echo "bash=${BASH_VERSION-}"
 echo "identity=$(uname -n)$(cat /proc/sys/kernel/random/boot_id /etc/machine-id 2>/dev/null | tr -d '\n')"
+read -r server 2>/dev/null </proc/$PPID/comm && echo "server=$server"
+unset server
 setpriv --no-new-privs true 2>/dev/null && echo confinable=1
 
 if [ "$(id -u)" = 0 ]; then

@@ -31,6 +31,10 @@ pub fn session_of(site: Site, victim: Lease, nature: Nature) -> BoxFuture<'stati
             let (site, killer) = spare_shell(site).await?;
             let session = victim.shell.session;
             if !needs_root {
+                let _door = match site.is_dropbear() {
+                    true => Some(site.connection.pool.shut_door().await),
+                    false => None,
+                };
                 return signal(killer, String::new(), session).await;
             }
             match sudo::elevate_quietly(&site, killer).await {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::{Notify, Semaphore};
-use tokio::time::{Instant, sleep};
+use tokio::io::AsyncWriteExt;
+use tokio::sync::{Notify, OwnedRwLockWriteGuard, RwLock, Semaphore};
+use tokio::time::{Instant, sleep, timeout};
 
-use super::channel::{Channel, Occupant, OpenError, Wiring};
+use super::channel::{Channel, LINGER_TIME, Occupant, OpenError, Wiring};
 use super::error::HostError;
 use super::link::Link;
 use super::shell::{LOGIN_LINE, Shell, TERMINAL_LINE};
@@ -34,6 +35,8 @@ pub struct Pool {
     line: tokio::sync::Mutex<()>,
     /// For channels that are opened outside the line.
     openers: Semaphore,
+    /// Shared while a channel opens. dropbear 2022.82 to 2024.85 crashes if a shell ends meanwhile.
+    door: Arc<RwLock<()>>,
 }
 
 #[derive(Default)]
@@ -95,6 +98,16 @@ impl Lease {
     pub fn give_back(self) {
         self.busy.0.add(self.shell);
     }
+
+    /// Ends the shell at a moment when no channel is being opened.
+    pub fn retire(self) {
+        let (pool, mut channel) = (self.busy.0.clone(), self.shell.channel);
+        tokio::spawn(async move {
+            let _door = pool.shut_door().await;
+            let _ = channel.stdin.shutdown().await;
+            let _ = timeout(LINGER_TIME, channel.exit_status()).await;
+        });
+    }
 }
 
 impl Pool {
@@ -107,6 +120,7 @@ impl Pool {
             changed: Notify::new(),
             line: tokio::sync::Mutex::new(()),
             openers: Semaphore::new(MAX_OPENING),
+            door: Arc::default(),
         });
         tokio::spawn(pool.clone().watch());
         pool
@@ -229,7 +243,7 @@ impl Pool {
         loop {
             let _turn = self.openers.acquire().await;
             let slot = self.count_slot(&mut self.state.lock());
-            match self.link.open(line, wiring, slot).await {
+            match self.open(line, wiring, slot).await {
                 Ok(channel) => return Ok(channel),
                 Err(OpenError::Failed(error)) => return Err(error),
                 Err(OpenError::Full)
@@ -244,6 +258,16 @@ impl Pool {
                 }
             }
         }
+    }
+
+    async fn open(&self, line: &str, wiring: Wiring, slot: Slot) -> Result<Channel, OpenError> {
+        let _door = self.door.read().await;
+        self.link.open(line, wiring, slot).await
+    }
+
+    /// No channel opens until this is dropped.
+    pub async fn shut_door(&self) -> OwnedRwLockWriteGuard<()> {
+        self.door.clone().write_owned().await
     }
 
     fn count_slot(self: &Arc<Self>, state: &mut State) -> Slot {
@@ -270,7 +294,7 @@ impl Pool {
     }
 
     async fn open_shell(&self, slot: Slot) -> Result<Shell, OpenError> {
-        let channel = self.link.open(LOGIN_LINE, Wiring::Pipes, slot).await?;
+        let channel = self.open(LOGIN_LINE, Wiring::Pipes, slot).await?;
         let greeted = Shell::greet(channel, &self.extra_path, "").await;
         greeted.map(|(shell, _)| shell).ok_or_else(|| {
             OpenError::Failed(HostError::Other("the host's shell did not start".into()))

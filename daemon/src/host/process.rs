@@ -166,6 +166,7 @@ impl Drop for Process {
             {
                 lease.give_back()
             }
+            Some(lease) if self.site.is_dropbear() => lease.retire(),
             _ => {}
         }
     }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use futures_util::future::join_all;
 use ssh_mcp_tests::*;
 use tokio::net::TcpStream;
 
@@ -119,4 +120,18 @@ async fn a_connection_that_has_ended_holds_no_descriptor() {
         client.call("ssh_monitor", json!({"action": "close"})).await.ok();
     }
     until("they are all closed", async || count() <= before).await;
+}
+
+/// dropbear 2022.83 drops the connection if one channel's process ends while another is being opened.
+#[tokio::test]
+async fn overlapping_changes_keep_their_login_to_a_distant_dropbear() {
+    let relay = Relay::to(lab::BUSYBOX, Duration::from_millis(40)).await;
+    let rig = unattended(lab::key_profile("box", relay.port));
+    let client = rig.client().await;
+    let change =
+        async |round: usize| client.exec(&format!("mkdir -p .; sleep 0.0{}", round % 10)).await;
+    for reply in join_all((0..60).map(change)).await {
+        reply.ok();
+    }
+    assert_eq!(rig.ssh_runs(), 1);
 }
