@@ -138,6 +138,16 @@ fn an_alias_never_gets_round_an_entry_of_the_file() {
 }
 
 #[test]
+fn a_destination_reads_back_as_it_is_written() {
+    for text in ["h", "u@h", "u@corp@h:2222", "::1", "u@[fe80::1]:2222"] {
+        assert_eq!(text.parse::<Login>().unwrap().to_string(), text);
+    }
+    for text in ["", "@h", "u@", "h:", "h:0", "h:ssh", "h:70000"] {
+        assert!(text.parse::<Login>().is_err(), "{text}");
+    }
+}
+
+#[test]
 fn an_address_is_taken_apart_and_reads_back_the_same() {
     for (text, user, host, port) in [
         ("web", None, "web", None),
