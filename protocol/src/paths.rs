@@ -86,6 +86,11 @@ fn short_directory(suffix: &str) -> PathBuf {
     PathBuf::from(format!("/tmp/ssh-mcp-{}{suffix}", our_uid()))
 }
 
+/// Where `XDG_RUNTIME_DIR` would lead, had the client not stripped it.
+pub fn runtime_directory() -> PathBuf {
+    PathBuf::from(format!("/run/user/{}", our_uid()))
+}
+
 pub fn our_uid() -> u32 {
     rustix::process::geteuid().as_raw()
 }

@@ -32,7 +32,7 @@ pub fn installed_file() -> Option<PathBuf> {
 
 /// Whether systemd runs a service manager for this user.
 pub fn has_manager() -> bool {
-    runtime_directory().join("systemd/private").exists()
+    paths::runtime_directory().join("systemd/private").exists()
 }
 
 /// The units know nothing of `SSH_MCP_HOME`.
@@ -40,19 +40,17 @@ pub fn serves(paths: &Paths) -> bool {
     paths.sockets == paths::standard_sockets()
 }
 
-/// Clients strip `XDG_RUNTIME_DIR`, without which systemctl finds no manager.
-fn runtime_directory() -> PathBuf {
-    PathBuf::from(format!("/run/user/{}", paths::our_uid()))
-}
-
-/// Runs `systemctl --user`, and gives what it printed.
-pub async fn systemctl(arguments: &[&str]) -> Result<String, String> {
+/// Runs `systemctl --user`. The error is its complaint.
+pub async fn systemctl(arguments: &[&str]) -> Result<(), String> {
     let mut command = Command::new("systemctl");
-    command.arg("--user").args(arguments).env("XDG_RUNTIME_DIR", runtime_directory());
+    // Without this variable systemctl finds no manager.
+    command.arg("--user").args(arguments).env("XDG_RUNTIME_DIR", paths::runtime_directory());
     let output = command.stdin(Stdio::null()).kill_on_drop(true).output().await;
     let output = output.map_err(|error| format!("cannot run systemctl: {error}"))?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
-    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+    match output.status.success() {
+        true => Ok(()),
+        false => Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
+    }
 }
 
 /// Returns once the daemon is ready. False if there is no service, or it failed.

@@ -34,7 +34,7 @@ impl Step {
             Self::Write(path, text) => UserFile::read(path)?.write(text),
             Self::Remove(path) => Ok(fs::remove_file(path)?),
             Self::Systemctl(arguments) => {
-                service::systemctl(arguments).await.map(drop).map_err(|said| anyhow!(said))
+                service::systemctl(arguments).await.map_err(|said| anyhow!(said))
             }
         }
     }

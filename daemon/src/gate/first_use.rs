@@ -60,12 +60,16 @@ impl Gate {
         call: &Call,
         set: &ProfileSet,
     ) -> Result<(), Refusal> {
+        if targets.iter().all(Target::may_log_in) {
+            return Ok(());
+        }
+        let listed = self.addresses.listed(set).await;
         let mut strangers: Vec<Stranger<'_>> = Vec::new();
         for target in targets.iter_mut().filter(|target| !target.may_log_in) {
             let address = self.addresses.of(&target.profile.login).await;
             let address = address.map_err(|error| Refusal::Failed(error.to_string()))?;
             // A second name must not get round the entry's policy.
-            if let Some(entry) = self.addresses.entry_at(&address, set).await {
+            if let Some((entry, _)) = listed.iter().find(|(_, theirs)| *theirs == address) {
                 let (name, entry) = (&target.profile.name, &entry.name);
                 return Err(Refusal::Failed(format!(
                     "{name} is the same login as the profile {entry:?}; use that"

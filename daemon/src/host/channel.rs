@@ -7,13 +7,13 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use tokio::net::UnixStream;
 use tokio::sync::oneshot;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use super::error::HostError;
 use super::framing::{MarkedStream, Marker};
 
 /// How long a closed channel may take to report its end.
-pub const LINGER_TIME: Duration = Duration::from_secs(1);
+const LINGER_TIME: Duration = Duration::from_secs(1);
 
 /// Dropping it closes its streams, which kills nothing.
 pub struct Channel {
@@ -87,6 +87,11 @@ impl Channel {
     pub async fn exit_status(&mut self) -> Option<i32> {
         self.reading = None;
         (&mut self.exit).await.ok()
+    }
+
+    /// Gives it a moment to report its end.
+    pub async fn linger(&mut self) {
+        let _ = timeout(LINGER_TIME, self.exit_status()).await;
     }
 
     /// Whether it has neither ended nor printed anything that is unread.

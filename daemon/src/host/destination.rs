@@ -62,17 +62,8 @@ impl Addresses {
         }
     }
 
-    /// The entry of the profiles file that has the very same address.
-    pub async fn entry_at<'a>(
-        &self,
-        address: &Address,
-        set: &'a ProfileSet,
-    ) -> Option<&'a Profile> {
-        let listed = self.listed(set).await.into_iter();
-        listed.filter(|(_, theirs)| theirs == address).map(|(profile, _)| profile.as_ref()).next()
-    }
-
-    async fn listed<'a>(&self, set: &'a ProfileSet) -> Vec<(&'a Arc<Profile>, Address)> {
+    /// The entries of the profiles file, each with where it leads.
+    pub async fn listed<'a>(&self, set: &'a ProfileSet) -> Vec<(&'a Arc<Profile>, Address)> {
         let mut listed = Vec::new();
         for profile in set.profiles.iter().filter(|profile| profile.origin == Origin::File) {
             let login = Login { ssh_config: Some(set.ssh_config), ..profile.login.clone() };

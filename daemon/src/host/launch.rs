@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use ssh_mcp_protocol::paths::{self, our_uid};
+use ssh_mcp_protocol::paths;
 use tokio::io::AsyncReadExt;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::time::{sleep, timeout};
@@ -132,7 +132,7 @@ async fn read_complaints(stderr: Option<tokio::process::ChildStderr>) -> String 
 
 /// The session's agent, else one where this user's agents usually are: clients strip `SSH_AUTH_SOCK`.
 pub async fn live_agent(sessions: Option<&Path>) -> Option<PathBuf> {
-    let runtime = PathBuf::from(format!("/run/user/{}", our_uid()));
+    let runtime = paths::runtime_directory();
     let usual =
         ["ssh-agent.socket", "openssh_agent", "gcr/ssh", "keyring/ssh", "gnupg/S.gpg-agent.ssh"];
     let named =

@@ -7,9 +7,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::{Notify, OwnedRwLockWriteGuard, RwLock, Semaphore};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
-use super::channel::{Channel, LINGER_TIME, Occupant, OpenError, Wiring};
+use super::channel::{Channel, Occupant, OpenError, Wiring};
 use super::error::HostError;
 use super::link::Link;
 use super::shell::{LOGIN_LINE, Shell, TERMINAL_LINE};
@@ -105,7 +105,7 @@ impl Lease {
         tokio::spawn(async move {
             let _door = pool.shut_door().await;
             let _ = channel.stdin.shutdown().await;
-            let _ = timeout(LINGER_TIME, channel.exit_status()).await;
+            channel.linger().await;
         });
     }
 }

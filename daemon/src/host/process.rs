@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep_until};
 use tokio_util::bytes::Bytes;
 
-use super::channel::{LINGER_TIME, Wiring};
+use super::channel::Wiring;
 use super::connection::Site;
 use super::error::{Halt, HostError};
 use super::framing::{Marker, Piece};
@@ -137,7 +137,7 @@ impl Process {
             return Ok(Event::Exit(status));
         }
         if let Some(mut lease) = self.lease.take() {
-            let _ = timeout(LINGER_TIME, lease.shell.channel.exit_status()).await;
+            lease.shell.channel.linger().await;
         }
         Err(if self.site.connection.pool.link.answers().await {
             Halt::ShellEnded

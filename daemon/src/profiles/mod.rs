@@ -20,6 +20,7 @@ use ssh_mcp_protocol::paths::expand_home;
 use ssh_mcp_protocol::tools::monitor::Broken;
 use ssh_mcp_protocol::wire::SessionInfo;
 
+pub use self::parse::SECRETS;
 pub use self::path_rules::PathRules;
 pub use self::profile::{Approval, HostKeys, Login, Origin, Policy, Profile, Rules};
 use self::sources::Sources;

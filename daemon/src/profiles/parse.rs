@@ -16,7 +16,7 @@ use crate::secret::Secret;
 
 const SAFETY_SETTINGS: [&str; 6] =
     ["approval", "readOnly", "rules", "confine", "pathSecurity", "strictHostKeyChecking"];
-const SECRETS: [&str; 3] = ["password", "passphrase", "sudoPassword"];
+pub const SECRETS: [&str; 3] = ["password", "passphrase", "sudoPassword"];
 
 /// Adds the file's profiles to `set`. An error means that none of the file can be trusted.
 pub fn fill(set: &mut ProfileSet, sources: &mut Sources) -> Read<()> {

@@ -49,7 +49,6 @@ impl Daemon {
             gate: Gate::new(desk.clone(), hosts, &paths.state),
             notebook: Notebook::new(paths.notes()),
             log: Arc::new(Log::open(&paths.state)),
-
             profiles: Arc::new(Profiles::new(
                 paths.profiles(),
                 settings.profiles_ttl,

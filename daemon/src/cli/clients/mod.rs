@@ -43,11 +43,13 @@ struct Server {
 impl Server {
     /// Other programs are called ssh-mcp too. They take arguments, or have no sshmcpd beside them.
     fn is_ours(&self) -> bool {
-        let is_foreign = connect::find_program(&self.command).is_some_and(|program| {
+        let is_foreign = |program: PathBuf| {
             !program.with_file_name("sshmcpd").exists()
                 && Some(program) != connect::find_program("ssh-mcp")
-        });
-        Path::new(&self.command).ends_with("ssh-mcp") && !self.has_arguments && !is_foreign
+        };
+        Path::new(&self.command).ends_with("ssh-mcp")
+            && !self.has_arguments
+            && !connect::find_program(&self.command).is_some_and(is_foreign)
     }
 }
 

@@ -10,7 +10,7 @@ use ssh_mcp_protocol::paths::{Paths, our_uid};
 
 use super::{Finding, broken, warning, word};
 use crate::audit::log;
-use crate::profiles::ProfileSet;
+use crate::profiles::{ProfileSet, SECRETS};
 
 const ADD_ONE: &str = "sshmcpd add NAME USER@HOST";
 
@@ -90,7 +90,7 @@ pub fn modes(paths: &Paths, set: &ProfileSet) -> Vec<Finding> {
 
 fn holds_secrets(profiles_file: &Path) -> bool {
     let text = fs::read_to_string(profiles_file).unwrap_or_default();
-    ["\"password\"", "\"passphrase\"", "\"sudoPassword\""].iter().any(|key| text.contains(key))
+    SECRETS.iter().any(|key| text.contains(&format!("\"{key}\"")))
 }
 
 fn has_bits(path: &Path, bits: u32) -> bool {

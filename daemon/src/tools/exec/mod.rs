@@ -148,12 +148,11 @@ pub async fn run(
             Some(state) => drop(memory.shells.insert(name, state)),
             // A directory that has gone must not bar the shell for good.
             None if !ran.entered_directory => {
-                let state = memory.shells.get_mut(&name);
-                drop(
-                    state.and_then(|state| {
-                        state.cwd.take_if(|cwd| Some(cwd.as_str()) == permit.cwd())
-                    }),
-                )
+                if let Some(state) = memory.shells.get_mut(&name)
+                    && state.cwd.as_deref() == permit.cwd()
+                {
+                    state.cwd = None;
+                }
             }
             None => {}
         });

@@ -24,14 +24,14 @@ within_days() {
 }
 
 take() {
-  filter=
+  is_dated=
   if [ -n "$days" ] && [ "$kind" = path ]; then
-    if pour 2>/dev/null | head -n 100 | grep -aqE "$any_day"; then filter=$days; else mark undated; fi
+    if pour 2>/dev/null | head -n 100 | grep -aqE "$any_day"; then is_dated=1; else mark undated; fi
   fi
   mark lines
   trouble=$({
     if [ $format = plain ]; then matching "$log"; else pour | matching; fi |
-      if [ -n "$filter" ]; then within_days | keep; else keep; fi >&3
+      if [ -n "$is_dated" ]; then within_days | keep; else keep; fi >&3
   } 2>&1)
   case $trouble in '' | *'Broken pipe'*) ;; *) mark failed && echo "$trouble" ;; esac
 } 3>&1

@@ -197,8 +197,11 @@ impl Placement {
 
     /// Keeps the session's idea of the file current, so that running it is judged by what it now holds.
     pub fn remember(&self, target: &Target, was_written: bool) {
+        target.memory(|memory| memory.sightings.remove(&self.path));
+        if !was_written {
+            return;
+        }
         let scripts = match &self.source {
-            _ if !was_written => Vec::new(),
             Source::Local(parcel) => parcel.scripts(),
             source => {
                 let text = source.text().filter(|text| text.len() <= MAX_COMMAND_BYTES);
@@ -206,8 +209,7 @@ impl Placement {
             }
         };
         target.memory(|memory| {
-            memory.sightings.remove(&self.path);
-            for root in [fold(&self.path), self.place()].into_iter().filter(|_| was_written) {
+            for root in [fold(&self.path), self.place()] {
                 Arc::make_mut(&mut memory.scripts)
                     .retain(|path, _| !Path::new(path).starts_with(&root));
                 for (name, text) in &scripts {

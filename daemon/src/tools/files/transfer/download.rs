@@ -29,6 +29,7 @@ struct Fetch {
     replaces_directory: Option<bool>,
     /// Why the person is asked whatever the policy.
     concern: Option<String>,
+    bounds: Bounds,
     call: Download,
 }
 
@@ -48,6 +49,7 @@ pub async fn download(target: &Target, call: Download) -> anyhow::Result<(Plan, 
         remote,
         local,
         concern,
+        bounds,
         replaces_directory: found.map(|found| found.is_dir()),
         call,
     };
@@ -57,12 +59,12 @@ pub async fn download(target: &Target, call: Download) -> anyhow::Result<(Plan, 
             let seen = target.probe().run(&fetch.script(target, false, "look")).await?;
             fetch.check_kind(seen.find("file").is_none())?;
             ensure!(
-                !bounds.is_vital(&fetch.local),
+                !fetch.bounds.is_vital(&fetch.local),
                 "a download would replace all of {shown}; name a new directory inside it"
             );
             (Class::Destructive, format!("replaces the directory {shown} on this machine"))
         }
-        Some(false) if !bounds.is_scratch(&fetch.local) => {
+        Some(false) if !fetch.bounds.is_scratch(&fetch.local) => {
             (Class::Destructive, format!("overwrites {shown} on this machine with no backup"))
         }
         _ => (Class::Change, format!("writes {shown} on this machine")),
@@ -157,11 +159,10 @@ impl Fetch {
             target.memory(|memory| memory.download_concerns.remove(&self.local));
             return Ok(());
         }
-        let bounds = Bounds::of(target);
         let concern = staged
             .names
             .iter()
-            .find_map(|name| bounds.concern(&self.local.join(name), Access::Write));
+            .find_map(|name| self.bounds.concern(&self.local.join(name), Access::Write));
         let Some(concern) = concern else { return Ok(()) };
         target.memory(|memory| memory.download_concerns.insert(self.local.clone(), concern));
         Err(Replan(self.remote.clone()))

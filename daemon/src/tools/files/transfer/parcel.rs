@@ -100,21 +100,19 @@ impl Parcel {
 
     /// The name and content of each file that looks like a script. A lone file's name is empty.
     pub fn scripts(&self) -> Vec<(String, String)> {
-        let script = |Item { name, metadata }: &Item| {
-            let path = if self.is_tree() { self.root.join(name) } else { self.root.clone() };
-            let is_sh = path.extension().is_some_and(|ending| ending == "sh");
-            let may_be_one = is_sh || !self.is_tree() || metadata.mode() & 0o100 != 0;
-            (may_be_one && metadata.len() <= MAX_COMMAND_BYTES as u64).then_some((
-                name.display().to_string(),
-                path,
-                is_sh,
-            ))
+        let path = |file: &Item| {
+            if self.is_tree() { self.root.join(&file.name) } else { self.root.clone() }
         };
-        let read = |(name, path, is_sh): (String, PathBuf, bool)| {
-            let text = fs::read_to_string(path).ok()?;
-            (is_sh || text.starts_with("#!")).then_some((name, text))
+        let is_sh = |file: &Item| path(file).extension().is_some_and(|ending| ending == "sh");
+        let may_be_one = |file: &&Item| {
+            (is_sh(file) || !self.is_tree() || file.metadata.mode() & 0o100 != 0)
+                && file.metadata.len() <= MAX_COMMAND_BYTES as u64
         };
-        self.files().filter_map(script).take(MAX_SCRIPTS).filter_map(read).collect()
+        let read = |file: &Item| {
+            let text = fs::read_to_string(path(file)).ok()?;
+            (is_sh(file) || text.starts_with("#!")).then(|| (file.name.display().to_string(), text))
+        };
+        self.files().filter(may_be_one).take(MAX_SCRIPTS).filter_map(read).collect()
     }
 
     /// The host reads exactly this much, so that a cut link is never taken for the end.
