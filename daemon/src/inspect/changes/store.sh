@@ -5,6 +5,7 @@
 #   NUMBER   what was at that path, unless the line says "absent"
 #   NUMBER.inode   for a file that is written in place, which file that was
 #   after    the paths as the change left them
+#   undoing  touched when an undo starts, which keeps the change from expiring for a day
 #   undone   made once it has been put back
 newline='
 '

@@ -108,6 +108,8 @@ restore_entry() {
 
 find_change "$id" && [ -f "$change/paths" ] && [ ! -e "$change/undone" ] || refuse gone
 [ "$seen" = any ] || [ "$(describe_change)" = "$seen" ] || refuse stale
+# Another call's save must not take it for expired meanwhile.
+touch "$change/undoing" 2>/dev/null
 restoring=$change list='' is_whole=true may_link=true
 while IFS= read -r line; do list=$line${list:+$newline}$list; done <"$change/paths"
 for_each_entry check_entry

@@ -25,15 +25,20 @@ open_change() {
   while IFS= read -r entry; do earlier=$earlier$entry$newline number=${entry%% *}; done <"$change/paths"
 }
 
+is_being_undone() { [ -e "$1/undoing" ] && [ -n "$(find "$1/undoing" -mtime -1)" ]; }
+
+# A change is renamed before it is deleted, so that an undo never copies a half-deleted tree.
 remove_expired() {
   set --
   for other in "$store"/*.*.*; do
     saved_at=${other##*/} && saved_at=${saved_at#*.}
     case $saved_at in *[!0-9.]*) continue ;; esac
-    [ "${saved_at%.*}" -ge "$oldest" ] || set -- "$@" "$other"
+    [ "${saved_at%.*}" -ge "$oldest" ] || is_being_undone "$other" || set -- "$@" "$other"
   done
-  [ $# = 0 ] || discard "$@"
-}
+  [ $# != 0 ] || return 0
+  mkdir -p "$store/expired" && mv "$@" "$store/expired/" && set --
+  discard "$store/expired" "$@"
+} 2>/dev/null
 
 make_room() {
   if [ -n "$change" ]; then
@@ -66,7 +71,8 @@ save_entry() {
 # Saves all that was chosen, or else nothing, and says which. It fails in the second case.
 save_chosen() {
   [ -n "$chosen$hindrance" ] || return 0
-  ! is_own_store || remove_expired
+  # An undo removes nothing, since the person may want an older change back next.
+  [ -n "${restoring-}" ] || ! is_own_store || remove_expired
   measure
   umask 077
   first=$number lines=''
