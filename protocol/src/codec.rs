@@ -68,7 +68,7 @@ pub async fn receive<T: DeserializeOwned>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::wire::{Hello, Request, ToDaemon};
+    use crate::wire::{Answer, Hello, Request, ToDaemon, ToShim};
 
     #[tokio::test]
     async fn messages_survive_and_cut_ones_are_errors() {
@@ -115,5 +115,14 @@ mod tests {
     fn the_handshake_never_changes() {
         let hello = Hello { wire: 1, version: "0.1.0".into(), stop: true };
         assert_eq!(encode(&hello).unwrap(), b"\0\0\0\x08\x01\x050.1.0\x01");
+    }
+
+    #[test]
+    fn the_question_for_the_status_and_its_answer_never_change() {
+        let question = ToDaemon::Call { id: 0, request: Request::Status };
+        assert_eq!(encode(&question).unwrap(), b"\0\0\0\x03\x01\0\x01");
+        let answer = Answer { text: "a".into(), fields: Some("{}".into()), is_error: false };
+        let frame = encode(&ToShim::Answer { id: 0, answer }).unwrap();
+        assert_eq!(frame, b"\0\0\0\x09\x01\0\x01a\x01\x02{}\0");
     }
 }

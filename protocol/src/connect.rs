@@ -11,7 +11,7 @@ use tokio::process::Child;
 use tokio::time::{Instant, sleep, timeout};
 
 pub use crate::handshake::HANDSHAKE_TIME;
-use crate::handshake::{greet, greet_if_running, is_locked};
+use crate::handshake::{Greeted, greet, greet_if_running, is_locked};
 use crate::paths::{self, Paths};
 use crate::programs::spawn_daemon;
 pub use crate::programs::{
@@ -35,21 +35,8 @@ pub async fn running_daemon(paths: &Paths) -> io::Result<Option<Hello>> {
 }
 
 /// Connects to the tool socket if a daemon runs. It starts nothing.
-///
-/// Use the connection only to ask for the status. The daemon may be an older one, which would
-/// ignore the arguments that it does not know. Calls go through [`or_start`].
 pub async fn if_running(socket: &Path) -> io::Result<Option<UnixStream>> {
-    let Some(greeted) = greet_if_running(socket, &Hello::ours()).await? else { return Ok(None) };
-    if !greeted.daemon.has_older_tool_wire() {
-        return greeted.into_compatible().map(Some);
-    }
-    // An older daemon hangs up on our wire version, so we connect again with its own.
-    let hello = Hello { wire: greeted.daemon.wire, ..Hello::ours() };
-    match greet_if_running(socket, &hello).await? {
-        Some(again) if again.daemon.wire == hello.wire => Ok(Some(again.socket)),
-        Some(again) => again.into_compatible().map(Some),
-        None => Ok(None),
-    }
+    greet_if_running(socket, &Hello::ours()).await?.map(Greeted::into_compatible).transpose()
 }
 
 /// Stops a daemon of any version and waits until it is gone. Gives false if none was running.
@@ -76,7 +63,7 @@ pub async fn or_start(paths: &Paths, socket: &Path) -> io::Result<UnixStream> {
         if !was_upgraded(&running.version).await {
             return greeted.into_compatible();
         }
-        match activity(paths, &running.version).await {
+        match activity(paths, running).await {
             Activity::Gone => {}
             Activity::Idle => {
                 stop(paths).await?;
@@ -156,8 +143,9 @@ enum Activity {
     Busy(&'static str),
 }
 
-async fn activity(paths: &Paths, version: &str) -> Activity {
-    let status = match timeout(HANDSHAKE_TIME, status(paths)).await {
+async fn activity(paths: &Paths, running: &Hello) -> Activity {
+    let version = running.version.as_str();
+    let status = match timeout(HANDSHAKE_TIME, status(paths, running.wire)).await {
         Ok(Ok(Some(status))) => status,
         Ok(Ok(None)) => return Activity::Gone,
         // The daemon may have exited in the middle of the question.
@@ -177,9 +165,13 @@ async fn activity(paths: &Paths, version: &str) -> Activity {
     }
 }
 
-async fn status(paths: &Paths) -> io::Result<Option<Status>> {
-    let Some(mut socket) = if_running(&paths.tool_socket()).await? else { return Ok(None) };
-    ask::status(&mut socket).await.map(Some)
+/// A daemon hangs up on any wire version but its own, so the hello names that one.
+async fn status(paths: &Paths, wire: u32) -> io::Result<Option<Status>> {
+    let hello = Hello { wire, ..Hello::ours() };
+    let Some(mut greeted) = greet_if_running(&paths.tool_socket(), &hello).await? else {
+        return Ok(None);
+    };
+    ask::status(&mut greeted.socket).await.map(Some)
 }
 
 /// Whether the daemon of this version no longer listens.
@@ -194,7 +186,7 @@ async fn has_left(paths: &Paths, version: &str) -> bool {
 fn not_replaced(version: &str, reason: &str) -> io::Error {
     io::Error::other(format!(
         "the running sshmcpd {version} is too old for this program ({VERSION}), and was not \
-         replaced because {reason}. Try again once it is idle; `ssh-mcp status` shows its work. \
+         replaced because {reason}. Try again once it is idle. \
          Or have the person run `sshmcpd stop`, which ends its tunnels and waiting requests, and \
          gives running commands {} s to finish",
         DRAIN_TIME.as_secs()

@@ -26,11 +26,18 @@ impl Greeted {
         if self.daemon.wire == WIRE {
             return Ok(self.socket);
         }
-        Err(io::Error::other(format!(
-            "this program is version {VERSION} and cannot talk to the running sshmcpd {}. Install the same \
-             version of ssh-mcp and sshmcpd, run `sshmcpd stop`, and restart the MCP client",
-            self.daemon.version
-        )))
+        let running = &self.daemon.version;
+        Err(io::Error::other(if self.daemon.wire > WIRE {
+            format!(
+                "the running sshmcpd {running} is newer than this program ({VERSION}). Restart the \
+                 MCP client or the window, so that it starts the new program"
+            )
+        } else {
+            format!(
+                "the running sshmcpd {running} is too old for this program ({VERSION}). Install the \
+                 same version of both programs, and run `sshmcpd stop`"
+            )
+        }))
     }
 }
 

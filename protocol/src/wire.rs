@@ -1,6 +1,6 @@
 //! Messages on the tool socket. None of them approves anything.
 
-use std::ops::RangeInclusive;
+use std::io;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -9,11 +9,7 @@ use crate::paths;
 
 /// Raised whenever a message after [`Hello`] changes shape on either socket, or a tool gains an
 /// argument that an older daemon must not ignore.
-pub const WIRE: u32 = 2;
-
-/// The wire versions in which the tool socket's messages have their current shape. The daemon
-/// serves a shim of any of them, and a client can ask a daemon of any of them for its status.
-const TOOL_SOCKET_WIRES: RangeInclusive<u32> = 1..=WIRE;
+pub const WIRE: u32 = 3;
 
 /// The first frame each way. Its shape never changes, so any version can stop any other.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,11 +24,6 @@ impl Hello {
     pub fn ours() -> Self {
         Self { wire: WIRE, version: crate::VERSION.to_owned(), stop: false }
     }
-
-    /// Whether the sender has an older wire version with the same messages on the tool socket.
-    pub fn has_older_tool_wire(&self) -> bool {
-        self.wire != WIRE && TOOL_SOCKET_WIRES.contains(&self.wire)
-    }
 }
 
 pub const DESKTOP_VARIABLES: [&str; 6] =
@@ -41,24 +32,27 @@ pub const DESKTOP_VARIABLES: [&str; 6] =
 /// The variable that says who reads a session's answers.
 pub const AUDIENCE_VARIABLE: &str = "SSH_MCP_AUDIENCE";
 
-/// Who reads a session's answers. It changes defaults, and never what the gate allows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Who reads a session's answers. It decides their form, and whether secrets are masked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[strum(ascii_case_insensitive)]
 pub enum Audience {
-    /// Everything is as it was in 0.1.0.
     Program,
+    #[default]
     Model,
 }
 
 impl Audience {
-    pub fn named(name: Option<&str>) -> Self {
-        match name {
-            Some(name) if name.trim().eq_ignore_ascii_case("model") => Self::Model,
-            _ => Self::Program,
+    /// The one that this process's environment names, if it names any.
+    pub fn from_environment() -> io::Result<Option<Self>> {
+        let value = std::env::var_os(AUDIENCE_VARIABLE).unwrap_or_default();
+        match value.to_string_lossy().trim() {
+            "" => Ok(None),
+            name => name.parse().map(Some).map_err(|_| {
+                io::Error::other(format!(
+                    "{AUDIENCE_VARIABLE} is {name:?}; it must be `model` or `program`, or left out"
+                ))
+            }),
         }
-    }
-
-    pub fn of_this_process() -> Self {
-        Self::named(std::env::var(AUDIENCE_VARIABLE).ok().as_deref())
     }
 }
 
@@ -66,39 +60,37 @@ impl Audience {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionInfo {
     pub client: String,
+    pub audience: Audience,
     pub directory: PathBuf,
     pub agent_socket: Option<PathBuf>,
     pub profiles_file: Option<PathBuf>,
-    /// The variables that locate the person's display or tmux, and also the client's `PATH` and
-    /// audience. They travel here so that this message keeps the shape that older shims send.
+    /// The client's `PATH`, for proxy commands.
+    pub search_path: String,
+    /// The variables that locate the person's display or tmux.
     pub desktop: Vec<(String, String)>,
     /// The caller has no deadline, so a call waits for as long as its request lives.
     pub patient: bool,
 }
 
 impl SessionInfo {
-    pub fn of_this_process(client: String, patient: bool) -> Self {
+    /// For a client that gives up on a call after some time.
+    pub fn of_this_process(client: String, audience: Audience) -> Self {
         Self {
             client,
+            audience,
             directory: std::env::current_dir().unwrap_or_default(),
             agent_socket: paths::from_environment("SSH_AUTH_SOCK"),
             profiles_file: paths::from_environment("SSH_PROFILES_FILE"),
-            desktop: DESKTOP_VARIABLES
-                .into_iter()
-                .chain(["PATH", AUDIENCE_VARIABLE])
-                .filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)))
-                .collect(),
-            patient,
+            search_path: std::env::var("PATH").unwrap_or_default(),
+            desktop: desktop_of_this_process(),
+            patient: false,
         }
     }
+}
 
-    pub fn variable(&self, name: &str) -> Option<&str> {
-        self.desktop.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
-    }
-
-    pub fn audience(&self) -> Audience {
-        Audience::named(self.variable(AUDIENCE_VARIABLE))
-    }
+pub fn desktop_of_this_process() -> Vec<(String, String)> {
+    let with_value = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
+    DESKTOP_VARIABLES.into_iter().filter_map(with_value).collect()
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -117,22 +109,15 @@ pub enum ToDaemon {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     /// `arguments` is JSON.
-    Tool {
-        name: String,
-        arguments: String,
-    },
+    Tool { name: String, arguments: String },
+    /// Like [`Hello`], it and its answer never change, so any version can ask any other if it is idle.
     Status,
     /// What the gate makes of a command on a host. Runs nothing of it.
-    Check {
-        profile: String,
-        command: String,
-    },
+    Check { profile: String, command: String },
     /// The session's profiles as JSON, with no secret.
     Profiles,
     /// Removes the remembered answers with these ids, and lists the rest as JSON.
-    Answers {
-        forget: Vec<u64>,
-    },
+    Answers { forget: Vec<u64> },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

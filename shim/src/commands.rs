@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::text::{printable_json, printable_lines};
-use ssh_mcp_protocol::wire::Request;
+use ssh_mcp_protocol::wire::{Audience, Request, SessionInfo};
 use ssh_mcp_protocol::{ask, connect};
 
 use crate::backpressure::Backpressure;
@@ -25,12 +25,6 @@ pub async fn status(paths: &Paths, json: bool) -> anyhow::Result<ExitCode> {
         Some(fields) if json => print_line(&printable_json(&fields))?,
         _ => print_line(&answer.text)?,
     }
-    if !json
-        && let Ok(Some(daemon)) = connect::running_daemon(paths).await
-        && daemon.has_older_tool_wire()
-    {
-        print_line(offline::OUTDATED)?;
-    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -40,6 +34,7 @@ pub async fn call(
     mut arguments: String,
     json: bool,
 ) -> anyhow::Result<ExitCode> {
+    let audience = Audience::from_environment()?.unwrap_or(Audience::Program);
     if arguments == "-" {
         arguments = io::read_to_string(io::stdin()).context("cannot read the arguments")?;
     }
@@ -52,9 +47,11 @@ pub async fn call(
     let answer = match offline::answer(&paths, &request).await {
         Some(answer) => answer,
         None => {
-            Link::new(paths, true, Backpressure::default())
-                .call(|| "ssh-mcp call".to_owned(), request, report)
-                .await
+            let session = || SessionInfo {
+                patient: true,
+                ..SessionInfo::of_this_process("ssh-mcp call".to_owned(), audience)
+            };
+            Link::new(paths, Backpressure::default()).call(session, request, report).await
         }
     };
     let code = if answer.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS };

@@ -70,24 +70,23 @@ async fn route_replies(reader: OwnedReadHalf, calls: Calls, backpressure: Backpr
 
 pub struct Link {
     paths: Paths,
-    patient: bool,
     backpressure: Backpressure,
     connection: Mutex<Option<Connection>>,
 }
 
 impl Link {
-    pub fn new(paths: Paths, patient: bool, backpressure: Backpressure) -> Self {
-        Self { paths, patient, backpressure, connection: Mutex::new(None) }
+    pub fn new(paths: Paths, backpressure: Backpressure) -> Self {
+        Self { paths, backpressure, connection: Mutex::new(None) }
     }
 
     /// Makes one call. Dropping the future cancels it in the daemon.
     pub async fn call<Reported: Future<Output = ()>>(
         &self,
-        client: impl FnOnce() -> String,
+        session: impl FnOnce() -> SessionInfo,
         request: Request,
         mut report: impl FnMut(Progress) -> Reported,
     ) -> Answer {
-        let mut call = match self.send(client, request).await {
+        let mut call = match self.send(session, request).await {
             Ok(call) => call,
             Err(error) => return Answer::error(format!("nothing ran: {error}")),
         };
@@ -103,17 +102,17 @@ impl Link {
         }
     }
 
-    async fn send(&self, client: impl FnOnce() -> String, request: Request) -> io::Result<Call> {
+    async fn send(
+        &self,
+        session: impl FnOnce() -> SessionInfo,
+        request: Request,
+    ) -> io::Result<Call> {
         let mut slot = self.connection.lock().await;
         let connection = match &mut *slot {
             Some(connection) if connection.is_open().await => connection,
             slot => {
                 let socket = connect::or_start(&self.paths, &self.paths.tool_socket()).await?;
-                slot.insert(Connection::open(
-                    socket,
-                    SessionInfo::of_this_process(client(), self.patient),
-                    self.backpressure.clone(),
-                )?)
+                slot.insert(Connection::open(socket, session(), self.backpressure.clone())?)
             }
         };
         connection.last_id += 1;

@@ -16,7 +16,7 @@ use ssh_mcp_protocol::catalogue::{self, ToolHint};
 use ssh_mcp_protocol::codec::MAX_MESSAGE_BYTES;
 use ssh_mcp_protocol::notes::Notes;
 use ssh_mcp_protocol::paths::Paths;
-use ssh_mcp_protocol::wire::{Answer, Audience, Progress, Request};
+use ssh_mcp_protocol::wire::{Answer, Audience, Progress, Request, SessionInfo};
 use ssh_mcp_protocol::{VERSION, connect};
 
 use crate::backpressure::Backpressure;
@@ -24,6 +24,7 @@ use crate::link::Link;
 use crate::{instructions, offline, resources};
 
 pub async fn serve(paths: Paths) -> anyhow::Result<ExitCode> {
+    let audience = Audience::from_environment()?.unwrap_or(Audience::Model);
     let (input, output) = rmcp::transport::io::stdio_pipes();
     let backpressure = Backpressure::default();
     let output = backpressure.watching(output);
@@ -31,11 +32,7 @@ pub async fn serve(paths: Paths) -> anyhow::Result<ExitCode> {
     // error that explains itself.
     let transport =
         AsyncRwTransport::new_server(input, output).with_max_line_length(4 * MAX_MESSAGE_BYTES);
-    let server = Server {
-        link: Link::new(paths.clone(), false, backpressure),
-        paths,
-        audience: Audience::of_this_process(),
-    };
+    let server = Server { link: Link::new(paths.clone(), backpressure), paths, audience };
     match server.serve(transport).await {
         Ok(service) => {
             service.waiting().await?;
@@ -58,6 +55,11 @@ impl Server {
             Audience::Program => &catalogue::TOOLS,
             Audience::Model => &catalogue::MODEL_TOOLS,
         }
+    }
+
+    fn session(&self, context: &RequestContext<RoleServer>) -> SessionInfo {
+        let client = context.client_info().map_or("unnamed client".into(), |client| client.name);
+        SessionInfo::of_this_process(client, self.audience)
     }
 }
 
@@ -97,7 +99,7 @@ impl ServerHandler for Server {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let uri = request.uri;
         let document =
-            resources::read(&uri, &self.paths, &self.link, || client_name(&context)).await?;
+            resources::read(&uri, &self.paths, &self.link, || self.session(&context)).await?;
         let contents =
             ResourceContents::text(document.text, uri).with_mime_type(document.media_type);
         Ok(ReadResourceResult::new(vec![contents]).into())
@@ -130,7 +132,7 @@ impl ServerHandler for Server {
             }
         };
         let answer = tokio::select! {
-            answer = self.link.call(|| client_name(&context), request, report) => answer,
+            answer = self.link.call(|| self.session(&context), request, report) => answer,
             () = context.ct.cancelled() => Answer::error("cancelled"),
         };
         Ok(to_result(answer).into())
@@ -157,13 +159,6 @@ impl ProgressNotifications {
         notification.total = progress.count.map(|(_, total)| (total as f64).max(self.reached));
         notification.message = Some(progress.message);
         Some(notification)
-    }
-}
-
-fn client_name(context: &RequestContext<RoleServer>) -> String {
-    match context.client_info() {
-        Some(client) => client.name,
-        None => "unnamed client".to_owned(),
     }
 }
 

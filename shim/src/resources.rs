@@ -5,7 +5,7 @@ use rmcp::model::Resource;
 use serde_json::json;
 use ssh_mcp_protocol::notes::{CAVEAT, Notes};
 use ssh_mcp_protocol::paths::Paths;
-use ssh_mcp_protocol::wire::Request;
+use ssh_mcp_protocol::wire::{Request, SessionInfo};
 
 use crate::link::Link;
 
@@ -35,11 +35,11 @@ pub async fn read(
     uri: &str,
     paths: &Paths,
     link: &Link,
-    client: impl FnOnce() -> String,
+    session: impl FnOnce() -> SessionInfo,
 ) -> Result<Document, ErrorData> {
     match uri {
         HOSTS | SUDO_PROXY_HOSTS => hosts(paths),
-        PROFILES => profiles(link, client).await,
+        PROFILES => profiles(link, session).await,
         EXAMPLE => Ok(Document { text: include_str!("example.md").into(), media_type: MARKDOWN }),
         _ => Err(ErrorData::resource_not_found(format!("there is no resource {uri:?}"), None)),
     }
@@ -53,9 +53,12 @@ fn hosts(paths: &Paths) -> Result<Document, ErrorData> {
     Ok(Document { text, media_type: JSON })
 }
 
-async fn profiles(link: &Link, client: impl FnOnce() -> String) -> Result<Document, ErrorData> {
+async fn profiles(
+    link: &Link,
+    session: impl FnOnce() -> SessionInfo,
+) -> Result<Document, ErrorData> {
     let ignore_progress = |_| std::future::ready(());
-    let answer = link.call(client, Request::Profiles, ignore_progress).await;
+    let answer = link.call(session, Request::Profiles, ignore_progress).await;
     if answer.is_error {
         return Err(ErrorData::internal_error(answer.text, None));
     }

@@ -10,6 +10,7 @@ mod audit;
 mod clients;
 mod connections;
 mod consent;
+mod defaults;
 mod demo;
 mod doctor;
 mod everyday;

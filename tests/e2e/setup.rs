@@ -86,16 +86,7 @@ async fn an_entry_of_ours_keeps_its_name_and_settings_and_gets_the_new_path() {
     old.iter().for_each(|(name, text)| drop(rig.write(name, text)));
     setup(&rig, &["--client", "claude-code", "--client", "codex"]).await;
     for (name, text) in old {
-        // An object that gains a member is laid out afresh, so white space is left out.
-        let compact = |text: &str| text.split_whitespace().collect::<String>();
-        let mut new = compact(&rig.read(name));
-        if name.contains("codex") {
-            assert_has(&new, ",tool_timeout_sec=3600");
-            new = new.replace(",tool_timeout_sec=3600", "");
-        }
-        let added = [r#","SSH_MCP_AUDIENCE":"model""#, r#",SSH_MCP_AUDIENCE="model""#];
-        let (before, after) = added.iter().find_map(|added| new.split_once(added)).expect(&new);
-        assert_eq!(format!("{before}{after}"), compact(&text.replace("/old/ssh-mcp", &shim())));
+        assert_eq!(rig.read(name), text.replace("/old/ssh-mcp", &shim()));
     }
 }
 

@@ -25,15 +25,15 @@ pub fn program(name: &str) -> PathBuf {
 }
 
 impl Rig {
-    /// With one profile, `h`.
+    /// With one profile, `h`. Its sessions are a program's, so that answers have fields to check.
     pub fn with(profile: Value) -> Self {
         Self::new(json!({"profiles": {"h": profile}}))
     }
 
-    /// The same, for sessions that a model reads.
-    pub fn for_model(profile: Value) -> Self {
+    /// The same as a new user has it: no variable names the audience, so sessions are a model's.
+    pub fn plain(profile: Value) -> Self {
         let mut rig = Self::with(profile);
-        rig.set_variable("SSH_MCP_AUDIENCE", "model");
+        rig.environment.retain(|(name, _)| name != "SSH_MCP_AUDIENCE");
         rig
     }
 
@@ -45,6 +45,7 @@ impl Rig {
             ("PATH", format!("{}:/usr/bin:/bin", at("bin"))),
             ("HOME", at("home")),
             ("SSH_MCP_HOME", at("ssh-mcp")),
+            ("SSH_MCP_AUDIENCE", "program".into()),
             ("SSH_MCP_LOG_LEVEL", "debug".into()),
         ];
         let rig = Self {

@@ -60,7 +60,7 @@ impl Session {
     }
 
     pub fn is_for_model(&self) -> bool {
-        self.info.audience() == Audience::Model
+        self.info.audience == Audience::Model
     }
 
     /// Counts an answer of this size as unread for as long as `sending` takes.

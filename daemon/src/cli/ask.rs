@@ -2,14 +2,15 @@
 
 use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::status::Status;
-use ssh_mcp_protocol::wire::{AUDIENCE_VARIABLE, Answer, Request, SessionInfo, ToDaemon};
+use ssh_mcp_protocol::wire::{Answer, Audience, Request, SessionInfo, ToDaemon};
 use ssh_mcp_protocol::{ask, codec, connect};
 
 /// A command's answers are read by this program, whatever the environment says.
 pub fn session(command: &str) -> SessionInfo {
-    let mut session = SessionInfo::of_this_process(command.to_owned(), true);
-    session.desktop.retain(|(name, _)| name != AUDIENCE_VARIABLE);
-    session
+    SessionInfo {
+        patient: true,
+        ..SessionInfo::of_this_process(command.to_owned(), Audience::Program)
+    }
 }
 
 /// Opens a session and sends `request` in it. Starts the daemon if none runs.

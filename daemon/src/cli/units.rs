@@ -71,7 +71,7 @@ pub async fn steps_to_install(paths: &Paths) -> anyhow::Result<Vec<Step>> {
     }
     // A daemon that is already running is left alone, so that it keeps its sessions. systemd
     // starts the next one.
-    let no_daemon_runs = matches!(connect::if_running(&paths.tool_socket()).await, Ok(None));
+    let no_daemon_runs = matches!(connect::running_daemon(paths).await, Ok(None));
     if no_daemon_runs && !is_socket_active().await {
         steps.push(Step::Systemctl(&["start", SOCKET]));
     }

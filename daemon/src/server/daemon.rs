@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use ssh_mcp_protocol::VERSION;
 use ssh_mcp_protocol::paths::{MAX_SOCKET_DIRECTORY_BYTES, Paths};
 use ssh_mcp_protocol::status::{FileInUse, Status};
-use ssh_mcp_protocol::wire::{AUDIENCE_VARIABLE, SessionInfo};
+use ssh_mcp_protocol::wire::SessionInfo;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -23,7 +23,6 @@ use crate::inbox::Inbox;
 use crate::masking::Vault;
 use crate::ssh::Hosts;
 use crate::support::threads::off_thread;
-use crate::support::wording::headline;
 
 pub struct Daemon {
     pub paths: Paths,
@@ -139,15 +138,10 @@ impl Daemon {
             hosts: self.gate.hosts.statuses(),
             tunnels: sessions.iter().flat_map(|session| session.open_tunnels()).collect(),
             waiting: self.inbox.waiting(),
-            warnings: [
-                pause,
-                self.log.warning(),
-                self.gate.answers.fault(),
-                audience_warning(&sessions),
-            ]
-            .into_iter()
-            .flatten()
-            .collect(),
+            warnings: [pause, self.log.warning(), self.gate.answers.fault()]
+                .into_iter()
+                .flatten()
+                .collect(),
             files: profiles
                 .chain(others)
                 .map(|(role, path)| FileInUse {
@@ -157,18 +151,6 @@ impl Daemon {
                 .collect(),
         }
     }
-}
-
-/// Names an agent's client that has not said who reads its answers.
-fn audience_warning(sessions: &[Arc<Session>]) -> Option<String> {
-    const AGENTS: [&str; 6] =
-        ["claude", "codex", "cursor", "gemini", "visual studio code", "windsurf"];
-    let is_agent = |client: &str| AGENTS.iter().any(|agent| client.to_lowercase().contains(agent));
-    let mut clients = sessions.iter().map(|session| &session.info);
-    let info = clients
-        .find(|info| is_agent(&info.client) && info.variable(AUDIENCE_VARIABLE).is_none())?;
-    let client = headline(&info.client, 40);
-    Some(format!("{client} lacks {AUDIENCE_VARIABLE}=model; run `sshmcpd setup`, and restart it"))
 }
 
 fn control_directory(paths: &Paths, settings: &Settings) -> PathBuf {

@@ -106,14 +106,13 @@ async fn serve_connection(
     connect::check_peer(&socket)?;
     let received = timeout(HANDSHAKE_TIME, codec::receive::<Hello>(&mut socket)).await?;
     let Some(client) = received? else { return Ok(()) };
-    let wire = wire_for(&client, kind);
-    codec::send(&mut socket, &Hello { wire, ..Hello::ours() }).await?;
+    codec::send(&mut socket, &Hello::ours()).await?;
     if client.stop {
         daemon.stopping.cancel();
         // The socket stays open until the process exits, which is what the client waits for.
         return std::future::pending().await;
     }
-    if client.wire != wire {
+    if client.wire != WIRE {
         let reason = format!("it speaks the protocol of version {:?}", client.version);
         return Err(io::Error::other(reason));
     }
@@ -121,11 +120,6 @@ async fn serve_connection(
         SocketKind::Tool => tool_socket::serve(daemon, socket).await,
         SocketKind::Window => window_socket::serve(daemon, socket).await,
     }
-}
-
-/// The wire version to answer with. A shim that started before an upgrade accepts only its own.
-fn wire_for(client: &Hello, kind: SocketKind) -> u32 {
-    if kind == SocketKind::Tool && client.has_older_tool_wire() { client.wire } else { WIRE }
 }
 
 /// Lets the running calls finish, and cancels those that take too long.

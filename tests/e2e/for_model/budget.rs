@@ -12,7 +12,7 @@ async fn a_model_gets_text_alone_and_a_program_gets_what_it_always_did() {
     scene.client.call("ssh_plan", call).await.ok().says("no such argument: retries, why");
 
     let mut shim = scene.rig.command("ssh-mcp");
-    shim.env_remove("SSH_MCP_AUDIENCE");
+    shim.env("SSH_MCP_AUDIENCE", "program");
     let program = Client::start(shim, false).await;
     assert_eq!(program.service.list_all_tools().await.unwrap().len(), tools.len() - 1);
     let reply = program.exec("cat .env; echo '[[secret:0123456789ab]]'; seq 20000").await;

@@ -19,7 +19,7 @@ impl Scene {
     async fn new() -> Self {
         let account = Account::new().await;
         account.run(&format!("printf 'PORT=80\\nDB_PASSWORD={PASSWORD}\\n' >.env")).await;
-        let rig = Rig::for_model(account.sudo_profile(json!({"approval": "never"})));
+        let rig = Rig::plain(account.sudo_profile(json!({"approval": "never"})));
         Self { client: rig.client().await, rig, account }
     }
 

@@ -1,7 +1,6 @@
 //! What release 0.1.0 stored, offered and sent must still work with the current programs.
 
 mod commands;
-mod frames;
 mod old_daemon;
 mod sandbox;
 mod stored;

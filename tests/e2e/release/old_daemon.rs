@@ -1,22 +1,35 @@
-//! The current programs, while a daemon of the release still runs. A mock plays its recorded frames.
+//! The current programs, while an older daemon still runs. A mock stands in for it.
 
 use std::fs::{self, File};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use ssh_mcp_protocol::paths::{self, Paths};
-use ssh_mcp_protocol::wire::{Hello, Request, ToDaemon};
+use ssh_mcp_protocol::status::Status;
+use ssh_mcp_protocol::wire::{Answer, Hello, Request, ToDaemon, ToShim};
 use ssh_mcp_protocol::{VERSION, codec};
 use ssh_mcp_tests::*;
-use tokio::io::AsyncWriteExt;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::task::JoinHandle;
 
-use super::frames::Recording;
+const OLD_WIRE: u32 = 2;
+
+/// The part of a status that shows this kind of work.
+fn work(kind: &str) -> Value {
+    let host =
+        json!({"profiles": [], "address": "", "state": "", "busy_shells": 1, "idle_shells": 0});
+    let tunnel = json!({"session": 1, "profile": "web", "local_port": 1, "remote": ""});
+    match kind {
+        "command" => json!({"hosts": [host]}),
+        "request" => json!({"waiting": [{"host": "web", "summary": "", "seconds": 1}]}),
+        "tunnel" => json!({"tunnels": [tunnel]}),
+        _ => json!({}),
+    }
+}
 
 #[derive(Default)]
 struct State {
-    /// The recording whose status it gives. With none, it hangs up on the question.
+    /// The kind of work that its status shows. With none, it hangs up on the question.
     status: Option<&'static str>,
     /// Every message but the status request.
     calls: Vec<ToDaemon>,
@@ -84,17 +97,21 @@ async fn listen(listener: UnixListener, state: Arc<Mutex<State>>, paths: Paths) 
 /// The real daemon hangs up on another wire version. This one reads on, to catch a stray call.
 async fn serve(mut socket: UnixStream, state: Arc<Mutex<State>>, paths: Paths) {
     let Ok(Some(hello)) = codec::receive::<Hello>(&mut socket).await else { return };
-    let _ = socket.write_all(&Recording::named("call").daemon[0]).await;
+    let ours = Hello { wire: OLD_WIRE, version: "0.2.0".into(), stop: false };
+    let _ = codec::send(&mut socket, &ours).await;
     if hello.stop {
         return exit(&state, &paths);
     }
     while let Ok(Some(message)) = codec::receive::<ToDaemon>(&mut socket).await {
-        if hello.wire != 1 || message != (ToDaemon::Call { id: 0, request: Request::Status }) {
+        if hello.wire != OLD_WIRE || message != (ToDaemon::Call { id: 0, request: Request::Status })
+        {
             state.lock().calls.push(message);
             continue;
         }
         let Some(name) = state.lock().status else { return };
-        let _ = socket.write_all(&Recording::named(name).daemon[1]).await;
+        let idle = json!(Status { version: ours.version.clone(), ..Status::default() });
+        let answer = Answer::new("").with_fields(&merged(idle, work(name)));
+        let _ = codec::send(&mut socket, &ToShim::Answer { id: 0, answer }).await;
     }
 }
 
@@ -109,7 +126,7 @@ async fn list_profiles(client: &Client) -> Reply {
 #[tokio::test]
 async fn an_idle_one_is_replaced_and_gets_no_call() {
     let rig = new_rig();
-    let old = OldDaemon::start(&rig, Some("status_idle"));
+    let old = OldDaemon::start(&rig, Some("idle"));
     list_profiles(&rig.client().await).await.ok();
     old.assert_stopped_and_uncalled();
     assert_eq!(rig.status().await["version"], VERSION);
@@ -121,16 +138,16 @@ async fn a_busy_one_is_left_alone_until_it_is_idle() {
     let old = OldDaemon::start(&rig, None);
     let client = rig.client().await;
     for (status, reason) in [
-        (Some("status_running_command"), "running a command"),
-        (Some("status_waiting_request"), "waits for approval"),
-        (Some("status_tunnel"), "tunnel open"),
+        (Some("command"), "running a command"),
+        (Some("request"), "waits for approval"),
+        (Some("tunnel"), "tunnel open"),
         (None, "did not say whether it is idle"),
     ] {
         old.state.lock().status = status;
         list_profiles(&client).await.fails("nothing ran").says(reason).says("`sshmcpd stop`");
         old.assert_running_and_uncalled();
     }
-    old.state.lock().status = Some("status_idle");
+    old.state.lock().status = Some("idle");
     list_profiles(&client).await.ok();
     old.assert_stopped_and_uncalled();
 }
@@ -138,10 +155,10 @@ async fn a_busy_one_is_left_alone_until_it_is_idle() {
 #[tokio::test]
 async fn a_new_window_waits_for_it_to_be_idle_too() {
     let rig = new_rig();
-    let old = OldDaemon::start(&rig, Some("status_tunnel"));
+    let old = OldDaemon::start(&rig, Some("tunnel"));
     Window::open(&rig).shows("is too old").await;
     old.assert_running_and_uncalled();
-    old.state.lock().status = Some("status_idle");
+    old.state.lock().status = Some("idle");
     let _window = rig.window().await;
     old.assert_stopped_and_uncalled();
 }
@@ -149,8 +166,8 @@ async fn a_new_window_waits_for_it_to_be_idle_too() {
 #[tokio::test]
 async fn it_is_left_alone_if_only_the_shim_was_upgraded() {
     let rig = new_rig();
-    let old = OldDaemon::start(&rig, Some("status_idle"));
-    rig.install("sshmcpd", "#!/bin/sh\necho sshmcpd 0.1.0\n");
+    let old = OldDaemon::start(&rig, Some("idle"));
+    rig.install("sshmcpd", "#!/bin/sh\necho sshmcpd 0.2.0\n");
     let mut copy = tokio::process::Command::new("cp");
     assert!(copy.arg(program("ssh-mcp")).arg(rig.path("bin")).status().await.unwrap().success());
     let mut shim = std::process::Command::new(rig.path("bin/ssh-mcp"));
@@ -161,19 +178,25 @@ async fn it_is_left_alone_if_only_the_shim_was_upgraded() {
 }
 
 #[tokio::test]
-async fn status_describes_it_and_stop_stops_it() {
+async fn status_says_what_to_restart_and_stop_stops_it() {
     let rig = new_rig();
-    let old = OldDaemon::start(&rig, Some("status_tunnel"));
+    let old = OldDaemon::start(&rig, Some("tunnel"));
     let (code, text) = rig.run("ssh-mcp", &["status"]).await;
-    assert_eq!(code, 0, "{text}");
-    let reply = rig.client().await.tool("status", json!({})).await.ok();
-    for words in ["sshmcpd 0.1.0 is running", "through web", "too old"] {
-        assert_has(&text, words);
-        assert_has(&reply.text, words);
-    }
-    assert_eq!(rig.status().await["version"], "0.1.0");
+    assert_eq!(code, 1, "{text}");
+    assert_has(&text, "sshmcpd 0.2.0 is too old");
+    assert_has(&text, "`sshmcpd stop`");
     old.assert_running_and_uncalled();
 
     assert_eq!(rig.run("sshmcpd", &["stop"]).await, (0, "sshmcpd has stopped\n".into()));
     old.assert_stopped_and_uncalled();
+}
+
+#[tokio::test]
+async fn an_older_shim_gets_the_daemons_version_and_no_service() {
+    let rig = new_rig();
+    list_profiles(&rig.client().await).await.ok();
+    let mut socket = UnixStream::connect(rig.paths().tool_socket()).await.unwrap();
+    codec::send(&mut socket, &Hello { wire: OLD_WIRE, ..Hello::ours() }).await.unwrap();
+    assert_eq!(codec::receive(&mut socket).await.unwrap(), Some(Hello::ours()));
+    assert_eq!(codec::receive::<Hello>(&mut socket).await.unwrap(), None);
 }

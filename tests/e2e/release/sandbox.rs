@@ -2,13 +2,11 @@
 
 use ssh_mcp_tests::*;
 
-use super::frames::start_daemon;
-
 /// From inside the namespace the daemon has no pid, but its uid is still known.
 #[tokio::test]
 async fn a_shim_in_its_own_pid_namespace_reaches_the_daemon() {
     let rig = Rig::new(json!({"profiles": {}}));
-    start_daemon(&rig).await;
+    rig.client().await.tool("ssh_monitor", json!({"action": "list"})).await.ok();
     let mut unshare = tokio::process::Command::new("unshare");
     unshare.args(["--pid", "--fork"]).arg(program("ssh-mcp")).arg("status");
     let output = unshare.env_clear().envs(rig.environment.clone()).output().await.unwrap();

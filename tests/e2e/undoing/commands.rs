@@ -108,7 +108,7 @@ async fn saving_leaves_the_commands_input_output_and_status_alone() {
 async fn only_a_model_gets_saving_by_default() {
     let account = Account::new().await;
     let profile = account.profile(json!({"approval": "never"}));
-    let (program, model) = (Rig::with(profile.clone()), Rig::for_model(profile));
+    let (program, model) = (Rig::with(profile.clone()), Rig::plain(profile));
     let (program, model) = (program.client().await, model.client().await);
     for (client, extra, is_saved) in [
         (&program, json!({}), false),

@@ -6,7 +6,7 @@ use super::*;
 async fn the_window_says_whether_it_can_be_undone_and_k_switches_saving_off() {
     let account = Account::new().await;
     account.run("echo a | tee a b c; head -c 3M /dev/zero >big").await;
-    let rig = Rig::for_model(account.profile(json!({"undo": {"maxBytes": 1_000_000}})));
+    let rig = Rig::plain(account.profile(json!({"undo": {"maxBytes": 1_000_000}})));
     let (client, window) = (rig.client().await, rig.window().await);
     for (command, words, is_saved) in [
         ("rm a", "Can be undone", true),
@@ -31,7 +31,7 @@ async fn the_window_says_whether_it_can_be_undone_and_k_switches_saving_off() {
 async fn what_was_promised_and_cannot_be_saved_does_not_run() {
     let account = Account::new().await;
     account.run("echo a >a; mkdir -p .ssh-mcp/changes").await;
-    let rig = Rig::for_model(account.profile(json!({"approval": "changes"})));
+    let rig = Rig::plain(account.profile(json!({"approval": "changes"})));
     let (client, window) = (rig.client().await, rig.window().await);
     let write = json!({"files": {"path": "a", "content": "new"}});
     for (tool, arguments) in

@@ -43,14 +43,6 @@ impl Servers for Json {
         }
     }
 
-    fn add_variable(&mut self, name: &str, variable: &str, value: &str) -> anyhow::Result<()> {
-        let env =
-            self.servers.object_value(name).and_then(|entry| entry.object_value_or_create("env"));
-        env.with_context(|| format!("the `env` of `{name}` must be an object"))?
-            .append(variable, value.into());
-        Ok(())
-    }
-
     fn set(&mut self, name: &str, key: &str, value: Option<Value>) -> anyhow::Result<()> {
         let entry = self.servers.object_value(name).context("the entry must be an object")?;
         jsonc::set(&entry, key, value);

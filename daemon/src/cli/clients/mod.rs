@@ -19,9 +19,6 @@ use crate::support::user_file::UserFile;
 /// The names for our entry. The second is used if another server already has the first.
 const NAMES: [&str; 2] = ["ssh", "ssh-mcp"];
 
-/// Every client that `setup` knows hands our answers to a model.
-const AUDIENCE: &str = "model";
-
 /// It covers the longest wait for a person and the longest wait of a tool together.
 const TOOL_TIMEOUT_SECONDS: u64 = 3600;
 
@@ -43,7 +40,6 @@ trait Servers {
     fn list(&self) -> Vec<Server>;
     fn add(&mut self, name: &str, entry: Value) -> anyhow::Result<()>;
     fn set_command(&mut self, name: &str, command: &str);
-    fn add_variable(&mut self, name: &str, variable: &str, value: &str) -> anyhow::Result<()>;
     /// Sets one of an entry's plain settings, or with `None` removes it.
     fn set(&mut self, name: &str, key: &str, value: Option<Value>) -> anyhow::Result<()>;
     fn remove(&mut self, name: &str);
@@ -58,10 +54,6 @@ struct Server {
 impl Server {
     fn command(&self) -> &str {
         self.entry["command"].as_str().unwrap_or_default()
-    }
-
-    fn has_audience(&self) -> bool {
-        !self.entry["env"][AUDIENCE_VARIABLE].is_null()
     }
 
     /// Other projects also have a program called ssh-mcp. Theirs take arguments, or have no
@@ -140,7 +132,6 @@ impl Client {
         if let Some((key, limit)) = self.time_limit() {
             entry[key] = limit;
         }
-        entry["env"][AUDIENCE_VARIABLE] = AUDIENCE.into();
         for (variable, path) in paths::relocations() {
             entry["env"][variable] = path.to_string_lossy().into();
         }
@@ -173,8 +164,9 @@ impl ClientSettings {
         self.our_entries().pop().map(|server| server.command().to_owned())
     }
 
-    pub fn lacks_audience(&self) -> bool {
-        self.our_entries().iter().any(|server| !server.has_audience())
+    /// The audience that the client's entry names, if it names one.
+    pub fn audience(&self) -> Option<String> {
+        Some(self.our_entries().pop()?.entry["env"][AUDIENCE_VARIABLE].as_str()?.trim().to_owned())
     }
 
     /// Makes the client start `command`. An existing entry keeps its name and its other settings.
@@ -189,16 +181,6 @@ impl ClientSettings {
         for entry in entries {
             if entry.command() != command {
                 self.servers.set_command(&entry.name, command);
-                edit = Edit::Changed;
-            }
-            if !entry.has_audience() {
-                self.servers.add_variable(&entry.name, AUDIENCE_VARIABLE, AUDIENCE)?;
-                edit = Edit::Changed;
-            }
-            if let Some((key, limit)) = self.client.time_limit()
-                && entry.entry[key].is_null()
-            {
-                self.servers.set(&entry.name, key, Some(limit))?;
                 edit = Edit::Changed;
             }
         }

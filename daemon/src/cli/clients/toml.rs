@@ -3,7 +3,7 @@
 use anyhow::{Context, anyhow};
 use serde::Serialize;
 use serde_json::Value;
-use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
+use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::{Server, Servers};
 
@@ -63,16 +63,6 @@ impl Servers for Toml {
             *old = command.into();
             *old.decor_mut() = comments;
         }
-    }
-
-    fn add_variable(&mut self, name: &str, variable: &str, value: &str) -> anyhow::Result<()> {
-        let entry = self.servers().and_then(|servers| servers.get_mut(name)?.as_table_like_mut());
-        let env = entry.and_then(|entry| {
-            entry.entry("env").or_insert(toml_edit::value(InlineTable::new())).as_table_like_mut()
-        });
-        let env = env.with_context(|| format!("the `env` of `{name}` must be a table"))?;
-        env.insert(variable, toml_edit::value(value));
-        Ok(())
     }
 
     fn set(&mut self, name: &str, key: &str, value: Option<Value>) -> anyhow::Result<()> {

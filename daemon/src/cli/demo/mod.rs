@@ -52,7 +52,7 @@ pub async fn run() -> anyhow::Result<()> {
 
 async fn tour(scratch: &mut Scratch) -> anyhow::Result<()> {
     let mut shim = scratch.command(&super::shim_program()?);
-    shim.env(AUDIENCE_VARIABLE, "model");
+    shim.env_remove(AUDIENCE_VARIABLE);
     scratch.start_daemon().await?;
     let mut agent = Agent::start(shim).await?;
     say(&format!(

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use ssh_mcp_protocol::connect;
 use ssh_mcp_protocol::paths::Paths;
-use ssh_mcp_protocol::wire::{DESKTOP_VARIABLES, SessionInfo};
+use ssh_mcp_protocol::wire::{DESKTOP_VARIABLES, SessionInfo, desktop_of_this_process};
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, timeout};
 
@@ -33,7 +33,7 @@ pub fn start(inbox: Arc<Inbox>, profiles: Arc<Profiles>) -> std::io::Result<()> 
         let mut next_notice = Instant::now();
         let mut next_opening = Instant::now();
         while let Some(Summons { session, host, needs_window }) = summonses.recv().await {
-            let surroundings = surroundings(&session);
+            let surroundings = surroundings(&session.desktop);
             if let Some(host) = host
                 && Instant::now() >= next_notice
                 && let Some(notifier) = commands::notification(&surroundings, &host)
@@ -84,7 +84,7 @@ async fn mac_terminal(window: Argv) -> Option<Argv> {
 
 /// The first installed program that would open the window for a client started from here.
 pub fn opener(setting: &Terminal) -> Option<String> {
-    let here = surroundings(&SessionInfo::of_this_process(String::new(), false));
+    let here = surroundings(&desktop_of_this_process());
     let ways = commands::terminals(setting, &here, &Argv::new());
     let mut programs = ways.into_iter().filter_map(|way| way.into_iter().next());
     let installed = programs.find(|program| connect::find_program(program).is_some());
@@ -112,9 +112,9 @@ fn window_command() -> std::io::Result<Argv> {
 }
 
 /// The session's display, else the daemon's: clients strip it, and a user service is given one.
-fn surroundings(session: &SessionInfo) -> Surroundings {
-    let mut variables = Surroundings::from_iter(session.desktop.iter().cloned());
-    let ours = SessionInfo::of_this_process(String::new(), false).desktop;
+fn surroundings(of_session: &[(String, String)]) -> Surroundings {
+    let mut variables = Surroundings::from_iter(of_session.iter().cloned());
+    let ours = desktop_of_this_process();
     if !commands::has_display(&variables) {
         variables.extend(ours.into_iter().filter(|(name, _)| !name.starts_with("TMUX")));
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::ValueEnum;
 use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::status::Status;
-use ssh_mcp_protocol::wire::AUDIENCE_VARIABLE;
+use ssh_mcp_protocol::wire::{AUDIENCE_VARIABLE, Audience};
 use ssh_mcp_protocol::{VERSION, connect};
 
 use super::{Finding, broken, warning};
@@ -68,8 +68,14 @@ fn client(client: Client) -> Option<Finding> {
     let fix = format!("sshmcpd setup --client {}", client.to_possible_value()?.get_name());
     Some(if connect::find_program(&command).is_none() {
         broken(format!("{title} starts {command}, which is not there"), fix)
-    } else if settings.lacks_audience() {
-        warning(format!("{title} starts {command} without {AUDIENCE_VARIABLE}=model"), fix)
+    } else if let Some(audience) = settings.audience()
+        && !audience.is_empty()
+        && audience.parse() != Ok(Audience::Model)
+    {
+        warning(
+            format!("{title} has {AUDIENCE_VARIABLE}={audience}, which does not suit its model"),
+            format!("remove that variable from {}", settings.path.display()),
+        )
     } else {
         Finding::Fine(format!("{title} starts {command}"))
     })

@@ -29,7 +29,7 @@ impl Environment {
     pub async fn of(call: &Call) -> Self {
         let session = &call.session.info;
         let own_path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-        let directories = env::split_paths(session.variable("PATH").unwrap_or_default())
+        let directories = env::split_paths(&session.search_path)
             .chain(env::split_paths(&own_path))
             .filter(|directory| directory.is_absolute())
             .unique();

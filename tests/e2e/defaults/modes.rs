@@ -1,0 +1,1 @@
+//! Modes and owners of written files.
