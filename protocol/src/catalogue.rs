@@ -154,9 +154,6 @@ pub enum ToolHint {
     Housekeeping,
 }
 
-/// Another name for [`ToolHint`], which programs written against 0.1.0 use.
-pub type Effect = ToolHint;
-
 #[derive(Clone, Debug)]
 pub struct Tool {
     pub name: &'static str,

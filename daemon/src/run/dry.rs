@@ -3,7 +3,6 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use ssh_mcp_protocol::tools::word;
 use ssh_mcp_protocol::wire::Answer;
 
 use crate::inspect::HostAccess;
@@ -17,8 +16,7 @@ pub async fn run(access: &HostAccess, dry: DryRunStep) -> Answer {
     let preview = preview(&step, &access.reader(run_as), &runs_nothing).await;
     let mut text = format!(
         "Dry run: nothing was changed. The call is of class {}, and the gate would {}.\n",
-        finding.class,
-        word(finding.decision)
+        finding.class, finding.decision
     );
     for reason in &finding.reasons {
         let _ = writeln!(text, "- {reason}");

@@ -6,7 +6,6 @@ use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 use ssh_mcp_protocol::tools::plan::{PlanResult, StepResult, StepState};
-use ssh_mcp_protocol::tools::word;
 use ssh_mcp_protocol::wire::Answer;
 
 use super::{CopyFrom, Tool, has_failed_command, undo};
@@ -141,7 +140,7 @@ fn report(result: &PlanResult) -> Answer {
         )
     };
     for (number, StepResult { tool, state, text: said, .. }) in (1..).zip(&result.steps) {
-        let _ = writeln!(text, "\n== {number}. {tool}: {}", word(state));
+        let _ = writeln!(text, "\n== {number}. {tool}: {state}");
         if let Some(said) = said {
             let _ = writeln!(text, "{}", said.trim_end());
         }

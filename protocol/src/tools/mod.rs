@@ -20,14 +20,6 @@ pub mod wait;
 /// Explains the values that occur in a result, keyed `field=value`.
 pub type Legend = std::collections::BTreeMap<String, String>;
 
-/// An enum's value as it is spelled in a result.
-pub fn word(value: impl serde::Serialize) -> String {
-    serde_json::to_value(value)
-        .ok()
-        .and_then(|word| word.as_str().map(str::to_owned))
-        .unwrap_or_default()
-}
-
 fn yes() -> bool {
     true
 }

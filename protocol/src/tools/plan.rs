@@ -40,11 +40,13 @@ pub struct StepResult {
     pub fields: Option<Map<String, Value>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum StepState {
     Done,
     Failed,
     #[serde(rename = "not run")]
+    #[strum(to_string = "not run")]
     NotRun,
 }

@@ -47,20 +47,23 @@ pub struct DryRun {
     pub reasons: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum DryRunDecision {
     Run,
     Ask,
     Refuse,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum GuardResult {
     Kept,
     Reverted,
     #[serde(rename = "revert failed")]
+    #[strum(to_string = "revert failed")]
     RevertFailed,
     Unknown,
     Unguarded,

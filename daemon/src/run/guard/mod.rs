@@ -8,7 +8,6 @@ use anyhow::{anyhow, ensure};
 use itertools::Itertools;
 use ssh_mcp_classify::LoginArea;
 use ssh_mcp_protocol::tools::undo::GuardResult;
-use ssh_mcp_protocol::tools::word;
 use ssh_mcp_protocol::wire::Answer;
 use tokio::time::timeout;
 
@@ -35,7 +34,7 @@ pub async fn around(
         let answer = work.await?;
         (answer, GuardResult::Unguarded, warning(access, guard).await)
     };
-    access.record.set_guard(word(result));
+    access.record.set_guard(result.to_string());
     Ok((report(answer, result, note), result))
 }
 
@@ -185,7 +184,7 @@ async fn warning(access: &HostAccess, guard: &LoginGuard) -> Option<String> {
 
 fn report(mut answer: Answer, result: GuardResult, note: Option<String>) -> Answer {
     let Some(note) = note else { return with_field(answer, "guard", &result) };
-    let line = format!("guard: {}: {note}.", word(result));
+    let line = format!("guard: {result}: {note}.");
     match result {
         GuardResult::Kept | GuardResult::Unguarded => add_note(&mut answer, &line),
         GuardResult::Reverted | GuardResult::RevertFailed | GuardResult::Unknown => {

@@ -18,7 +18,7 @@ const PROBE_TIME: Duration = Duration::from_secs(10);
 
 impl Handler<'_> {
     pub async fn monitor(&self, call: Monitor, set: &ProfileSet) -> anyhow::Result<Answer> {
-        self.record.set_summary(&ssh_mcp_protocol::tools::word(call.action));
+        self.record.set_summary(&call.action.to_string());
         let profile = || set.get(call.profile.as_deref());
         Ok(match call.action {
             Action::List => list(call.action, set),

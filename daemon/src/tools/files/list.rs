@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use async_trait::async_trait;
 use ssh_mcp_protocol::text::printable;
+use ssh_mcp_protocol::tools::Legend;
 use ssh_mcp_protocol::tools::files::{Entry, EntryType, FileList, ListResult};
-use ssh_mcp_protocol::tools::{Legend, word};
 use ssh_mcp_protocol::wire::Answer;
 
 use crate::inspect::{Reader, files};
@@ -45,7 +45,7 @@ fn legend(entries: &[Entry]) -> Legend {
         (EntryType::Other, "a device, pipe or socket"),
     ] {
         if entries.iter().any(|entry| entry.r#type == kind) {
-            legend.insert(format!("entries[].type={}", word(kind)), meaning.to_owned());
+            legend.insert(format!("entries[].type={kind}"), meaning.to_owned());
         }
     }
     legend

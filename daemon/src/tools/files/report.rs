@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use ssh_mcp_classify::fold;
+use ssh_mcp_protocol::tools::Legend;
 use ssh_mcp_protocol::tools::files::{
     Delivery, FilesResult, Method, Placement, Validation, Verified,
 };
-use ssh_mcp_protocol::tools::{Legend, word};
 use ssh_mcp_protocol::wire::Answer;
 
 use crate::run::outcome::{FilesOutcome, Outcome};
@@ -44,7 +44,7 @@ pub fn answer(verb: &str, outcome: Outcome) -> anyhow::Result<Answer> {
     let mut legend = Legend::new();
     for file in &files {
         legend.insert(
-            format!("files[].verified={}", word(file.verified)),
+            format!("files[].verified={}", file.verified),
             meaning(file.verified).to_owned(),
         );
     }

@@ -164,11 +164,6 @@ fn properties(readings: &Readings) -> Result<&str, Unchecked> {
     Ok(&reading.stdout)
 }
 
-/// The outcome as the result's fields spell it.
-fn outcome_name(outcome: UnitOutcome) -> String {
-    ssh_mcp_protocol::tools::word(outcome)
-}
-
 fn outcome_meaning(outcome: UnitOutcome) -> &'static str {
     match outcome {
         UnitOutcome::Checked => "systemd reported the unit's state",
@@ -249,7 +244,7 @@ fn record_failure(result: &mut ServiceResult, properties: &str, readings: &Readi
 }
 
 fn answer(mut result: ServiceResult) -> Answer {
-    let key = format!("outcome={}", outcome_name(result.outcome));
+    let key = format!("outcome={}", result.outcome);
     result.legend.insert(key, outcome_meaning(result.outcome).into());
     let result = &result;
     let mut text = Text::new(title(result), &result.findings);
@@ -281,7 +276,7 @@ fn answer(mut result: ServiceResult) -> Answer {
 fn title(result: &ServiceResult) -> String {
     let state = match (&result.active_state, &result.sub_state) {
         (Some(active_state), Some(sub_state)) => format!("{active_state} ({sub_state})"),
-        _ => outcome_name(result.outcome),
+        _ => result.outcome.to_string(),
     };
     let name = match &result.user {
         Some(user) => format!("{} (user unit of {user})", result.unit),

@@ -3,7 +3,6 @@
 use anyhow::ensure;
 use async_trait::async_trait;
 use ssh_mcp_protocol::tools::jobs::{Job, JobKill, JobState, KillOutcome, KillResult};
-use ssh_mcp_protocol::tools::word;
 use ssh_mcp_protocol::wire::Answer;
 
 use super::wording;
@@ -85,8 +84,8 @@ fn report(id: &str, outcome: KillOutcome, signal: Signal, reason: Option<String>
         KillOutcome::NoAnswer => "the host did not report back; check with ssh_job_status",
     };
     let detail = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-    let text = format!("Job {id}, {signal}: {}; {meaning}{detail}.", word(outcome));
-    let legend = [(format!("outcome={}", word(outcome)), meaning.to_owned())].into();
+    let text = format!("Job {id}, {signal}: {outcome}; {meaning}{detail}.");
+    let legend = [(format!("outcome={outcome}"), meaning.to_owned())].into();
     Answer::new(text).with_fields(&KillResult {
         id: id.to_owned(),
         outcome,

@@ -1,7 +1,7 @@
 //! A job's state in words. Everything here is pure.
 
+use ssh_mcp_protocol::tools::Legend;
 use ssh_mcp_protocol::tools::jobs::{Job, JobState};
-use ssh_mcp_protocol::tools::{Legend, word};
 
 const TAIL_LINES: usize = 5;
 const TAIL_CHARACTERS: usize = 200;
@@ -29,7 +29,7 @@ pub fn meaning(state: JobState) -> &'static str {
 pub fn legend(jobs: &[Job]) -> Legend {
     let mut legend = Legend::new();
     for job in jobs {
-        legend.insert(format!("jobs[].state={}", word(job.state)), meaning(job.state).to_owned());
+        legend.insert(format!("jobs[].state={}", job.state), meaning(job.state).to_owned());
         if job.output_tail.is_some() {
             legend.insert(
                 "jobs[].output_tail".into(),
@@ -46,7 +46,7 @@ pub fn state_in_words(job: &Job) -> String {
         (JobState::Running, _, Some(signal)) => format!("running, despite {signal}"),
         (JobState::Running, ..) => "running".to_owned(),
         (JobState::Lost, _, Some(signal)) => format!("lost (ended by {signal})"),
-        (state, ..) => format!("{} ({})", word(state), meaning(state)),
+        (state, ..) => format!("{state} ({})", meaning(state)),
     };
     match &job.note {
         Some(note) => format!("{state} ({note})"),

@@ -5,7 +5,6 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 use ssh_mcp_protocol::tools::jobs::JobState;
-use ssh_mcp_protocol::tools::word;
 
 use super::{List, plain};
 use crate::inbox::messages::{JobView, Time};
@@ -43,6 +42,6 @@ fn state(job: &JobView, theme: Theme) -> Span<'static> {
     match job.exit_code {
         Some(0) => safe("exit 0", theme.paint(GOOD)),
         Some(code) => safe(&format!("exit {code}"), theme.paint(DANGER)),
-        None => safe(&word(job.state), theme.paint(DANGER)),
+        None => safe(&job.state.to_string(), theme.paint(DANGER)),
     }
 }

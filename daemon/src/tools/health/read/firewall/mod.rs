@@ -12,8 +12,8 @@ mod ruleset;
 mod tests;
 
 use itertools::Itertools;
+use ssh_mcp_protocol::tools::Legend;
 use ssh_mcp_protocol::tools::health::{Filter, FilterStatus, Findings, Firewall};
-use ssh_mcp_protocol::tools::{Legend, word};
 
 use self::condition::Arrival;
 use self::ruleset::{Ruleset, Verdict};
@@ -153,7 +153,7 @@ pub fn summary(name: &str, filter: &Filter) -> String {
         Some(false) if filter.open_on.is_empty() => "not filtering".to_owned(),
         Some(false) => format!("not filtering on {}", filter.open_on.join(" and ")),
         None if filter.status == FilterStatus::Read => "unknown".to_owned(),
-        None => word(filter.status),
+        None => filter.status.to_string(),
     };
     match filter.rules {
         Some(rules) => format!("{name} {state} ({rules} rules)"),
@@ -171,7 +171,7 @@ pub fn legend(firewall: &Firewall) -> Legend {
             FilterStatus::NoAccess => "not read, so it may or may not filter",
             FilterStatus::NoAnswer => "it failed or hung, so it may or may not filter",
         };
-        legend.insert(format!("firewall.{name}.status={}", word(filter.status)), meaning.into());
+        legend.insert(format!("firewall.{name}.status={}", filter.status), meaning.into());
     }
     legend
 }
