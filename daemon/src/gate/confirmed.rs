@@ -148,10 +148,9 @@ fn loosenings(old: &Policy, new: &Policy, default: Approval) -> Vec<String> {
     let after = new.approval.unwrap_or(default);
     let longest = |policy: &Policy| policy.paths.max_length.unwrap_or(u64::MAX);
     let (kept_before, kept_after) = (old.undo.unwrap_or_default(), new.undo.unwrap_or_default());
-    let stops_saving_commands = kept_before.days > 0 && old.undo.is_some() && new.undo.is_none();
     let switches = [
         (
-            kept_after.wider(kept_before) != kept_after || stops_saving_commands,
+            kept_after.wider(kept_before) != kept_after,
             "undo: less is saved, or for a shorter time".into(),
         ),
         (after < before, format!("approval: {before} → {after}")),
@@ -210,8 +209,8 @@ mod tests {
             ("{}", r#"{"unconfined": true}"#),
             ("{}", r#"{"raw": true}"#),
             ("{}", r#"{"undo": {"days": 0, "maxBytes": 0}}"#),
-            (r#"{"undo": {"days": 7, "maxBytes": 1073741824}}"#, "{}"),
-            (r#"{"approval": "risky"}"#, "{}"),
+            (r#"{"undo": {"days": 30, "maxBytes": 1073741824}}"#, "{}"),
+            ("{}", r#"{"approval": "destructive"}"#),
             ("{}", r#"{"rootReads": "diagnostics"}"#),
             (r#"{"rootReads": "diagnostics"}"#, r#"{"rootReads": "all"}"#),
             ("{}", r#"{"rules": {"exact": [["rm", "a"]]}}"#),
@@ -226,8 +225,8 @@ mod tests {
         ] {
             let [strict, loose]: [Policy; 2] =
                 [strict, loose].map(|text| serde_json::from_str(text).unwrap());
-            assert_eq!(loosenings(&strict, &loose, Approval::Destructive).len(), 1, "{strict:?}");
-            assert_eq!(loosenings(&loose, &strict, Approval::Destructive), [""; 0], "{strict:?}");
+            assert_eq!(loosenings(&strict, &loose, Approval::Risky).len(), 1, "{strict:?}");
+            assert_eq!(loosenings(&loose, &strict, Approval::Risky), [""; 0], "{strict:?}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Choosing a step's safeguards from the call's arguments, its audience and its profile.
+//! Choosing a step's safeguards from the call's arguments and its profile.
 
 use ssh_mcp_classify::{Class, LoginArea};
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
@@ -29,10 +29,10 @@ impl HostAccess {
         let Some(facts) = self.facts_if_posix().await? else {
             return Ok(Safeguards { saving: Saving::Ruled, ..Safeguards::default() });
         };
-        let saving = self.saving(step, asked);
+        let saving = self.saving(asked);
         let mut login = self.login_guard(step, asked, &facts);
         let commands = || step.singles().iter().flat_map(Step::commands);
-        let saves_as_root = saving == Saving::All && commands().any(|one| one.saved_as().is_root());
+        let saves_as_root = saving == Saving::On && commands().any(|one| one.saved_as().is_root());
         let mut lacks_root_shell = false;
         if saves_as_root || login.as_ref().is_some_and(|login| login.run_as.is_root()) {
             let privileged = commands().filter(|command| command.verdict.privileged());
@@ -47,19 +47,14 @@ impl HostAccess {
         Ok(Safeguards { saving, lacks_root_shell, login, ..Safeguards::default() })
     }
 
-    fn saving(&self, step: &Step, asked: &SafeguardArguments) -> Saving {
+    fn saving(&self, asked: &SafeguardArguments) -> Saving {
         // An edit that switches saving off counts only once it is confirmed.
-        let settings = || self.policies.iter().map(|policy| policy.undo);
-        if settings().all(|setting| setting == Some(UndoLimits::NOTHING)) {
-            return Saving::Ruled;
-        }
-        let is_set = settings().flatten().any(|limits| limits != UndoLimits::NOTHING);
-        let rolls_back = matches!(step, Step::Sequence(sequence) if sequence.rolls_back);
-        match asked.undo {
-            Some(false) => Saving::Off,
-            Some(true) => Saving::All,
-            None if is_set || rolls_back || self.is_for_model() => Saving::All,
-            None => Saving::SingleFiles,
+        if self.policies.iter().all(|policy| policy.undo == Some(UndoLimits::NOTHING)) {
+            Saving::Ruled
+        } else if asked.undo == Some(false) {
+            Saving::Off
+        } else {
+            Saving::On
         }
     }
 
@@ -87,7 +82,7 @@ impl HostAccess {
         (!changes.is_empty()).then(|| LoginGuard {
             changes,
             run_as: RunAs::from_sudo(is_privileged),
-            is_on: asked.guard.unwrap_or(self.is_for_model() || asked.guard_profile.is_some()),
+            is_on: asked.guard.unwrap_or(true),
             obstacle,
             proven_by: self.guard_profile.as_ref().map(|profile| profile.label()),
         })

@@ -27,9 +27,7 @@ pub enum Saving {
     Ruled,
     #[default]
     Off,
-    /// Only what the file tools write, apart from whole directories.
-    SingleFiles,
-    All,
+    On,
 }
 
 #[derive(Clone, Hash)]
@@ -59,7 +57,7 @@ impl Safeguards {
     pub fn adopt(&mut self, shown: &Protections) {
         if let Some(undo) = &shown.undo {
             if undo.is_switched && self.saving != Saving::Ruled {
-                self.saving = if undo.is_on { Saving::All } else { Saving::Off };
+                self.saving = if undo.is_on { Saving::On } else { Saving::Off };
             }
             self.is_promised = undo.is_in_force();
         }
@@ -117,11 +115,11 @@ impl Step {
         }
     }
 
-    /// Whether it changes files that only [`Saving::All`] covers.
-    fn needs_all_saving(&self) -> bool {
+    /// Whether it changes files that can be saved.
+    fn changes_files(&self) -> bool {
         match self {
             Self::Exec(step) => step.commands.iter().any(ClassifiedCommand::has_paths_to_save),
-            Self::Write(step) => step.files.iter().any(|file| file.content.tree().is_some()),
+            Self::Write(_) | Self::Undo(_) => true,
             _ => false,
         }
     }
@@ -141,11 +139,9 @@ impl Plan {
         } else if *lacks_root_shell {
             obstacle = Some("sudo allows only the command itself, and no saving".to_owned());
         }
-        let needs_all = steps.iter().any(Step::needs_all_saving);
-        let changes_files =
-            needs_all || steps.iter().any(|step| matches!(step, Step::Write(_) | Step::Undo(_)));
+        let changes_files = steps.iter().any(Step::changes_files);
         let undo = Protection {
-            is_on: *saving == Saving::All || (*saving == Saving::SingleFiles && !needs_all),
+            is_on: *saving == Saving::On,
             can_be_switched: changes_files && *saving != Saving::Ruled,
             is_switched: false,
             obstacle,

@@ -64,9 +64,8 @@ impl Saver {
         self.safeguards.is_promised
     }
 
-    /// Whether a step is saved that needs at least this much saving.
-    pub fn covers(&self, needed: Saving) -> bool {
-        self.safeguards.saving == Saving::All || self.safeguards.saving == needed
+    pub fn is_on(&self) -> bool {
+        self.safeguards.saving == Saving::On
     }
 
     /// Gives a script the inputs of `save.sh`. Unless `saves` is true, the script saves nothing.
@@ -80,7 +79,7 @@ impl Saver {
     /// The script that runs before and after the command, if it has anything to save.
     pub(super) fn around(&self, command: &ClassifiedCommand) -> Option<ChangeScript> {
         let is_out_of_reach = self.safeguards.lacks_root_shell && command.verdict.privileged();
-        if !self.covers(Saving::All) || !command.has_paths_to_save() {
+        if !self.is_on() || !command.has_paths_to_save() {
             return None;
         } else if is_out_of_reach {
             self.note_hindrance(Hindrance::Sudo);
@@ -187,8 +186,7 @@ impl Saver {
         } else if let Some(hindrance) = hindrance {
             note = format!("Nothing was saved, so this cannot be undone: {}.", hindrance.clause());
         }
-        // The text that a program gets stays as it is, unless the program has asked for saving.
-        if !note.is_empty() && self.covers(Saving::All) {
+        if !note.is_empty() {
             add_note(&mut answer, &note);
         }
         answer

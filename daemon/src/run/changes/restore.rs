@@ -6,7 +6,7 @@ use ssh_mcp_protocol::tools::undo::UndonePath;
 use super::{SAVE_SCRIPT, Saver, broken_promise};
 use crate::inspect::changes::{CHOOSE_SCRIPT, STORE_SCRIPT};
 use crate::inspect::files::{DIGEST_SCRIPT, PATHS_SCRIPT};
-use crate::plan::{RunAs, Saving, UndoStep};
+use crate::plan::{RunAs, UndoStep};
 use crate::run::outcome::UndoOutcome;
 use crate::run::{ChangeScript, StepError};
 use crate::ssh::Section;
@@ -31,8 +31,7 @@ pub async fn run(saver: &Saver, step: UndoStep) -> Result<UndoOutcome, StepError
     for (index, change) in step.changes.iter().enumerate() {
         // The first part may well change how the second part's paths look.
         let seen = if index == 0 { &change.seen } else { ANY_STATE };
-        let script =
-            saver.with_inputs(ChangeScript::new(RESTORE), saver.covers(Saving::SingleFiles));
+        let script = saver.with_inputs(ChangeScript::new(RESTORE), saver.is_on());
         match restore(saver, script.set("id", &change.id).set("seen", seen), change.run_as).await {
             Ok(more) => paths.extend(more),
             Err(StepError::Failed(error)) if index > 0 => {

@@ -16,7 +16,7 @@ use crate::inspect::files::{
     DIGEST_SCRIPT, MAX_SUMS_BYTES, MOUNTS_SCRIPT, Occupant, PATHS_SCRIPT, STATE_SCRIPT, Seen,
     WRITERS_SCRIPT,
 };
-use crate::plan::{Content, FileWrite, Risk, RunAs, Saving};
+use crate::plan::{Content, FileWrite, Risk, RunAs};
 use crate::run::changes::{SAVE_SCRIPT, Saver};
 use crate::run::{ChangeScript, StepError, stream};
 use crate::ssh::{Event, Output, Process, Transcript};
@@ -180,8 +180,7 @@ async fn run_script(
     } else {
         ChangeScript::new(FILE_SOURCES)
     };
-    let needed = if first.content.tree().is_some() { Saving::All } else { Saving::SingleFiles };
-    let script = saver.with_inputs(script, saver.covers(needed)).apart();
+    let script = saver.with_inputs(script, saver.is_on()).apart();
     let mut script = script.within(if is_upload { upload_timeout } else { Some(WRITE_TIME) });
     let mut sums: Vec<Vec<Sum>> = Vec::new();
     for operation in group {

@@ -42,7 +42,7 @@ impl Tool for Exec {
             );
             let goes_on_as_job = match self.on_timeout {
                 Some(choice) => choice == OnTimeout::Job,
-                None => can_go_on && is_change && self.timeout.is_none() && host.is_for_model(),
+                None => can_go_on && is_change && self.timeout.is_none(),
             };
             return Ok(Step::Exec(ExecStep {
                 timeout,
