@@ -101,16 +101,3 @@ async fn hosts_added_at_the_same_time_are_all_kept() {
     let saved: Value = serde_json::from_str(&rig.read("ssh-mcp/profiles.json")).unwrap();
     assert_eq!(saved["profiles"].as_object().unwrap().len(), 8);
 }
-
-#[tokio::test]
-async fn on_a_terminal_risky_is_offered() {
-    let rig = Rig::new(json!({}));
-    for (name, keys, approval) in [("a", "\r", json!("risky")), ("b", "n\r", Value::Null)] {
-        let mut terminal = Window::with_arguments(&rig, &["add", name, "me@host", "--no-test"]);
-        terminal.shows("[Y/n]").await;
-        terminal.press(keys);
-        assert!(terminal.has_exited().await);
-        let saved: Value = serde_json::from_str(&rig.read("ssh-mcp/profiles.json")).unwrap();
-        assert_eq!(saved["profiles"][name]["approval"], approval);
-    }
-}

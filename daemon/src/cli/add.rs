@@ -1,6 +1,6 @@
 //! `sshmcpd add`: tests a login, and saves it in the profiles file if it works.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
@@ -45,7 +45,7 @@ impl Add {
     pub async fn run(self, paths: &Paths) -> anyhow::Result<()> {
         let session = ask::session("sshmcpd add");
         let path = session.profiles_file.clone().unwrap_or_else(|| paths.profiles());
-        let mut profile = self.profile().await?;
+        let profile = self.profile().await?;
         let edited = self.text_with_profile(&UserFile::read(&path)?, &path, &profile)?;
         let trial = self.trial_file(&path, &edited)?;
         if !self.no_test {
@@ -56,23 +56,12 @@ impl Add {
             }
         }
         drop(trial);
-        if self.would_run_risky_changes(&path, &profile) && prefers_risky()? {
-            profile["approval"] = "risky".into();
-        }
         // A login can take minutes, so the file is read again in case it has changed.
         let _lock = user_file::lock_for_editing(&path)?;
         let file = UserFile::read(&path)?;
         file.write(&self.text_with_profile(&file, &path, &profile)?)?;
         print(&format!("Added {} to {}", self.name, printable(&path.to_string_lossy())));
         Ok(())
-    }
-
-    fn would_run_risky_changes(&self, path: &Path, profile: &Value) -> bool {
-        let level = ProfileSet::load(path).approval;
-        let is_default = level.is_none() && profile["username"] != "root";
-        self.approval.is_none()
-            && !self.read_only
-            && (is_default || level == Some(Approval::Destructive))
     }
 
     fn text_with_profile(
@@ -141,20 +130,6 @@ impl Add {
         ensure!(!answer.is_error, "nothing was saved; --no-test saves a profile untried");
         Ok(())
     }
-}
-
-/// Asks the person, if there is a terminal to ask on.
-fn prefers_risky() -> anyhow::Result<bool> {
-    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-        return Ok(false);
-    }
-    print(
-        "Destructive and sudo calls wait for you. Should risky changes wait too, such as a restart,",
-    );
-    Ok(super::confirm(
-        "a deployment or an unknown program? That is `\"approval\": \"risky\"`.",
-        true,
-    )?)
 }
 
 /// Makes a message name the real profiles file, since the person knows nothing of the trial file.

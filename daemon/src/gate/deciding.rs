@@ -22,7 +22,7 @@ impl Gate {
             return Ok(Decided::default());
         }
         let facts = access.facts_if_posix().await.map_err(failed)?;
-        let traits = HostTraits::of(facts.as_deref(), access.prefers_risky);
+        let traits = HostTraits::of(facts.as_deref(), access.usual_level);
         self.confirmed.review(&access.profile, traits.default_approval, &access.call.session).await;
         let ruling = policy::decide_by_all(plan, &access.policies, traits)?;
         let mut decided = Decided { ruling, answers: Vec::new() };

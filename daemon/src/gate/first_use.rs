@@ -46,8 +46,16 @@ impl FirstUse {
         self.0.get(|stored| stored.agreed.get(name).is_some_and(|agreed| agreed == address))
     }
 
-    pub fn prefers_risky(&self, profile: &Profile) -> bool {
-        profile.origin == Origin::Alias && self.0.get(|stored| stored.risky.contains(&profile.name))
+    /// It is `risky`, unless the person agreed to an alias on looser terms.
+    pub fn usual_level(&self, profile: &Profile) -> Approval {
+        let name = &profile.name;
+        let is_loose =
+            self.0.get(|stored| stored.agreed.contains_key(name) && !stored.risky.contains(name));
+        if profile.origin == Origin::Alias && is_loose {
+            Approval::Destructive
+        } else {
+            Approval::Risky
+        }
     }
 
     async fn keep(&self, hosts: &[NewHost<'_>], prefers_risky: bool) {
@@ -81,14 +89,13 @@ impl Gate {
         }
         let question = question(&new_hosts, call);
         let hash = fingerprint(&question.blocks);
-        let has_choice = question.kind == Kind::FirstUse;
         let request = match self.waiting.find(call, hash) {
             Some(earlier) => earlier,
             None => self.waiting.add(call, hash, question, Vec::new())?,
         };
         match self.waiting.outcome(request.clone(), call, set.approval_wait).await {
             Ok(Approved::Run(once)) => {
-                let prefers_risky = has_choice && request.pending.reply().await == Ok(Reply::Yes);
+                let prefers_risky = request.pending.reply().await == Ok(Reply::Yes);
                 self.first_use.keep(&new_hosts, prefers_risky).await;
                 once.finish(&Answer::new(""));
             }
@@ -102,7 +109,7 @@ impl Gate {
         }
         for host in new_hosts {
             host.access.may_log_in = true;
-            host.access.prefers_risky = self.first_use.prefers_risky(&host.access.profile);
+            host.access.usual_level = self.first_use.usual_level(&host.access.profile);
         }
         Ok(())
     }

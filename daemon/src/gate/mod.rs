@@ -146,7 +146,7 @@ impl Gate {
             looks_closely: false,
             guard_profile: None,
             copy_sources: Arc::default(),
-            prefers_risky: self.first_use.prefers_risky(&profile),
+            usual_level: self.first_use.usual_level(&profile),
             host: self.hosts.get(&profile, call),
             policies: policies.into(),
             profile,

@@ -19,12 +19,11 @@ pub struct HostTraits {
 
 impl HostTraits {
     /// `None` stands for a host with no POSIX shell.
-    pub fn of(facts: Option<&Facts>, prefers_risky: bool) -> Self {
+    pub fn of(facts: Option<&Facts>, usual_level: Approval) -> Self {
         let default_approval = match facts {
             Some(facts) if facts.is_this_machine => Approval::Always,
             Some(facts) if facts.elevator == Elevator::AlreadyRoot => Approval::Changes,
-            Some(_) if prefers_risky => Approval::Risky,
-            Some(_) => Approval::Destructive,
+            Some(_) => usual_level,
             None => Approval::Changes,
         };
         Self {

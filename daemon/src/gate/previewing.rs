@@ -107,7 +107,7 @@ impl Previews {
 
 async fn of_host(access: &HostAccess, step: &Step, run_as: RunAs) -> Preview {
     let facts = access.facts_if_posix().await.ok().flatten();
-    let traits = HostTraits::of(facts.as_deref(), access.prefers_risky);
+    let traits = HostTraits::of(facts.as_deref(), access.usual_level);
     let policies = access.policies.clone();
     let runs_unasked: RunsUnasked = Arc::new(move |text| {
         let plan = Plan::new("", Step::Exec(ExecStep::of_text(text, RunAs::Login)), None);

@@ -29,8 +29,8 @@ pub struct HostAccess {
     /// The person may be asked. So a write's path is resolved first and must stay so, and the files
     /// that a command runs are hashed.
     pub looks_closely: bool,
-    /// The person chose `risky` at the host's first use, for where the default is `destructive`.
-    pub prefers_risky: bool,
+    /// The level for an ordinary login whose profile names none.
+    pub usual_level: Approval,
     /// The profile with which the lockout guard proves the login, if it is not this one.
     pub guard_profile: Option<Arc<Profile>>,
     /// For `ssh_copy`, the means to read files on other hosts, whose own gates have allowed that.
@@ -53,10 +53,9 @@ impl HostAccess {
 
     /// Whether scripts on the host are fetched, to be judged by what they hold.
     pub fn judges_scripts(&self) -> bool {
-        self.policies.iter().any(|policy| match policy.approval {
-            Some(level) => level == Approval::Risky,
-            None => self.prefers_risky,
-        })
+        self.policies
+            .iter()
+            .any(|policy| policy.approval.unwrap_or(self.usual_level) == Approval::Risky)
     }
 
     /// Puts a plan on record.

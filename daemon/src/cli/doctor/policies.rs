@@ -10,13 +10,7 @@ pub fn findings(set: &ProfileSet) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut run_risky_changes = Vec::new();
     for profile in &set.profiles {
-        let is_root = profile.login.user.as_deref() == Some("root");
-        let level = profile.policy.approval.unwrap_or(if is_root {
-            Approval::Changes
-        } else {
-            Approval::Destructive
-        });
-        if level == Approval::Destructive && !profile.policy.read_only {
+        if profile.policy.approval == Some(Approval::Destructive) && !profile.policy.read_only {
             run_risky_changes.push(&profile.name);
         }
         for rule in &profile.policy.rules.allow {
