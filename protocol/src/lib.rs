@@ -9,6 +9,7 @@ pub mod codec;
 pub mod connect;
 mod handshake;
 pub mod launchd;
+pub mod names;
 pub mod notes;
 pub mod paths;
 mod programs;
