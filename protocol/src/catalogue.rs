@@ -115,7 +115,7 @@ catalogue! {
 }
 
 pub const OUTPUT_TOOL: &str = "ssh_output";
-/// The tools that take `reveal` from a model.
+/// The tools that take `reveal`.
 const REVEALING: [&str; 5] =
     ["ssh_exec", "ssh_file_read", "ssh_log_tail", "ssh_log_search", "ssh_job_output"];
 
@@ -123,15 +123,16 @@ const REVEALING: [&str; 5] =
 pub static MODEL_TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let mut tools = TOOLS.clone();
     for tool in &mut tools {
-        let arguments = Arc::make_mut(&mut tool.arguments);
-        schema::keep_one_type(arguments);
-        if REVEALING.contains(&tool.name) {
-            arguments["properties"]["reveal"] = json!({"type": "boolean"});
-        }
+        schema::keep_one_type(Arc::make_mut(&mut tool.arguments));
         tool.result = None;
     }
-    tools.push(Tool::new::<output::Output>(OUTPUT_TOOL, "Rest of an answer", ToolHint::Reads));
+    tools.push(OUTPUT.clone());
     tools
+});
+
+/// Only a model's answers are cut, so only a model is offered it.
+pub static OUTPUT: LazyLock<Tool> = LazyLock::new(|| {
+    Tool::new::<output::Output>(OUTPUT_TOOL, "Rest of an answer", ToolHint::Reads)
 });
 
 pub fn find(name: &str) -> Option<&'static Tool> {
@@ -199,6 +200,9 @@ impl Tool {
         if effect != ToolHint::Reads {
             arguments["properties"]["dry_run"] = json!({"type": "boolean"});
         }
+        if REVEALING.contains(&name) {
+            arguments["properties"]["reveal"] = json!({"type": "boolean"});
+        }
         tool
     }
 
@@ -211,19 +215,6 @@ impl Tool {
         let safeguards = schema::of_arguments::<undo::SafeguardArguments>();
         add_properties(Arc::make_mut(&mut tool.arguments), safeguards);
         tool
-    }
-
-    /// Whether it takes the arguments `undo`, `guard` and `guardProfile`.
-    pub fn has_safeguards(&self) -> bool {
-        self.arguments["properties"].get("guard").is_some()
-    }
-
-    pub fn has_reveal(&self) -> bool {
-        self.arguments["properties"].get("reveal").is_some()
-    }
-
-    pub fn has_dry_run(&self) -> bool {
-        self.arguments["properties"].get("dry_run").is_some()
     }
 
     fn returns<Fields: JsonSchema>(self) -> Self {
@@ -275,7 +266,7 @@ mod tests {
             let required = tool.arguments.get("required").and_then(Value::as_array);
             let names = tool.arguments["properties"].as_object().unwrap().keys();
             // The manual explains these once.
-            let shared = ["undo", "guard", "guardProfile", "dry_run"];
+            let shared = ["undo", "guard", "guardProfile", "dry_run", "reveal"];
             let names = names.filter(|name| !shared.contains(&name.as_str()));
             for name in names.skip(usize::from(tool.is_on_host)) {
                 let after = cells[1].split_once(&format!("`{name}`")).map(|(_, after)| after);

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::wire::Answer;
 
 use super::answers::Subject;
@@ -68,13 +67,6 @@ pub struct Held<'a> {
 }
 
 impl Proposal {
-    /// Refuses the plan if it would change anything.
-    pub fn refuse_changes(&mut self, reason: &str) {
-        if self.plan.class() > Class::Read && self.ruling.is_ok() {
-            self.ruling = Err(Refusal::Failed(reason.to_owned()));
-        }
-    }
-
     pub(super) fn held(&self) -> Option<Held<'_>> {
         let ruling = self.ruling.as_ref().ok()?;
         if ruling.need == ApprovalNeeded::Nothing {

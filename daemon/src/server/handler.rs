@@ -9,7 +9,7 @@ use ssh_mcp_protocol::wire::Answer;
 use super::daemon::Daemon;
 use super::for_model::SecretUses;
 use super::pipeline::Batch;
-use super::route::{ParsedCall, Route, as_object, parse};
+use super::route::{ParsedCall, Route, parse, read_arguments};
 use crate::audit::CallRecord;
 use crate::call::Call;
 use crate::config::profiles::ProfileSet;
@@ -45,12 +45,12 @@ impl<'a> Handler<'a> {
     async fn route(&self, name: &str, arguments: String) -> anyhow::Result<Answer> {
         let tool = catalogue::find(name).with_context(|| catalogue::no_such_tool(name))?;
         let bytes = arguments.len();
-        let parsing = move || parse(tool, &mut as_object(&arguments)?);
+        let parsing = move || parse(tool, &read_arguments(tool, &arguments)?);
         self.serve(off_thread_if_large(bytes, parsing).await?, SecretUses::default()).await
     }
 
     pub async fn serve(&self, call: ParsedCall, secrets: SecretUses) -> anyhow::Result<Answer> {
-        let ParsedCall { route, profile, objection, safeguards } = call;
+        let ParsedCall { route, profile, safeguards } = call;
         if !matches!(route, Route::Status(_)) {
             self.wait_out_pause(&self.record).await?;
         }
@@ -67,7 +67,6 @@ impl<'a> Handler<'a> {
             Route::Status(call) => return Ok(self.status(call).await),
             Route::UpdateHost(call) => return self.update_host(call).await,
         };
-        batch.objection = batch.objection.or(objection);
         batch.secrets = secrets;
         if let Some(answer) = self.admit_sources(&mut batch, &set).await? {
             return Ok(answer);

@@ -4,7 +4,6 @@ mod commands;
 mod copy;
 mod daemon;
 mod for_model;
-mod foreign_arguments;
 mod handler;
 mod notify;
 mod pipeline;

@@ -4,11 +4,10 @@ use anyhow::{Context, anyhow, bail, ensure};
 use itertools::Itertools;
 use serde_json::{Map, Value};
 use ssh_mcp_protocol::arguments;
-use ssh_mcp_protocol::catalogue::{self, ToolCall, ToolHint};
+use ssh_mcp_protocol::catalogue::{self, ToolCall};
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
 use ssh_mcp_protocol::tools::{fleet, hosts, monitor, plan};
 
-use super::foreign_arguments::objection;
 use crate::tools::sequence::Sequence;
 use crate::tools::{CopyTo, Tool};
 
@@ -27,9 +26,7 @@ pub enum Route {
 }
 
 impl Route {
-    /// Also mends the arguments that a client has sent as the wrong type.
-    pub fn of(tool: &catalogue::Tool, arguments: &mut Value) -> anyhow::Result<Self> {
-        arguments::coerce(arguments, &tool.arguments);
+    fn of(tool: &catalogue::Tool, arguments: &Value) -> anyhow::Result<Self> {
         Ok(match ToolCall::parse(tool, arguments).map_err(|reason| anyhow!(reason))? {
             ToolCall::Exec(call) => Self::OnHost(Box::new(call)),
             ToolCall::FileRead(call) => Self::OnHost(Box::new(call)),
@@ -71,7 +68,6 @@ impl Route {
 pub struct InnerCall {
     pub entry: &'static catalogue::Tool,
     pub tool: Box<dyn Tool>,
-    pub objection: Option<String>,
     pub safeguards: SafeguardArguments,
 }
 
@@ -82,25 +78,18 @@ impl InnerCall {
             let names = host_tools().map(|tool| tool.name).join(", ");
             bail!("bad argument `tool`: it must be one of {names}");
         };
-        let mut arguments = Value::Object(arguments);
-        let Route::OnHost(tool) = Route::of(entry, &mut arguments)? else {
+        let arguments = Value::Object(arguments);
+        let Route::OnHost(tool) = Route::of(entry, &arguments)? else {
             bail!("{name} does not work on a host");
         };
-        let safeguards = safeguards_of(entry, &arguments)?;
-        Ok(Self { entry, tool, objection: objection(&arguments, &entry.arguments), safeguards })
+        Ok(Self { entry, tool, safeguards: safeguards_of(&arguments)? })
     }
 }
 
-fn safeguards_of(tool: &catalogue::Tool, arguments: &Value) -> anyhow::Result<SafeguardArguments> {
-    if !tool.has_dry_run() {
-        return Ok(SafeguardArguments::default());
-    }
+fn safeguards_of(arguments: &Value) -> anyhow::Result<SafeguardArguments> {
     let mut given: SafeguardArguments =
         arguments::parse(arguments).map_err(|reason| anyhow!(reason))?;
     given.dry_run = given.dry_run.filter(|is_dry| *is_dry);
-    if !tool.has_safeguards() {
-        given = SafeguardArguments { dry_run: given.dry_run, ..SafeguardArguments::default() };
-    }
     Ok(given)
 }
 
@@ -123,9 +112,6 @@ fn sequence(call: plan::Plan, arguments: &Value) -> anyhow::Result<Sequence> {
         );
         let inner = InnerCall::parse(&step.tool, step.arguments)
             .with_context(|| format!("step {number}"))?;
-        if let Some(objection) = inner.objection.filter(|_| inner.entry.effect != ToolHint::Reads) {
-            bail!("step {number}: {objection}");
-        }
         ensure!(
             inner.safeguards == SafeguardArguments::default(),
             "step {number}: undo, guard, guardProfile and dry_run hold for a whole plan; give them to ssh_plan"
@@ -138,17 +124,19 @@ fn sequence(call: plan::Plan, arguments: &Value) -> anyhow::Result<Sequence> {
 pub struct ParsedCall {
     pub route: Route,
     pub profile: Option<String>,
-    pub objection: Option<String>,
     pub safeguards: SafeguardArguments,
 }
 
-pub fn as_object(json: &str) -> anyhow::Result<Value> {
-    Ok(Value::Object(serde_json::from_str(json).context("the arguments must be one JSON object")?))
+/// The arguments, with the names and types of the tool's schema.
+pub fn read_arguments(tool: &catalogue::Tool, json: &str) -> anyhow::Result<Value> {
+    let members = serde_json::from_str(json).context("the arguments must be one JSON object")?;
+    let mut arguments = Value::Object(members);
+    arguments::tidy(tool, &mut arguments).map_err(|reason| anyhow!(reason))?;
+    Ok(arguments)
 }
 
-pub fn parse(tool: &catalogue::Tool, arguments: &mut Value) -> anyhow::Result<ParsedCall> {
+pub fn parse(tool: &catalogue::Tool, arguments: &Value) -> anyhow::Result<ParsedCall> {
     let route = Route::of(tool, arguments)?;
     let profile = arguments.get("profile").and_then(Value::as_str).map(str::to_owned);
-    let safeguards = safeguards_of(tool, arguments)?;
-    Ok(ParsedCall { route, profile, objection: objection(arguments, &tool.arguments), safeguards })
+    Ok(ParsedCall { route, profile, safeguards: safeguards_of(arguments)? })
 }

@@ -1,5 +1,6 @@
 //! What a new user gets: a profile of a host and a user, and no setting or variable.
 
+mod arguments;
 mod host_keys;
 mod judging;
 mod modes;

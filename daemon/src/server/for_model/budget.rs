@@ -14,7 +14,6 @@ pub const ANSWER_BYTES: usize = 24_000;
 pub const ERROR_BYTES: usize = 9_500;
 /// The id of a kept output follows it.
 pub const NOTE_BEFORE_ID: &str = r#"ssh_output {"id": ""#;
-pub const IGNORED: &str = "[Ignored, since the tool has no such argument: ";
 const NOTE_BYTES: usize = 170;
 /// With less than this for each, sections are not worth telling apart.
 const SMALLEST_SHARE: usize = 380;
@@ -28,12 +27,12 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a tested pattern")
 });
 
-/// A line of ours that says what an answer leaves out or has ignored.
+/// A line of ours that says what an answer leaves out.
 pub fn first_note(text: &str) -> Option<&str> {
     let is_note = |line: &&str| {
         let is_gap =
             ["bytes in", "bytes clipped", "is repeated"].iter().any(|words| line.contains(words));
-        (line.starts_with("[… ") && is_gap && line.ends_with(']')) || line.starts_with(IGNORED)
+        line.starts_with("[… ") && is_gap && line.ends_with(']')
     };
     text.lines().find(is_note)
 }

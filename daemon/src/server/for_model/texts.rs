@@ -1,9 +1,6 @@
 //! Going through a call's arguments, those of the calls inside it included.
 
-use serde_json::{Map, Value};
-use ssh_mcp_protocol::arguments;
-use ssh_mcp_protocol::catalogue;
-use ssh_mcp_protocol::schema::Object;
+use serde_json::Value;
 
 use super::budget::first_note;
 use crate::masking::markers;
@@ -25,7 +22,6 @@ pub enum Place {
 /// What one look at the arguments finds.
 #[derive(Default)]
 pub struct Survey {
-    pub ignored: Vec<String>,
     pub reveals: bool,
     pub is_dry: bool,
     /// They hold a marker, or a note about a cut.
@@ -33,48 +29,21 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// Also mends the types of the inner calls' arguments, so that no text hides in a string of JSON.
-    pub fn of(tool: &str, arguments: &mut Value) -> Self {
-        let mut survey = Self::default();
-        survey.add_call(tool, arguments);
-        survey.has_our_text = texts(arguments)
-            .iter()
-            .any(|(text, _)| markers(text).next().is_some() || first_note(text).is_some());
-        survey
-    }
-
-    fn add_call(&mut self, name: &str, arguments: &mut Value) {
-        let Some(tool) = catalogue::MODEL_TOOLS.iter().find(|tool| tool.name == name) else {
-            return;
-        };
-        // A model's schemas say `array` where one value will do, which must not be taken for a list.
-        arguments::coerce(arguments, &catalogue::find(name).unwrap_or(tool).arguments);
-        self.reveals |=
-            tool.has_reveal() && (arguments["reveal"] == true || arguments["reveal"] == "true");
-        self.is_dry |= tool.has_dry_run() && arguments["dry_run"] == true;
-        self.add_value(arguments, &tool.arguments);
-    }
-
-    fn add_value(&mut self, value: &mut Value, schema: &Object) {
-        let schema = schema.get("items").and_then(Value::as_object).unwrap_or(schema);
-        let Some(declared) = schema.get("properties") else { return };
-        match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.add_value(item, schema)),
-            Value::Object(members) => self.add_members(members, declared),
-            _ => {}
+    pub fn of(arguments: &mut Value) -> Self {
+        let is_ours = |text: &str| markers(text).next().is_some() || first_note(text).is_some();
+        Self {
+            reveals: is_set(arguments, "reveal"),
+            is_dry: is_set(arguments, "dry_run"),
+            has_our_text: texts(arguments).iter().any(|(text, _)| is_ours(text)),
         }
     }
+}
 
-    fn add_members(&mut self, members: &mut Map<String, Value>, declared: &Value) {
-        let inner_tool = members.get("tool").and_then(Value::as_str).map(str::to_owned);
-        for (name, member) in members {
-            match (declared[name].as_object(), &inner_tool) {
-                (None, _) => self.ignored.push(name.clone()),
-                (Some(_), Some(tool)) if name == "arguments" => self.add_call(tool, member),
-                (Some(schema), _) => self.add_value(member, schema),
-            }
-        }
-    }
+/// Whether the call, or one inside it, has this flag.
+fn is_set(call: &Value, flag: &str) -> bool {
+    let steps = call["steps"].as_array().into_iter().flatten();
+    let mut inner_calls = steps.chain([call]).filter_map(|holder| holder.get("arguments"));
+    call[flag] == true || inner_calls.any(|inner| is_set(inner, flag))
 }
 
 /// Each text that would reach a host.

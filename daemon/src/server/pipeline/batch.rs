@@ -29,8 +29,6 @@ pub struct Batch {
     /// It holds in place of `concurrency` if all that the hosts do is read.
     pub read_concurrency: usize,
     pub stops_on_failure: bool,
-    /// Why its arguments rule out any change.
-    pub objection: Option<String>,
     pub safeguards: SafeguardArguments,
     /// The profile that `safeguards` names.
     pub guard_profile: Option<Arc<Profile>>,
@@ -56,7 +54,6 @@ impl Batch {
             concurrency: 1,
             read_concurrency: 1,
             stops_on_failure: false,
-            objection: None,
             safeguards: SafeguardArguments::default(),
             guard_profile: None,
             copy_sources: Arc::default(),
@@ -82,8 +79,7 @@ impl Batch {
         );
         ensure!(call.concurrency != Some(0), "bad argument `concurrency`: it must be 1 or more");
         let profiles = select(&call.profiles, set)?;
-        let InnerCall { entry, tool, objection, safeguards } =
-            InnerCall::parse(&call.tool, call.arguments)?;
+        let InnerCall { entry, tool, safeguards } = InnerCall::parse(&call.tool, call.arguments)?;
         ensure!(
             safeguards.guard_profile.is_none(),
             "bad argument `guardProfile`: it names one host, so a fleet cannot use it"
@@ -99,7 +95,6 @@ impl Batch {
                 DEFAULT_READ_CONCURRENCY
             }),
             stops_on_failure: call.stop_on_failure,
-            objection,
             safeguards,
             guard_profile: None,
             copy_sources: Arc::default(),

@@ -89,9 +89,6 @@ impl Handler<'_> {
         if let Some(Staleness::ChangedWhileWaiting) = host.staleness {
             proposal.ask_again();
         }
-        if let Some(reason) = &batch.objection {
-            proposal.refuse_changes(reason);
-        }
         Ok(proposal)
     }
 

@@ -3,36 +3,6 @@
 use ssh_mcp_tests::*;
 
 #[tokio::test]
-async fn a_change_with_an_argument_that_would_be_ignored_is_refused() {
-    let place = Place::of(&Account::new().await, json!({"approval": "never"})).await;
-    place.prepare("echo kept >file").await;
-    place.rig.write("work/tree/secret", "x");
-    let path = place.at("file");
-    let overwrite = format!("echo lost >{path}");
-    let fleet = json!({"profiles": "h", "tool": "ssh_exec", "arguments": {"command": overwrite}});
-    let inner = json!({"arguments": {"command": overwrite, "dryRun": true}});
-    for (tool, arguments) in [
-        ("ssh_file_write", json!({"files": [{"path": path, "content": "x"}], "append": true})),
-        ("ssh_exec", json!({"command": overwrite, "dry-run": true})),
-        ("ssh_exec", json!({"command": overwrite, "run_as": "nobody"})),
-        ("ssh_exec", json!({"command": overwrite, "workdir": "/tmp"})),
-        (
-            "ssh_upload",
-            json!({"local_path": "tree", "remote_path": place.at("tree"), "excludes": "secret"}),
-        ),
-        ("ssh_fleet", merged(fleet.clone(), json!({"dry_run": true}))),
-        ("ssh_fleet", merged(fleet, inner)),
-    ] {
-        place.client.call(tool, arguments).await.fails("has no argument").says("Nothing ran");
-    }
-    assert_eq!(place.as_root("ls; cat file").await, "file\nkept");
-
-    place.client.call("ssh_exec", json!({"command": "id", "dryRun": true})).await.ok();
-    let harmless = json!({"command": overwrite, "dry_run": false, "reason": "a client's own"});
-    place.client.call("ssh_exec", harmless).await.ok();
-}
-
-#[tokio::test]
 async fn only_a_write_that_loses_something_is_called_destructive() {
     let account = Account::new().await;
     account
