@@ -5,6 +5,8 @@ use sha2::{Digest, Sha256};
 use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::text::printable_json;
 
+use crate::support::wording::count;
+
 pub const FORMAT: u32 = 1;
 const HASH_FIELD: &str = r#","hash":""#;
 
@@ -46,6 +48,9 @@ pub struct Entry {
     pub saved_by: Option<SavedBy>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guard: Option<String>,
+    /// How many lines could not be written between the line before and this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gap: Option<u64>,
     /// The hash of the line before; empty in the very first.
     pub prev: String,
 }
@@ -91,6 +96,7 @@ impl Entry {
             ("why", self.description.clone()),
             ("change", self.saved_change()),
             ("guard", self.guard.clone()),
+            ("gap", self.gap.map(|lines| format!("of {} before this one", count(lines, "line")))),
         ] {
             details.extend(text.map(|text| (label, text)));
         }

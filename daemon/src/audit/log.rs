@@ -6,9 +6,10 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use ssh_mcp_protocol::paths;
+use ssh_mcp_protocol::paths::{self, Paths};
 
 use super::entry::{Entry, FORMAT};
+use super::gap::Gap;
 use crate::support::wording::count;
 
 const ROTATE_AT_BYTES: u64 = 16 << 20;
@@ -41,10 +42,16 @@ pub fn lines_of_changes(state: &Path, id: Option<&str>) -> Vec<Entry> {
 pub struct Log {
     pub(super) state: PathBuf,
     rotate_at: u64,
-    /// The last entry's number and hash.
-    last: Mutex<(u64, String)>,
-    /// It has a lock of its own, because `last` is held while the disk is written.
+    end: Mutex<End>,
+    /// It has a lock of its own, because `end` is held while the disk is written.
     losses: Mutex<Option<Losses>>,
+}
+
+/// What the next entry follows.
+struct End {
+    seq: u64,
+    hash: String,
+    gap: Gap,
 }
 
 /// The entries that could not be written since the daemon started.
@@ -55,19 +62,23 @@ struct Losses {
 }
 
 impl Log {
-    pub fn open(state: &Path) -> Self {
-        let last = files(state).iter().rev().find_map(|file| last_entry(file)).unwrap_or_default();
+    pub fn open(paths: &Paths) -> Self {
+        let state = &paths.state;
+        let (seq, hash) =
+            files(state).iter().rev().find_map(|file| last_entry(file)).unwrap_or_default();
         Self {
             state: state.to_owned(),
             rotate_at: ROTATE_AT_BYTES,
-            last: Mutex::new(last),
+            end: Mutex::new(End { seq, hash, gap: Gap::find(paths) }),
             losses: Mutex::default(),
         }
     }
 
     /// Gives back the file, for a caller that must sync it.
     pub fn append(&self, entry: Entry) -> io::Result<File> {
-        let written = self.write(entry);
+        let mut end = self.end.lock();
+        let written = self.write(entry, &mut end).inspect_err(|_| end.gap.widen());
+        drop(end);
         let mut losses = self.losses.lock();
         match (&written, losses.as_mut()) {
             (Ok(_), None) => {}
@@ -92,25 +103,26 @@ impl Log {
         })
     }
 
-    fn write(&self, entry: Entry) -> io::Result<File> {
-        let mut last = self.last.lock();
+    fn write(&self, entry: Entry, end: &mut End) -> io::Result<File> {
         let entry = Entry {
             v: FORMAT,
-            seq: last.0 + 1,
+            seq: end.seq + 1,
             time: jiff::Timestamp::now(),
-            prev: last.1.clone(),
+            gap: Some(end.gap.lines).filter(|lines| *lines > 0),
+            prev: end.hash.clone(),
             ..entry
         };
         let (mut line, hash) = entry.seal()?;
         let (mut file, length) = self.writable_file()?;
-        let mut end = [b'\n'];
-        file.read_at(&mut end, length.saturating_sub(1))?;
-        if end != [b'\n'] {
+        let mut last_byte = [b'\n'];
+        file.read_at(&mut last_byte, length.saturating_sub(1))?;
+        if last_byte != [b'\n'] {
             // A crash tore the last line.
             line.insert(0, '\n');
         }
         file.write_all(line.as_bytes()).inspect_err(|_| drop(file.set_len(length)))?;
-        *last = (entry.seq, hash);
+        (end.seq, end.hash) = (entry.seq, hash);
+        end.gap.close();
         Ok(file)
     }
 
@@ -154,11 +166,13 @@ pub struct Verification {
     pub first_seq: Option<u64>,
     pub last_hash: String,
     pub faults: Vec<String>,
+    /// Where lines could not be written. The chain around them is sound.
+    pub gaps: Vec<String>,
 }
 
-pub fn verify(state: &Path) -> io::Result<Verification> {
+pub fn verify(paths: &Paths) -> io::Result<Verification> {
     let mut found = Verification::default();
-    let files = files(state);
+    let files = files(&paths.state);
     for path in &files {
         for (index, line) in BufReader::new(File::open(path)?).split(b'\n').enumerate() {
             let mut fault = |what: &str| {
@@ -174,9 +188,19 @@ pub fn verify(state: &Path) -> io::Result<Verification> {
             if entry.prev != found.last_hash && !is_oldest_kept {
                 fault("the entry before it is missing or altered");
             }
+            if let Some(lines) = entry.gap {
+                found.gaps.push(format!(
+                    "a gap of {} before entry {}",
+                    count(lines, "line"),
+                    entry.seq
+                ));
+            }
             found.first_seq.get_or_insert(entry.seq);
             (found.entries, found.last_hash) = (found.entries + 1, hash);
         }
+    }
+    if let lines @ 1.. = Gap::find(paths).lines {
+        found.gaps.push(format!("a gap of {} at the end", count(lines, "line")));
     }
     Ok(found)
 }
@@ -186,7 +210,7 @@ mod tests {
     use super::*;
 
     fn write(state: &Path, entries: usize, rotate_at: u64) {
-        let log = Log { rotate_at, ..Log::open(state) };
+        let log = Log { rotate_at, ..Log::open(&Paths::under(state)) };
         for _ in 0..entries {
             log.append(Entry { summary: r#"tricky ,"hash":"0"}"#.into(), ..Entry::default() })
                 .unwrap();
@@ -198,9 +222,9 @@ mod tests {
         let state = tempfile::tempdir().unwrap();
         for _ in 0..4 {
             write(state.path(), 20, 1000);
-            assert_eq!(verify(state.path()).unwrap().faults, [""; 0]);
+            assert_eq!(verify(&Paths::under(state.path())).unwrap().faults, [""; 0]);
         }
-        let found = verify(state.path()).unwrap();
+        let found = verify(&Paths::under(state.path())).unwrap();
         assert_eq!(
             (files(state.path()).len(), found.first_seq.unwrap() + found.entries),
             (OLDER_FILES + 1, 81)
@@ -227,7 +251,7 @@ mod tests {
             tamper(&mut lines);
             fs::write(current_file(state.path()), lines.join("\n")).unwrap();
             write(state.path(), 1, ROTATE_AT_BYTES);
-            let found = verify(state.path()).unwrap();
+            let found = verify(&Paths::under(state.path())).unwrap();
             assert!(!found.faults.is_empty() && found.entries >= 4, "{found:?}");
         }
     }

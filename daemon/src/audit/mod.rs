@@ -1,6 +1,7 @@
 //! The audit log, and the masking of what goes into it.
 
 pub mod entry;
+mod gap;
 mod here_documents;
 pub mod log;
 mod record;

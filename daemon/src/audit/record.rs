@@ -327,14 +327,11 @@ impl CallRecord {
         off_thread(move || log.append(entry)?.sync_data()).await
     }
 
-    /// Like [`Self::commit`], for a change that nobody was asked about. It does not wait for the
-    /// disk, and the change runs even if the log fails, which the window then shows.
-    pub async fn announce(&self) {
+    /// Like [`Self::commit`], for a change that nobody was asked about. It does not wait for the disk.
+    pub async fn announce(&self) -> io::Result<()> {
         let entry = self.draft.lock().to_entry(Ending::Starting);
         let log = self.log.clone();
-        if let Err(error) = off_thread(move || log.append(entry)).await {
-            tracing::error!("a change is starting without its line in the audit log: {error}");
-        }
+        off_thread(move || log.append(entry).map(drop)).await
     }
 
     /// Returns once the line is in the log, so that whoever has the answer can find it there.

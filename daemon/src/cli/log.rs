@@ -87,7 +87,7 @@ fn parse_since(text: &str) -> Result<Timestamp, jiff::Error> {
 impl Log {
     pub async fn run(self, paths: &Paths) -> anyhow::Result<ExitCode> {
         if self.verify {
-            return verify(&paths.state);
+            return verify(paths);
         }
         let mut position = Position::default();
         let mut last_lines: VecDeque<(Option<Entry>, String)> = VecDeque::new();
@@ -240,12 +240,18 @@ fn describe(entry: &Entry) -> String {
     text
 }
 
-fn verify(state: &Path) -> anyhow::Result<ExitCode> {
-    let found = log::verify(state)?;
+fn verify(paths: &Paths) -> anyhow::Result<ExitCode> {
+    let found = log::verify(paths)?;
+    for fault in found.faults.iter().chain(&found.gaps) {
+        print(fault);
+    }
     if !found.faults.is_empty() {
-        for fault in &found.faults {
-            print(fault);
-        }
+        return Ok(ExitCode::FAILURE);
+    } else if !found.gaps.is_empty() {
+        print(&format!(
+            "Incomplete: those lines could not be written. The {} entries are unaltered, and the last hash is {}",
+            found.entries, found.last_hash
+        ));
         return Ok(ExitCode::FAILURE);
     }
     match found.first_seq {

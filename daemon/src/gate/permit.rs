@@ -88,18 +88,15 @@ impl Gate {
             (_, Some(Approver::Grant)) => DecidedBy::Grant,
             (_, Some(Approver::Person)) => DecidedBy::Person,
         };
+        let not_logged = |error: std::io::Error| refuse(Refusal::NotLogged(error.to_string()));
         if matches!(by, DecidedBy::Rule | DecidedBy::Policy) {
             access.record.set_decision(Decision::Allowed, by);
             if plan.class() > Class::Read {
-                access.record.announce().await;
+                access.record.announce().await.map_err(not_logged)?;
             }
         } else {
             access.record.set_decision(Decision::Approved, by);
-            if let Err(error) = access.record.commit().await {
-                return Err(refuse(Refusal::Failed(format!(
-                    "the approval could not be written to the audit log ({error})"
-                ))));
-            }
+            access.record.commit().await.map_err(not_logged)?;
             self.note_run(consent.request);
         }
         // A grant for a whole class has shown the person no command, so it lifts no confinement. Nor

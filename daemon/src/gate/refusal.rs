@@ -44,6 +44,10 @@ pub enum Refusal {
     Paused,
     #[error("Error: {0}. The call would fail, so the person was not asked and nothing ran.")]
     Doomed(String),
+    #[error(
+        "Error: this call could not be written to the audit log ({0}), so it did not run. Have the person make room; `ssh-mcp status` names the folder."
+    )]
+    NotLogged(String),
     #[error("Error: {0}. Nothing ran.")]
     Failed(String),
 }
@@ -61,7 +65,7 @@ impl Refusal {
     }
 
     /// Records the decision, and who made it.
-    pub(super) fn put_on(&self, record: &CallRecord) {
+    pub fn put_on(&self, record: &CallRecord) {
         let (decision, by) = match self {
             Self::Blocked { .. } => (Decision::Refused, DecidedBy::Policy),
             Self::Denied(_) => (Decision::Denied, DecidedBy::Person),
@@ -70,9 +74,11 @@ impl Refusal {
             Self::Expired => (Decision::Expired, DecidedBy::Nobody),
             Self::Withdrawn => (Decision::Withdrawn, DecidedBy::Caller),
             Self::Paused => (Decision::Refused, DecidedBy::Person),
-            Self::TooLarge | Self::Failed(_) | Self::DeniedBefore(_) | Self::Doomed(_) => {
-                (Decision::Refused, DecidedBy::Daemon)
-            }
+            Self::TooLarge
+            | Self::NotLogged(_)
+            | Self::Failed(_)
+            | Self::DeniedBefore(_)
+            | Self::Doomed(_) => (Decision::Refused, DecidedBy::Daemon),
         };
         record.set_decision(decision, by);
     }

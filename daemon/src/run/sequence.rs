@@ -10,7 +10,7 @@ use ssh_mcp_protocol::wire::Answer;
 use super::changes::{Saver, roll_back};
 use super::outcome::{Outcome, UndoOutcome};
 use super::{StepError, execute_step};
-use crate::gate::{Confinement, wait_out_pause};
+use crate::gate::{Confinement, Refusal, wait_out_pause};
 use crate::inspect::HostAccess;
 use crate::plan::{Plan, SequenceStep, Step};
 
@@ -89,8 +89,11 @@ impl Steps {
         }
         let confinement = self.confinement.take(plan.step.commands().len());
         let is_change = plan.class() > Class::Read;
-        if is_change {
-            record.announce().await;
+        if is_change && let Err(error) = record.announce().await {
+            let refusal = Refusal::NotLogged(error.to_string());
+            refusal.put_on(&record);
+            record.finish(&refusal.answer()).await;
+            return Err(refusal.into());
         }
         let running = execute_step(access.clone(), plan.step, confinement, &self.saver);
         let answered = match Box::pin(running).await {

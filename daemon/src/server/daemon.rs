@@ -51,7 +51,7 @@ impl Daemon {
         let daemon = Self {
             gate: Gate::new(inbox.clone(), hosts, Vault::new()?, &paths.state),
             host_notes: HostNotes::new(paths.notes()),
-            log: Arc::new(Log::open(&paths.state)),
+            log: Arc::new(Log::open(&paths)),
             profile_files: Arc::new(Profiles::new(
                 paths.profiles(),
                 settings.profiles_ttl,

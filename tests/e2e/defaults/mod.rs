@@ -1,6 +1,7 @@
 //! What a new user gets: a profile of a host and a user, and no setting or variable.
 
 mod arguments;
+mod audit;
 mod host_keys;
 mod judging;
 mod modes;
