@@ -1,5 +1,6 @@
 //! A connected client, one of its calls, and what is remembered between its calls.
 
+mod downloads;
 mod memory;
 mod outputs;
 mod patience;

@@ -11,6 +11,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::Memory;
+use super::downloads::Downloads;
 use super::outputs::Outputs;
 use crate::support::digest::Fingerprint;
 use crate::support::secret::Secret;
@@ -29,6 +30,7 @@ pub struct Session {
     /// A script needs one of these to print much, so that a fleet's outputs are not all held at once.
     pub large_outputs: Semaphore,
     pub outputs: Mutex<Outputs>,
+    pub downloads: Mutex<Downloads>,
     /// The value of each `new` and `ask` marker, and the arguments of the call that it was made for.
     pub named_secrets: Mutex<HashMap<String, (Secret, Fingerprint)>>,
     /// The size of the answers that have not reached the shim yet.
@@ -53,6 +55,7 @@ impl Session {
             tunnels: Mutex::default(),
             large_outputs: Semaphore::new(MOST_LARGE_OUTPUTS),
             outputs: Mutex::default(),
+            downloads: Mutex::default(),
             named_secrets: Mutex::default(),
             unread_bytes: watch::Sender::new(0),
             by_profile: Mutex::default(),

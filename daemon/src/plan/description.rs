@@ -150,7 +150,7 @@ fn downloading(step: &DownloadStep) -> Description {
         Existing::File => {
             (Class::Destructive, format!("overwrites {to} on this machine with no backup"))
         }
-        Existing::Nothing | Existing::ScratchFile => {
+        Existing::Nothing | Existing::OwnFile => {
             (Class::Change, format!("writes {to} on this machine"))
         }
     };

@@ -125,7 +125,7 @@ pub struct DownloadStep {
     pub run_as: RunAs,
     pub verify: bool,
     pub timeout: Option<Duration>,
-    /// Why the person is asked whatever the policy.
+    /// Why the person is asked whatever the policy. With their yes, it may bring secrets and any name.
     pub must_ask: Option<String>,
 }
 
@@ -133,8 +133,8 @@ pub struct DownloadStep {
 #[derive(Clone, Copy, PartialEq, Hash)]
 pub enum Existing {
     Nothing,
-    /// A file in the temporary directory, whose loss needs no approval.
-    ScratchFile,
+    /// A file that this session downloaded, and that nobody has changed since.
+    OwnFile,
     File,
     Directory,
 }
@@ -271,7 +271,7 @@ impl DownloadStep {
             (Existing::Directory, Incoming::File) => {
                 anyhow::bail!("{to} is a directory; give the full path of the file")
             }
-            (Existing::File | Existing::ScratchFile, Incoming::Directory) => {
+            (Existing::File | Existing::OwnFile, Incoming::Directory) => {
                 anyhow::bail!("{to} is a file, which a directory does not replace")
             }
             _ => Ok(()),

@@ -103,7 +103,7 @@ impl Steps {
                 answer(outcome).await
             }
             Err(StepError::Stale(path)) => Err(anyhow!(
-                "{path} is not as it was when the plan was judged, so it was not written"
+                "{path} is not as it was when the plan was judged, so it was not written. A new call will know better"
             )),
             Err(StepError::Failed(error)) => Err(error),
         };

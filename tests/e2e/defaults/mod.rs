@@ -2,6 +2,7 @@
 
 mod arguments;
 mod audit;
+mod downloads;
 mod host_keys;
 mod judging;
 mod modes;

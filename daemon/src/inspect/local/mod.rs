@@ -6,4 +6,4 @@ mod listing;
 mod paths;
 
 pub use self::listing::{list, read_listed, read_listed_text};
-pub use self::paths::{Access, Bounds, may_hold_credentials};
+pub use self::paths::{Access, Bounds, may_hold_credentials, mount_inside};

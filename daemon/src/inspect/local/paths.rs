@@ -84,7 +84,7 @@ impl Bounds {
     }
 
     /// In the temporary directory, and no part of what the session works on.
-    pub fn is_scratch(&self, path: &Path) -> bool {
+    fn is_scratch(&self, path: &Path) -> bool {
         self.temporary.iter().any(|directory| path.starts_with(directory))
             && !self.is_in_session(path)
     }
@@ -135,6 +135,15 @@ impl Bounds {
             path.display()
         ))
     }
+}
+
+/// A mount point at or below a resolved directory, as far as Linux lists them.
+pub fn mount_inside(directory: &Path) -> Option<PathBuf> {
+    let table = fs::read_to_string("/proc/self/mounts").ok()?;
+    let points = table.lines().filter_map(|line| line.split(' ').nth(1));
+    points
+        .map(|point| PathBuf::from(point.replace(r"\040", " ")))
+        .find(|point| point.starts_with(directory))
 }
 
 /// For a path on a host.

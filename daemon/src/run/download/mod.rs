@@ -1,6 +1,7 @@
 //! Downloading a file or tree: it is staged beside its target, checked, and renamed into place.
 
 mod changes;
+mod concerns;
 mod holder;
 mod unpack;
 
@@ -14,7 +15,6 @@ use super::outcome::{FilesOutcome, add_note, failed_delivery};
 use super::stream::Intake;
 use crate::inspect::files::MAX_SUMS_BYTES;
 use crate::inspect::files::{download_script, visits};
-use crate::inspect::local::{Access, Bounds};
 use crate::inspect::{HostAccess, Reader};
 use crate::plan::{DownloadStep, Existing, Incoming, RunAs};
 use crate::ssh::{Event, Halt, Output, Process, Transcript};
@@ -161,7 +161,7 @@ fn store(
     staged: Staged,
     closing: &Output,
 ) -> Result<Delivery, StepError> {
-    check_names(reader, step, &staged)?;
+    check_plan(reader, step, &staged)?;
     let Checked { verified, note } = match changes::check(&staged, closing, step) {
         Ok(checked) => checked,
         Err(difference) => {
@@ -194,21 +194,20 @@ fn store(
     staged
         .put_in_place(&step.to, step.replaces != Existing::Nothing)
         .context("it could not be put in place")?;
+    reader.call().session.downloads.lock().add(&step.to);
     Ok(delivery)
 }
 
-/// The names in a tree are known only once it is here. If one needs the person, the plan is stale.
-fn check_names(reader: &Reader, step: &DownloadStep, staged: &Staged) -> Result<(), StepError> {
+/// The plan is stale if the copy needs the person, or if the file that it replaces has changed.
+fn check_plan(reader: &Reader, step: &DownloadStep, staged: &Staged) -> Result<(), StepError> {
+    if step.replaces == Existing::OwnFile && !reader.call().session.downloads.lock().has(&step.to) {
+        return Err(StepError::Stale(step.to.display().to_string()));
+    }
     if step.must_ask.is_some() {
         reader.memory(|memory| memory.download_concerns.remove(&step.to));
-        return Ok(());
-    }
-    let bounds = Bounds::of(reader);
-    for name in &staged.names {
-        if let Some(concern) = bounds.concern(&step.to.join(name), Access::Write) {
-            reader.memory(|memory| memory.download_concerns.insert(step.to.clone(), concern));
-            return Err(StepError::Stale(step.from.clone()));
-        }
+    } else if let Some(concern) = concerns::find(reader, step, staged)? {
+        reader.memory(|memory| memory.download_concerns.insert(step.to.clone(), concern));
+        return Err(StepError::Stale(step.from.clone()));
     }
     Ok(())
 }

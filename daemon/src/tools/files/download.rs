@@ -10,7 +10,7 @@ use ssh_mcp_protocol::wire::Answer;
 use super::{report, transfer_timeout};
 use crate::inspect::Reader;
 use crate::inspect::files::download_script;
-use crate::inspect::local::{Access, Bounds};
+use crate::inspect::local::{Access, Bounds, mount_inside};
 use crate::plan::{DownloadStep, Exclude, Existing, Incoming, RunAs, Step};
 use crate::run::outcome::Outcome;
 use crate::support::threads::off_thread;
@@ -31,8 +31,13 @@ impl Tool for Download {
         let timeout = transfer_timeout(self.timeout)?;
         let reader = host.clone();
         let given = local_path(self, host);
-        let to = off_thread(move || look_at_destination(&Bounds::of(&reader), &given)).await?;
+        let to = off_thread(move || look_at_destination(&reader, &given)).await?;
         let found_earlier = host.memory(|memory| memory.download_concerns.get(&to.path).cloned());
+        let mut must_ask = found_earlier.or(to.concern);
+        // One question is enough, so it covers what only the download itself could show.
+        if let Some(reason) = must_ask.as_mut().filter(|_| host.mask().detects()) {
+            *reason += "; the agent can read any secret in it unmasked";
+        }
         let step = DownloadStep {
             from: host.path(&self.remote_path).await?,
             to: to.path,
@@ -42,7 +47,7 @@ impl Tool for Download {
             run_as: RunAs::from_sudo(self.sudo),
             verify: self.verify,
             timeout,
-            must_ask: to.concern.or(found_earlier),
+            must_ask,
         };
         if step.replaces == Existing::Directory {
             // The person is not asked about replacing a directory if the call is bound to fail.
@@ -82,21 +87,27 @@ fn folder(profile: &str) -> String {
     if name.is_empty() || name.starts_with(['.', '~']) { format!("%{name}") } else { name }
 }
 
-fn look_at_destination(bounds: &Bounds, given: &str) -> anyhow::Result<Destination> {
+fn look_at_destination(host: &Reader, given: &str) -> anyhow::Result<Destination> {
+    let bounds = Bounds::of(host);
     let path = bounds.resolve(given)?;
     let existing = match path.metadata() {
         Err(_) => Existing::Nothing,
         Ok(found) if found.is_dir() => Existing::Directory,
         Ok(found) if !found.is_file() => bail!("{} is a device, pipe or socket", path.display()),
-        Ok(_) if bounds.is_scratch(&path) => Existing::ScratchFile,
+        Ok(_) if host.call().session.downloads.lock().has(&path) => Existing::OwnFile,
         Ok(_) => Existing::File,
     };
-    Ok(Destination {
-        existing,
-        is_vital: bounds.is_vital(&path),
-        concern: bounds.concern(&path, Access::Write),
-        path,
-    })
+    let is_vital = bounds.is_vital(&path);
+    if existing == Existing::Directory
+        && !is_vital
+        && let Some(mount) = mount_inside(&path)
+    {
+        bail!(
+            "a filesystem is mounted at {}, which replacing the directory would empty",
+            mount.display()
+        );
+    }
+    Ok(Destination { existing, is_vital, concern: bounds.concern(&path, Access::Write), path })
 }
 
 #[cfg(test)]

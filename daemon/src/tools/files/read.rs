@@ -98,8 +98,8 @@ fn show(
         ensure!(
             !mask.is_for_model()
                 || mask.secrets_in(&String::from_utf8_lossy(read), path).is_empty(),
-            "it holds a secret, which base64 cannot mask; read it as text, copy it with ssh_copy \
-             or ssh_download, or ask the person with reveal: true"
+            "it holds a secret, which base64 cannot mask; read it as text, copy it with ssh_copy, \
+             or ask the person with reveal: true"
         );
         BASE64_STANDARD.encode(bytes)
     } else if let ReadPart::Lines { first, .. } = part(call, 0)
