@@ -160,13 +160,19 @@ async fn another_profile_can_prove_the_login() {
 }
 
 #[tokio::test]
-async fn a_program_is_only_warned_and_a_test_logs_in_afresh() {
+async fn a_program_without_the_guard_is_warned_and_a_test_logs_in_afresh() {
     let scene = Scene::new("program", 60).await;
-    let reply = scene.client.sudo(&allow_only_root()).await.ok().says("A NEW LOGIN NOW FAILS");
+    let unguarded = json!({"command": allow_only_root(), "sudo": true, "guard": false});
+    let reply = scene.client.call("ssh_exec", unguarded).await.ok().says("A NEW LOGIN NOW FAILS");
     assert_eq!(reply.fields["guard"], "unguarded");
     let test = async || scene.client.call("ssh_monitor", json!({"action": "test"})).await;
     assert_eq!(test().await.fails("still works").fields["state"], "rejected");
-    scene.client.sudo(&format!("rm {DROP_IN}; systemctl reload ssh")).await.ok();
+    let repair = format!("rm {DROP_IN}; systemctl reload ssh");
+    scene
+        .client
+        .call("ssh_exec", json!({"command": repair, "sudo": true, "guard": false}))
+        .await
+        .ok();
     until("the login works", async || !test().await.is_error).await;
 }
 

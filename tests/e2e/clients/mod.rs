@@ -2,6 +2,7 @@
 
 mod dialect;
 mod model;
+mod readme;
 
 use std::process::Stdio;
 
@@ -95,7 +96,7 @@ async fn converse(dialect: Dialect, name: &str) -> Value {
     let config = format!("/etc/{}.conf", account.name);
     lab::root(&format!("echo 'workers 2' >{config}")).await;
     account.run(&format!("printf 'PORT=80\\nDB_PASSWORD={PASSWORD}\\n' >.env; touch data")).await;
-    let rig = Rig::with(account.sudo_profile(json!({})));
+    let rig = Rig::plain(account.sudo_profile(json!({})));
     rig.write(
         "home/.gemini/settings.json",
         r#"{"security": {"auth": {"selectedType": "gemini-api-key"}}}"#,
@@ -173,7 +174,7 @@ async fn gemini_works_through_the_gate() {
 #[tokio::test]
 async fn the_plugin_brings_the_server_and_the_hook() {
     let account = Account::new().await;
-    let rig = Rig::with(account.profile(json!({})));
+    let rig = Rig::plain(account.profile(json!({})));
     let tool = "mcp__plugin_ssh-mcp_ssh__ssh_exec";
     rig.write("home/.claude/settings.json", json!({"permissions": {"allow": [tool]}}).to_string());
     let mut model = Model::start(Dialect::Claude).await;

@@ -7,3 +7,4 @@ mod host_keys;
 mod judging;
 mod modes;
 mod profile_keys;
+mod safeguards;

@@ -1,8 +1,8 @@
-//! The commands and flags of the release, hidden ones included.
+//! The commands and flags of each release, hidden ones included.
 
 use ssh_mcp_tests::*;
 
-use super::{elements, json_fixture};
+use super::{RELEASES, elements, json_fixture};
 
 fn words(array: &Value) -> Vec<&str> {
     elements(array).iter().map(|word| word.as_str().unwrap()).collect()
@@ -55,7 +55,8 @@ fn uses(command: &Value) -> Vec<Vec<&str>> {
 async fn no_command_flag_or_value_is_lost() {
     let rig = Rig::new(json!({}));
     let mut found = Vec::new();
-    for recorded in json_fixture("commands.json").as_array().unwrap() {
+    let lists = RELEASES.map(|release| json_fixture(&format!("{release}/commands.json")));
+    for recorded in lists.iter().flat_map(elements) {
         let command = words(&recorded["command"]);
         let old = recorded["usage"].as_str().unwrap();
         let Some(new) = usage(&rig, &command, &[]).await else {

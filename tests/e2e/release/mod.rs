@@ -1,15 +1,18 @@
-//! What release 0.1.0 stored, offered and sent must still work with the current programs.
+//! What each release stored and offered must still work with the current programs.
 
 mod commands;
 mod old_daemon;
 mod sandbox;
-mod stored;
+mod stored_0_1;
+mod stored_0_2;
 mod tools;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use ssh_mcp_tests::*;
+
+const RELEASES: [&str; 2] = ["0.1.0", "0.2.0"];
 
 /// The folder that held the installation when the fixtures were made.
 const RECORDED_FOLDER: &str = "/tmp/ssh-mcp-fixture";
@@ -27,7 +30,7 @@ const RESET_ACCOUNT: &str = r#"
     install -o fixture -m 600 /etc/lab-key.pub /home/fixture/.ssh/authorized_keys"#;
 
 fn fixture_path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/0.1.0").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
 }
 
 fn fixture(name: &str) -> String {
@@ -52,7 +55,7 @@ struct Upgraded {
 }
 
 impl Upgraded {
-    async fn new() -> Self {
+    async fn after(release: &str) -> Self {
         let account_lock = File::create(lab::directory().join("fixture-account.lock")).unwrap();
         account_lock.lock().unwrap();
         lab::root(RESET_ACCOUNT).await;
@@ -63,42 +66,25 @@ impl Upgraded {
         };
 
         let rig = Rig::new(json!({}));
-        for (folder, name) in [
-            ("config", "profiles.json"),
-            ("config", "secrets.json"),
-            ("config", "keyed-secrets.json"),
-            ("state", "hosts.json"),
-            ("state", "destinations.json"),
-            ("state", "audit.jsonl"),
-        ] {
-            rig.write(&format!("ssh-mcp/{name}"), fixture(&format!("{folder}/{name}")));
+        for folder in ["config", "state"] {
+            for file in fs::read_dir(fixture_path(release).join(folder)).unwrap() {
+                let name = file.unwrap().file_name().into_string().unwrap();
+                let text = fixture(&format!("{release}/{folder}/{name}"));
+                match name.as_str() {
+                    "ssh_config" => rig.set_ssh_config(&relocated(&text, &rig)),
+                    // Its hashes cover the paths in it.
+                    "audit.jsonl" => drop(rig.write("ssh-mcp/audit.jsonl", text)),
+                    _ => drop(rig.write(&format!("ssh-mcp/{name}"), relocated(&text, &rig))),
+                }
+            }
         }
-        let folder = rig.path("").display().to_string();
-        let relocated = |name| fixture(name).replace(RECORDED_FOLDER, folder.trim_end_matches('/'));
-        rig.write("ssh-mcp/policies.json", relocated("state/policies.json"));
-        rig.set_ssh_config(&relocated("config/ssh_config"));
         install_keys(&rig).await;
         Self { rig, account, _account_lock: account_lock }
     }
+}
 
-    /// Copies the jobs and saved versions to the host, with their recorded modes and owners.
-    async fn install_host_files(&self) {
-        let inside = lab::directory().join("root/home/fixture/.ssh-mcp");
-        let mut script = String::from("cd /home/fixture/.ssh-mcp\n");
-        for line in fixture("host/modes.txt").lines() {
-            let [mode, owner, name] = line.split(' ').collect::<Vec<_>>()[..] else {
-                panic!("not a mode, an owner and a name: {line}")
-            };
-            let source = fixture_path("host").join(name);
-            if source.is_dir() {
-                fs::create_dir_all(inside.join(name).components().as_path()).unwrap();
-            } else {
-                fs::write(inside.join(name), fs::read(source).unwrap()).unwrap();
-            }
-            script += &format!("chown {owner} {name}; chmod {mode} {name}\n");
-        }
-        lab::root(&script).await;
-    }
+fn relocated(text: &str, rig: &Rig) -> String {
+    text.replace(RECORDED_FOLDER, rig.path("").display().to_string().trim_end_matches('/'))
 }
 
 /// Installs the lab's key twice: as it is, and with the passphrase that the fixtures hold.

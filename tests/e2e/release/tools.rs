@@ -1,4 +1,4 @@
-//! The tools of the release. They may gain arguments and fields, and must lose none.
+//! The tools of each release. They may gain arguments and fields, and must lose none.
 
 use ssh_mcp_tests::*;
 
@@ -106,10 +106,15 @@ fn hint_losses(old: &Value, new: &Value, tool: &str) -> Vec<String> {
 
 #[tokio::test]
 async fn no_tool_argument_or_result_field_is_lost() {
-    let rig = Rig::new(json!({}));
+    assert_keeps("0.1.0/tools.json", Rig::with(json!({}))).await;
+    assert_keeps("0.2.0/tools.json", Rig::with(json!({}))).await;
+    assert_keeps("0.2.0/model-tools.json", Rig::plain(json!({}))).await;
+}
+
+async fn assert_keeps(recorded: &str, rig: Rig) {
     let current = json!(rig.client().await.service.list_all_tools().await.unwrap());
     let mut found = Vec::new();
-    for old in json_fixture("tools.json").as_array().unwrap() {
+    for old in json_fixture(recorded).as_array().unwrap() {
         let name = old["name"].as_str().unwrap();
         let Some(new) = elements(&current).iter().find(|tool| tool["name"] == name) else {
             found.push(format!("{name}: the tool is gone"));

@@ -134,3 +134,15 @@ async fn the_first_format_of_the_store_is_undone() {
     rig.client().await.call("ssh_undo", json!({"id": "c0123456789"})).await.ok();
     assert_eq!(lab::root("cat /tmp/changes-1/a=b").await, "saved");
 }
+
+#[tokio::test]
+async fn a_save_expires_old_changes_but_not_one_that_is_being_undone() {
+    let account = Account::new().await;
+    account
+        .run("mkdir -p .ssh-mcp/changes/c{1,2}.1000.4; touch .ssh-mcp/changes/c2.1000.4/undoing")
+        .await;
+    let rig = Rig::with(account.profile(saving()));
+    let id = id_of(&rig.client().await.exec("touch new").await);
+    let left = account.run(&format!("ls .ssh-mcp/changes | grep -v {id}")).await;
+    assert_eq!(left, "c2.1000.4");
+}

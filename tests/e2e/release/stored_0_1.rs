@@ -1,12 +1,33 @@
-//! The files of the release, on this machine and on the host.
+//! The files of release 0.1.0, on this machine and on the host.
+
+use std::fs;
 
 use ssh_mcp_tests::*;
 
-use super::{Upgraded, fixture};
+use super::{Upgraded, fixture, fixture_path};
 
 const FINISHED_JOB: &str = "my4t7jjw-d0472b62";
 const KILLED_JOB: &str = "my4t7joo-4a16c493";
 const ROOT_JOB: &str = "root-my4t7jlc-d3d9756c";
+
+/// Copies the jobs and saved versions to the host, with their recorded modes and owners.
+async fn install_host_files() {
+    let inside = lab::directory().join("root/home/fixture/.ssh-mcp");
+    let mut script = String::from("cd /home/fixture/.ssh-mcp\n");
+    for line in fixture("0.1.0/host/modes.txt").lines() {
+        let [mode, owner, name] = line.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("not a mode, an owner and a name: {line}")
+        };
+        let source = fixture_path("0.1.0/host").join(name);
+        if source.is_dir() {
+            fs::create_dir_all(inside.join(name).components().as_path()).unwrap();
+        } else {
+            fs::write(inside.join(name), fs::read(source).unwrap()).unwrap();
+        }
+        script += &format!("chown {owner} {name}; chmod {mode} {name}\n");
+    }
+    lab::root(&script).await;
+}
 
 async fn exec(client: &Client, profile: &str, command: &str) -> Reply {
     client.call("ssh_exec", json!({"profile": profile, "command": command})).await
@@ -32,7 +53,7 @@ async fn assert_limits_hold(client: &Client) {
 
 #[tokio::test]
 async fn every_profile_logs_in_with_its_secrets_and_keeps_its_settings() {
-    let old = Upgraded::new().await;
+    let old = Upgraded::after("0.1.0").await;
     let client = old.rig.client().await;
     for profile in ["web", "keyed", "guarded", "db", "router"] {
         assert_eq!(exec(&client, profile, "id -un").await.stdout(), "fixture\n", "{profile}");
@@ -60,7 +81,7 @@ async fn every_profile_logs_in_with_its_secrets_and_keeps_its_settings() {
 
 #[tokio::test]
 async fn the_remembered_policies_hold_back_a_loosened_file() {
-    let old = Upgraded::new().await;
+    let old = Upgraded::after("0.1.0").await;
     let loose = old.account.profile(json!({"approval": "never"}));
     old.rig.set_profiles(json!({"terminal": false, "profiles": {"db": loose, "guarded": loose}}));
     assert_limits_hold(&old.rig.client().await).await;
@@ -69,7 +90,7 @@ async fn the_remembered_policies_hold_back_a_loosened_file() {
 
 #[tokio::test]
 async fn the_agreed_destination_is_not_asked_about_again() {
-    let old = Upgraded::new().await;
+    let old = Upgraded::after("0.1.0").await;
     let client = old.rig.client().await;
     assert_eq!(exec(&client, "staging", "id -un").await.stdout(), "fixture\n");
 
@@ -80,7 +101,7 @@ async fn the_agreed_destination_is_not_asked_about_again() {
 
 #[tokio::test]
 async fn the_note_is_shown_and_outlives_a_new_one() {
-    let old = Upgraded::new().await;
+    let old = Upgraded::after("0.1.0").await;
     let client = old.rig.client().await;
     client.tool("status", json!({})).await.ok().says("Serves the shop").says("Debian 12");
     client.tool("update_host", json!({"host": "db", "description": "Holds orders"})).await.ok();
@@ -92,7 +113,7 @@ async fn the_note_is_shown_and_outlives_a_new_one() {
 
 #[tokio::test]
 async fn the_audit_log_verifies_and_a_new_entry_chains_on() {
-    let old = Upgraded::new().await;
+    let old = Upgraded::after("0.1.0").await;
     let rig = &old.rig;
     let recorded = rig.audit();
     let assert_intact = async |entries: usize| {
@@ -105,7 +126,7 @@ async fn the_audit_log_verifies_and_a_new_entry_chains_on() {
     assert_has(&rig.run("sshmcpd", &["log", "--decision", "refused"]).await.1, "hostname");
 
     exec(&rig.client().await, "web", "echo new").await.ok();
-    assert!(rig.read("ssh-mcp/audit.jsonl").starts_with(&fixture("state/audit.jsonl")));
+    assert!(rig.read("ssh-mcp/audit.jsonl").starts_with(&fixture("0.1.0/state/audit.jsonl")));
     let entries = rig.audit();
     assert_eq!(entries[recorded.len()]["prev"], recorded.last().unwrap()["hash"]);
     assert_eq!(entries[recorded.len()]["seq"], recorded.len() + 1);
@@ -114,8 +135,8 @@ async fn the_audit_log_verifies_and_a_new_entry_chains_on() {
 
 #[tokio::test]
 async fn jobs_keep_their_state_and_output_and_are_listed() {
-    let old = Upgraded::new().await;
-    old.install_host_files().await;
+    let old = Upgraded::after("0.1.0").await;
+    install_host_files().await;
     // A killed job counts as running while a process session has its number. If an unrelated one
     // has it now, the job gets a number that no process can have.
     let pid_file = format!("/home/fixture/.ssh-mcp/jobs/{KILLED_JOB}/pid");
@@ -133,7 +154,7 @@ async fn jobs_keep_their_state_and_output_and_are_listed() {
         assert_eq!(job["state"], state, "{id}");
         assert_eq!(job["exit_code"], json!(exit_code), "{id}");
         assert_eq!(job["killed_by"], json!(killed_by), "{id}");
-        assert_eq!(job["command"], fixture(&format!("host/jobs/{id}/cmd")));
+        assert_eq!(job["command"], fixture(&format!("0.1.0/host/jobs/{id}/cmd")));
         assert_eq!(job["started_at"], 1_798_313_135);
         client.call("ssh_job_output", arguments).await.ok().says(&format!("\n\n{output}"));
     }
@@ -148,8 +169,8 @@ async fn jobs_keep_their_state_and_output_and_are_listed() {
 
 #[tokio::test]
 async fn saved_versions_come_back_in_order_with_their_modes() {
-    let old = Upgraded::new().await;
-    old.install_host_files().await;
+    let old = Upgraded::after("0.1.0").await;
+    install_host_files().await;
     old.account.run("echo third >app.conf; chmod 600 app.conf").await;
     let client = old.rig.client().await;
     let path = "/home/fixture/app.conf";
