@@ -19,7 +19,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$output" "$work/$name/packaging"
 cp "$programs/ssh-mcp" "$programs/sshmcpd" "$work/$name/"
-(cd "$checkout" && cp -R README.md LICENSE docs "$work/$name/")
+(cd "$checkout" && cp -R README.md CHANGELOG.md LICENSE docs "$work/$name/")
 (cd "$checkout/packaging" && cp -R claude-plugin launchd systemd ./*.json "$work/$name/packaging/")
 tar -C "$work" -cf - "$name" | gzip -n >"$output/$name.tar.gz"
 

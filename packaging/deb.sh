@@ -33,7 +33,7 @@ install -Dm644 -t "$tree/usr/lib/systemd/user" "$checkout"/packaging/systemd/*
 install -Dm644 -t "$share/ssh-mcp" "$checkout/packaging/profiles.schema.json" "$checkout/packaging/example.mcp.json"
 cp -R "$checkout/packaging/claude-plugin" "$share/ssh-mcp/"
 install -Dm644 -t "$share/doc/ssh-mcp/docs" "$checkout"/docs/*.*
-install -m644 "$checkout/README.md" "$share/doc/ssh-mcp/"
+install -m644 "$checkout/README.md" "$checkout/CHANGELOG.md" "$share/doc/ssh-mcp/"
 install -m644 "$checkout/LICENSE" "$share/doc/ssh-mcp/copyright"
 
 version=$("$tree/usr/bin/sshmcpd" --version | cut -d' ' -f2)
