@@ -1,8 +1,21 @@
-//! Makes text from an agent or a host safe to show in a terminal.
+//! Reads the text that a person saved, and makes text from an agent or a host safe to show.
 
 use std::borrow::Cow;
+use std::io::{self, ErrorKind, Read};
 
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+
+/// Reads UTF-8, or UTF-16 that starts with its byte order mark. The mark is left out.
+pub fn read_text(mut source: impl Read) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    source.read_to_end(&mut bytes)?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    // UTF-16 without its mark passes for UTF-8 that is full of NULs.
+    if is_malformed || text.contains('\0') {
+        return Err(io::Error::new(ErrorKind::InvalidData, "it is not UTF-8; save it as that"));
+    }
+    Ok(text.into_owned())
+}
 
 /// Whether a character could move the cursor, reorder text or pass unseen.
 pub fn is_deceptive(character: char) -> bool {

@@ -80,7 +80,7 @@ async fn what_fails_changes_nothing_and_says_why() {
     for (content, reason) in [
         (&b"{\"profiles\": {"[..], "not valid JSON"),
         (b"{\"profiles\": []}", "must be an object"),
-        (b"\xff\xfe{\0}\0", "not UTF-8"),
+        (b"{\"caf\xe9\": 1}", "not UTF-8"),
     ] {
         let file = rig.write("ssh-mcp/profiles.json", content);
         assert_has(&add(&rig, &["new", "me@127.0.0.1", "--no-test"]).await.1, reason);

@@ -22,7 +22,8 @@ async fn planted_faults_are_found_and_the_fixes_cure_them_as_printed() {
     let (code, report) = user
         .attempt(
             r#"cp .ssh/id_ed25519 "it's a key"; sshmcpd add h me@127.0.0.1 -i "it's a key" --no-test
-            chmod 644 "it's a key"; chmod 666 .config/ssh-mcp/profiles.json
+            chmod 644 "it's a key"; mkdir -p .local/state/ssh-mcp
+            install -m 666 /dev/null .local/state/ssh-mcp/policies.json
             mkdir -m 755 /tmp/ssh-mcp-$UID
             echo '{"mcpServers": {"ssh": {"command": "/gone/ssh-mcp"}}}' >.claude.json
             sshmcpd doctor"#,
@@ -43,13 +44,13 @@ async fn planted_faults_are_found_and_the_fixes_cure_them_as_printed() {
 #[tokio::test]
 async fn broken_profiles_and_programs_are_named() {
     let rig = Rig::new(json!({"profiles": {
-        "typo": {"host": "127.0.0.1", "username": "me", "readonly": true},
+        "typo": {"host": "127.0.0.1", "username": "me", "raedOnly": true},
         "keyless": {"host": "127.0.0.1", "username": "me", "privateKeyPath": "absent"},
     }}));
     rig.install("ssh", "#!/bin/sh\necho OpenSSH_7.4p1 >&2\n");
     let (code, report) = rig.run("sshmcpd", &["doctor"]).await;
     assert_eq!(code, 1);
-    for part in ["write `readOnly`", "absent cannot be read", "OpenSSH_7.4p1 is too old"] {
+    for part in ["the nearest is `readOnly`", "absent cannot be read", "OpenSSH_7.4p1 is too old"] {
         assert_has(&report, part);
     }
     let findings =

@@ -100,12 +100,10 @@ async fn the_schema_and_the_daemon_agree_on_profiles() {
         json!({"port": "22"}),
         json!({"port": 0}),
         json!({"readOnly": "true"}),
-        json!({"readonly": true}),
         json!({"extraPath": ["~/bin", "/opt/bin"]}),
         json!({"extraPath": ["bin"]}),
         json!({"rules": {"allow": ["ls"], "ask": ["cp"], "deny": ["rm -r"]}}),
         json!({"rules": {"deny": ["rm *"]}}),
-        json!({"rules": {"refuse": []}}),
         json!({"pathSecurity": {"allowedPaths": ["/srv"], "allowTraversal": false, "maxPathLength": 9}}),
         json!({"pathSecurity": {"deniedPaths": ["etc"]}}),
     ];

@@ -9,6 +9,7 @@ async fn begin(client: &Client, profile: &str) -> Pending {
 #[tokio::test]
 async fn an_unknown_host_key_is_shown_with_its_fingerprint_to_the_person_alone() {
     let rig = Rig::with(Account::new().await.profile(json!({"strictHostKeyChecking": "ask"})));
+    rig.forget_host_keys();
     let (client, window) = (rig.client().await, rig.window().await);
     let fingerprint =
         lab::root("ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub | cut -c12-30").await;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::sync::OnceLock;
 
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
@@ -30,6 +31,25 @@ pub fn directory() -> PathBuf {
 
 pub fn key() -> PathBuf {
     directory().join("key")
+}
+
+/// The lab's host keys. ssh takes a key that is listed without a port for every port, so the first
+/// line also covers relays.
+pub fn known_hosts() -> &'static str {
+    static TEXT: OnceLock<String> = OnceLock::new();
+    TEXT.get_or_init(|| {
+        let key =
+            std::fs::read_to_string(directory().join("root/etc/ssh/ssh_host_ed25519_key.pub"));
+        let mut text = format!("*,!*]:* {}", key.expect("sshd's key"));
+        for port in [BUSYBOX, BARE_BUSYBOX] {
+            let mut scan = std::process::Command::new("ssh-keyscan");
+            scan.args(["-T", "30", "-t", "ed25519", "-p", &port.to_string(), "127.0.0.1"]);
+            let found = scan.output().expect("ssh-keyscan starts").stdout;
+            assert!(!found.is_empty(), "dropbear on port {port} gave no key");
+            text += &String::from_utf8_lossy(&found);
+        }
+        text
+    })
 }
 
 /// Runs a script as root; gives whether it succeeded, and all that it printed.

@@ -57,9 +57,15 @@ impl Rig {
         rig.write("home/ssh-runs", "");
         rig.write("work/.keep", "");
         rig.install("ssh", ssh);
+        rig.write("home/.ssh/known_hosts", lab::known_hosts());
         rig.set_ssh_config("");
         rig.set_profiles(profiles_file);
         rig
+    }
+
+    /// For tests of first contact. A rig starts with the lab's host keys known.
+    pub fn forget_host_keys(&self) {
+        fs::remove_file(self.path("home/.ssh/known_hosts")).expect("a file");
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -10,6 +10,7 @@ mod terminal;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use ssh_mcp_protocol::wire::Progress;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -34,6 +35,8 @@ pub struct Call {
     pub change: u64,
     /// The secrets that have been put in place of the markers in its arguments.
     pub put_back: Arc<OnceLock<Vec<Secret>>>,
+    /// What its answer must say besides, whichever tool words it.
+    pub notes: Arc<Mutex<Vec<String>>>,
 }
 
 impl Call {
@@ -45,6 +48,7 @@ impl Call {
             in_fleet: false,
             change: RandomState::new().hash_one(session.id) >> 24,
             put_back: Arc::default(),
+            notes: Arc::default(),
             session,
             report,
         }
@@ -56,6 +60,10 @@ impl Call {
 
     pub fn put_back(&self) -> &[Secret] {
         self.put_back.get().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn note(&self, note: String) {
+        self.notes.lock().push(note);
     }
 
     pub fn say(&self, message: impl Into<String>) {

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use clap::builder::PossibleValuesParser;
+use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
+use ssh_mcp_protocol::names::is_same;
 use ssh_mcp_protocol::paths::{self, Paths};
 use ssh_mcp_protocol::text::{is_deceptive, printable};
 use ssh_mcp_protocol::wire::{Request, SessionInfo};
@@ -76,11 +78,10 @@ impl Add {
 
     /// The new profile as it will be written.
     async fn profile(&self) -> anyhow::Result<Value> {
-        // A profile's user and port override ~/.ssh/config, so the values that ssh would use are
-        // looked up and written into the profile.
-        let Address { user, port, .. } = Addresses::default().of(&self.login).await?;
+        // A profile must name its user. The port is left to ~/.ssh/config unless it was given.
+        let Address { user, .. } = Addresses::default().of(&self.login).await?;
         let mut profile = json!({"host": self.login.host, "username": user});
-        if port != 22 {
+        if let Some(port) = self.login.port {
             profile["port"] = port.into();
         }
         if let Some(key) = &self.key {
@@ -100,9 +101,14 @@ impl Add {
     /// Writes a temporary profiles file whose only profile is the new one, and checks that it
     /// loads. It goes beside the real file, because a relative `secretsFile` is found from there.
     fn trial_file(&self, path: &Path, edited: &str) -> anyhow::Result<NamedTempFile> {
-        let (root, _) = jsonc::parse(edited)?;
+        if path.exists() {
+            let refused = || format!("nothing was saved, as {} cannot be used", path.display());
+            user_file::read_trusted(path).with_context(refused)?;
+        }
+        let (root, top) = jsonc::parse(edited)?;
+        let profiles = profiles_key(&top);
         let mut trial = root.to_serde_value().unwrap_or_default();
-        trial["profiles"] = json!({&self.name: trial["profiles"][&self.name]});
+        trial[&profiles] = json!({&self.name: trial[&profiles][&self.name]});
         let mut file = user_file::stage_beside(path)?;
         file.write_all(trial.to_string().as_bytes())?;
         if let Err(fault) = ProfileSet::load(file.path()).get(Some(&self.name)) {
@@ -137,10 +143,17 @@ fn with_real_path(message: &str, trial: &Path, real: &Path) -> String {
     message.replace(&*trial.to_string_lossy(), &real.to_string_lossy())
 }
 
+/// The key `profiles` as the file spells it.
+fn profiles_key(top: &CstObject) -> String {
+    let mut keys = top.properties().into_iter().filter_map(|key| key.name()?.decoded_value().ok());
+    keys.find(|key| is_same(key, "profiles")).unwrap_or_else(|| "profiles".to_owned())
+}
+
 fn append_profile(text: &str, name: &str, profile: &Value) -> anyhow::Result<String> {
     let (root, top) = jsonc::parse(text)?;
-    let profiles =
-        top.object_value_or_create("profiles").context("its `profiles` must be an object")?;
+    let profiles = top
+        .object_value_or_create(&profiles_key(&top))
+        .context("its `profiles` must be an object")?;
     ensure!(profiles.get(name).is_none(), "it already has a profile {name:?}");
     profiles.append(name, jsonc::input(profile.clone()));
     Ok(root.to_string())

@@ -3,7 +3,7 @@
 use anyhow::{Context as _, ensure};
 use ssh_mcp_classify::{Context, classify};
 use ssh_mcp_protocol::paths::Paths;
-use ssh_mcp_protocol::text::{printable, printable_json};
+use ssh_mcp_protocol::text::{printable, printable_json, read_text};
 use ssh_mcp_protocol::wire::Request;
 
 use crate::server::Finding;
@@ -28,13 +28,13 @@ impl Check {
     pub async fn run(self, paths: &Paths) -> anyhow::Result<()> {
         let mut text = self.command.join(" ");
         if text == "-" || self.command.is_empty() {
-            text = std::io::read_to_string(std::io::stdin()).context("cannot read the command")?;
+            text = read_text(std::io::stdin()).context("cannot read the command")?;
         }
         if !self.lines {
             super::print(&self.judge(paths, &text).await?);
             return Ok(());
         }
-        for command in text.trim_start_matches('\u{feff}').lines() {
+        for command in text.lines() {
             let finding = self.judge(paths, command).await?;
             let mut line = finding.replacen("\n  - ", ": ", 1).replace("\n  - ", "; ");
             if !self.json {

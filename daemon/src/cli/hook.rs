@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use serde_json::Value;
 use ssh_mcp_classify::{Context, classify};
+use ssh_mcp_protocol::text::read_text;
 
 use crate::support::quote::quote_all;
 
@@ -26,9 +27,8 @@ const REMOTE_PROGRAMS: [&str; 11] = [
 ];
 
 pub fn run() -> anyhow::Result<ExitCode> {
-    let event = io::read_to_string(io::stdin()).context("cannot read the client's event")?;
-    let event: Value = serde_json::from_str(event.trim_start_matches('\u{feff}'))
-        .context("the client's event is not JSON")?;
+    let event = read_text(io::stdin()).context("cannot read the client's event")?;
+    let event: Value = serde_json::from_str(&event).context("the client's event is not JSON")?;
     let command = match &event["tool_input"]["command"] {
         Value::String(text) => text.clone(),
         Value::Array(words) => quote_all(words.iter().filter_map(Value::as_str)),

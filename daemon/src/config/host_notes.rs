@@ -10,6 +10,7 @@ use anyhow::ensure;
 use parking_lot::Mutex;
 use serde_json::json;
 use ssh_mcp_protocol::notes::Notes;
+use ssh_mcp_protocol::text::read_text;
 use ssh_mcp_protocol::tools::hosts::UpdateHost;
 
 use crate::support::user_file::open_regular;
@@ -105,7 +106,7 @@ impl HostNotes {
     /// The notes, and the text that a write builds on.
     fn current(&self, set_aside: &mut Option<String>) -> io::Result<(Notes, String)> {
         let parsed = open_regular(&self.path)
-            .and_then(io::read_to_string)
+            .and_then(read_text)
             .and_then(|text| Ok((Notes::parse(&text)?, text)));
         let notes = match parsed {
             Err(error) if error.kind() == ErrorKind::NotFound => Notes::of_sudo_proxy(),
@@ -126,8 +127,7 @@ impl HostNotes {
         let mut set_aside = self.set_aside.lock();
         edits.append(&mut self.unwritten.lock());
         let (_, text) = self.current(&mut set_aside)?;
-        let (root, top) =
-            jsonc::parse(text.trim_start_matches('\u{feff}')).map_err(io::Error::other)?;
+        let (root, top) = jsonc::parse(&text).map_err(io::Error::other)?;
         let hosts = top.object_value_or_set("hosts");
         for (host, fields) in edits {
             let note = hosts.object_value_or_set(&host);

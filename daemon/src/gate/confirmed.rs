@@ -44,6 +44,11 @@ impl ConfirmedPolicies {
         Arc::new(Self { inbox, stored, asked: Mutex::default() })
     }
 
+    /// Why the confirmed policies cannot be known, so that no call may run.
+    pub fn refusal(&self) -> Option<&str> {
+        self.stored.refusal()
+    }
+
     /// A profile that is seen for the first time is taken as it is.
     pub async fn notice(&self, profiles: &[Arc<Profile>]) {
         let mut new = profiles.to_vec();

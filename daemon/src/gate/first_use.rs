@@ -79,10 +79,17 @@ impl Gate {
     /// Lets the hosts be logged in to, after putting those that are new to the person as one question.
     pub async fn agree_to_hosts(
         &self,
-        hosts: Vec<&mut HostAccess>,
+        mut hosts: Vec<&mut HostAccess>,
         call: &Call,
         set: &ProfileSet,
     ) -> Result<(), Refusal> {
+        if let Some(reason) = self.confirmed.refusal() {
+            return Err(Refusal::Failed(reason.to_owned()));
+        }
+        self.agree_to_ignore_keys(&hosts, call, set).await?;
+        for access in &mut hosts {
+            access.may_log_in |= access.profile.origin == Origin::File;
+        }
         let new_hosts = self.new_hosts(hosts, set).await?;
         if new_hosts.is_empty() {
             return Ok(());

@@ -9,6 +9,7 @@ mod confirmed;
 mod deciding;
 mod dry_run;
 mod first_use;
+mod ignored_keys;
 mod pause;
 mod permit;
 mod policy;
@@ -30,6 +31,7 @@ use self::answers::RememberedAnswers;
 use self::confirmed::ConfirmedPolicies;
 use self::deciding::Decided;
 use self::first_use::FirstUse;
+use self::ignored_keys::IgnoredKeys;
 pub use self::pause::wait_out_pause;
 pub use self::permit::{Confinement, NotPermitted, Permit};
 pub use self::policy::{ApprovalNeeded, Ruling};
@@ -101,6 +103,7 @@ pub struct Gate {
     pub addresses: Addresses,
     pub vault: Arc<Vault>,
     first_use: FirstUse,
+    ignored_keys: IgnoredKeys,
     confirmed: Arc<ConfirmedPolicies>,
     pub answers: RememberedAnswers,
     waiting: Arc<Waiting>,
@@ -114,6 +117,7 @@ impl Gate {
             vault: Arc::new(vault),
             addresses: Addresses::default(),
             first_use: FirstUse::load(state.join("destinations.json")),
+            ignored_keys: IgnoredKeys::load(state.join("ignored_keys.json")),
             answers: RememberedAnswers::load(state.join("answers.json")),
             confirmed: ConfirmedPolicies::load(state.join("policies.json"), inbox.clone()),
             waiting: Waiting::new(inbox.clone()),
@@ -142,7 +146,8 @@ impl Gate {
             keeps_long_output: mask.is_for_model() && !call.in_fleet,
             mask,
             root_shell: Default::default(),
-            may_log_in: matches!(profile.origin, Origin::File | Origin::ThisMachine),
+            may_log_in: matches!(profile.origin, Origin::File | Origin::ThisMachine)
+                && self.ignored_keys.undecided(&profile).is_empty(),
             looks_closely: false,
             guard_profile: None,
             copy_sources: Arc::default(),

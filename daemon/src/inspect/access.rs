@@ -24,7 +24,8 @@ pub struct HostAccess {
     pub call: Call,
     /// A step must pass each of these.
     pub policies: Arc<[Policy]>,
-    /// False until the person has agreed to a host that no profiles file names.
+    /// False until the person has agreed to a host that no profiles file names, and to ignore its
+    /// profile's unknown keys.
     pub may_log_in: bool,
     /// The person may be asked. So a write's path is resolved first and must stay so, and the files
     /// that a command runs are hashed.

@@ -9,10 +9,11 @@ use parking_lot::Mutex;
 use ssh_mcp_protocol::VERSION;
 use ssh_mcp_protocol::paths::{MAX_SOCKET_DIRECTORY_BYTES, Paths};
 use ssh_mcp_protocol::status::{FileInUse, Status};
-use ssh_mcp_protocol::wire::SessionInfo;
+use ssh_mcp_protocol::wire::{Answer, SessionInfo};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::audit::CallRecord;
 use crate::audit::log::{self, Log};
 use crate::call::Session;
 use crate::config::host_notes::HostNotes;
@@ -21,7 +22,7 @@ use crate::config::settings::Settings;
 use crate::gate::Gate;
 use crate::inbox::Inbox;
 use crate::masking::Vault;
-use crate::ssh::Hosts;
+use crate::ssh::{Hosts, LogKey, NewKeys};
 use crate::support::threads::off_thread;
 
 pub struct Daemon {
@@ -45,13 +46,19 @@ pub struct Daemon {
 impl Daemon {
     pub async fn new(paths: Paths, settings: Settings) -> std::io::Result<Self> {
         let inbox = Arc::<Inbox>::default();
-        let hosts =
-            Hosts::new(inbox.clone(), control_directory(&paths, &settings), settings.idle_time)
-                .await?;
+        let log = Arc::new(Log::open(&paths));
+        let new_keys = NewKeys::load(paths.state.join("host_keys.json"), key_logger(&log, &inbox));
+        let hosts = Hosts::new(
+            inbox.clone(),
+            new_keys,
+            control_directory(&paths, &settings),
+            settings.idle_time,
+        )
+        .await?;
         let daemon = Self {
             gate: Gate::new(inbox.clone(), hosts, Vault::new()?, &paths.state),
             host_notes: HostNotes::new(paths.notes()),
-            log: Arc::new(Log::open(&paths)),
+            log,
             profile_files: Arc::new(Profiles::new(
                 paths.profiles(),
                 settings.profiles_ttl,
@@ -151,6 +158,16 @@ impl Daemon {
                 .collect(),
         }
     }
+}
+
+/// A host key gets a line of its own, because a login can outlast the call that began it.
+fn key_logger(log: &Arc<Log>, inbox: &Arc<Inbox>) -> LogKey {
+    let (log, inbox) = (log.clone(), inbox.clone());
+    Box::new(move |call, text| {
+        let record = CallRecord::begin(&log, &inbox, call, "host_key");
+        record.set_summary(&text);
+        Box::pin(async move { record.finish(&Answer::new(text)).await })
+    })
 }
 
 fn control_directory(paths: &Paths, settings: &Settings) -> PathBuf {

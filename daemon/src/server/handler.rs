@@ -14,7 +14,9 @@ use crate::audit::CallRecord;
 use crate::call::Call;
 use crate::config::profiles::ProfileSet;
 use crate::gate::{Refusal, wait_out_pause};
+use crate::support::fields::add_note;
 use crate::support::threads::off_thread_if_large;
+use crate::support::wording::some_names;
 
 pub struct Handler<'a> {
     pub daemon: &'a Daemon,
@@ -36,7 +38,11 @@ impl<'a> Handler<'a> {
     }
 
     pub async fn finish(&self, outcome: anyhow::Result<Answer>) -> Answer {
-        let answer = outcome.unwrap_or_else(|error| failure(&error));
+        let mut answer = outcome.unwrap_or_else(|error| failure(&error));
+        let notes = std::mem::take(&mut *self.call.notes.lock());
+        if !notes.is_empty() {
+            add_note(&mut answer, &some_names(&notes, notes.len()));
+        }
         // Further work must not start in the moment between the answer and its sending.
         self.call.session.count_as_unread(answer.bytes(), self.record.finish(&answer)).await;
         answer

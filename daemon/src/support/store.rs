@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::threads::off_thread;
-use super::user_file::{UserFile, read_regular};
+use super::user_file::{UserFile, read_trusted};
 
 /// A value in memory that is saved to its file after each change.
 pub struct Stored<T> {
@@ -21,20 +21,33 @@ pub struct Stored<T> {
     writing: Mutex<()>,
     /// Why the file could not be loaded, and what follows from that.
     pub fault: Option<String>,
+    /// Set if the file may not be read. It is then not written either.
+    refusal: Option<String>,
 }
 
 impl<T: Serialize + DeserializeOwned + Send + 'static> Stored<T> {
     /// Starts from `empty` if there is no usable file. A fault is logged with its `consequence`.
     pub fn load(path: PathBuf, empty: T, consequence: &str) -> Arc<Self> {
+        let mut refusal = None;
         let (value, fault) = match read(&path) {
             Ok(value) => (value, None),
             Err(error) if error.kind() == io::ErrorKind::NotFound => (empty, None),
             Err(error) => {
+                if error.kind() == io::ErrorKind::PermissionDenied {
+                    let file = path.display();
+                    refusal = Some(format!("{file} is refused: {error}, and then `sshmcpd stop`"));
+                }
+                let error = refusal.clone().unwrap_or_else(|| error.to_string());
                 tracing::error!("{consequence}: {error}");
                 (empty, Some(format!("{consequence}: {error}")))
             }
         };
-        Arc::new(Self { path, value: Mutex::new(value), writing: Mutex::default(), fault })
+        Arc::new(Self { path, value: Mutex::new(value), writing: Mutex::default(), fault, refusal })
+    }
+
+    /// For a file whose absence would permit more, so that starting from nothing will not do.
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
     }
 
     pub fn get<Part>(&self, pick: impl FnOnce(&T) -> Part) -> Part {
@@ -44,6 +57,9 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Stored<T> {
     /// The change holds in memory even if it cannot be saved.
     pub async fn change(self: &Arc<Self>, edit: impl FnOnce(&mut T)) -> io::Result<()> {
         edit(&mut self.value.lock());
+        if let Some(reason) = self.refusal() {
+            return Err(io::Error::other(reason));
+        }
         let this = self.clone();
         off_thread(move || {
             let _writing = this.writing.lock();
@@ -56,12 +72,13 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Stored<T> {
 
 /// A file that cannot be parsed is moved aside, so that the next write does not destroy it.
 fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
-    let bytes = read_regular(path)?;
-    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    match serde_json::from_slice(json) {
-        Ok(value) => Ok(value),
-        Err(error) => Err(io::Error::other(set_aside(path, error)?)),
-    }
+    let fault = match read_trusted(path).map(|text| serde_json::from_str(&text)) {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(error)) => error.to_string(),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => error.to_string(),
+        Err(error) => return Err(error),
+    };
+    Err(io::Error::other(set_aside(path, fault)?))
 }
 
 /// Moves a corrupt file out of the way, and says where to.

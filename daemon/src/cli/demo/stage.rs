@@ -57,6 +57,7 @@ pub fn daemon_in(folder: &Path) -> anyhow::Result<(Paths, Settings)> {
             ..Policy::default()
         },
         version: 0,
+        unknown_keys: Vec::new(),
     };
     Ok((paths, Settings { demo_profile: Some(profile.into()), ..Settings::from_environment() }))
 }

@@ -5,16 +5,17 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use itertools::Itertools;
 use rustix::fs::{Access, access};
 use ssh_mcp_protocol::paths::{Paths, our_uid};
 
 use super::{Finding, broken, shell_quoted, warning};
 use crate::audit::log;
-use crate::config::profiles::{ProfileSet, SECRETS};
+use crate::config::profiles::ProfileSet;
+use crate::support::user_file;
 
 const ANY_ACCESS_BY_OTHERS: u32 = 0o077;
 const READABLE_BY_OTHERS: u32 = 0o044;
-const WRITABLE_BY_OTHERS: u32 = 0o022;
 
 pub fn sockets(paths: &Paths) -> Finding {
     let shown = paths.sockets.display();
@@ -57,14 +58,11 @@ pub fn profiles(set: &ProfileSet) -> Vec<Finding> {
         let what = format!("{}: {}", entry.name, entry.reason);
         findings.push(broken(what, format!("edit {quoted}")));
     }
-    for profile in &set.profiles {
-        if let Some(key) = &profile.login.key
-            && let Err(error) = fs::File::open(key)
-        {
-            let what =
-                format!("{}: its key {} cannot be read: {error}", profile.name, key.display());
-            findings.push(broken(what, format!("correct `privateKeyPath` in {quoted}")));
-        }
+    let of_profiles = set.profiles.iter().flat_map(|profile| &profile.unknown_keys);
+    for key in set.unknown_keys.iter().chain(of_profiles).unique() {
+        let fix =
+            format!("edit {quoted}; or agree in the window to ignore it, which calls wait for");
+        findings.push(warning(key.to_string(), fix));
     }
     findings
 }
@@ -81,13 +79,19 @@ pub fn modes(paths: &Paths, set: &ProfileSet) -> Vec<Finding> {
             findings.push(broken(what, format!("chmod 600 {}", shell_quoted(key))));
         }
     }
-    for path in [&paths.config, &set.path] {
-        if has_any_bit(path, WRITABLE_BY_OTHERS) {
+    if is_writable_by_others(&paths.config) {
+        let what = format!("others can change {}", paths.config.display());
+        findings.push(warning(what, format!("chmod go-w {}", shell_quoted(&paths.config))));
+    }
+    let state = fs::read_dir(&paths.state).into_iter().flatten().flatten().map(|file| file.path());
+    let stored = state.filter(|path| path.extension().is_some_and(|ending| ending == "json"));
+    for path in stored.chain([set.path.clone()]).unique() {
+        if is_writable_by_others(&path) {
             let what = format!("others can change {}", path.display());
-            findings.push(warning(what, format!("chmod go-w {}", shell_quoted(path))));
+            findings.push(broken(what, format!("chmod go-w {}", shell_quoted(&path))));
         }
     }
-    if has_any_bit(&set.path, READABLE_BY_OTHERS) && holds_secrets(&set.path) {
+    if set.holds_secrets && has_any_bit(&set.path, READABLE_BY_OTHERS) {
         let what = format!("others can read the passwords in {}", set.path.display());
         findings.push(warning(what, format!("chmod 600 {}", shell_quoted(&set.path))));
     }
@@ -106,9 +110,8 @@ pub fn modes(paths: &Paths, set: &ProfileSet) -> Vec<Finding> {
     findings
 }
 
-fn holds_secrets(profiles_file: &Path) -> bool {
-    let text = fs::read_to_string(profiles_file).unwrap_or_default();
-    SECRETS.iter().any(|key| text.contains(&format!("\"{key}\"")))
+fn is_writable_by_others(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| user_file::others_can_write(&found))
 }
 
 fn has_any_bit(path: &Path, bits: u32) -> bool {

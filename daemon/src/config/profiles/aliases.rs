@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use ssh_mcp_protocol::paths::expand_home;
+use ssh_mcp_protocol::text::read_text;
 
 use super::include_path;
 use super::sources::Sources;
@@ -72,7 +73,9 @@ impl Reader<'_> {
         }
         let Ok(bytes) = fs::read(file) else { return };
         bytes.hash(&mut self.digest);
-        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+        // ssh takes any bytes, such as a comment in Latin-1.
+        let text = read_text(&*bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+        for line in text.lines() {
             self.read_line(line);
         }
     }

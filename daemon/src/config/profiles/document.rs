@@ -1,7 +1,8 @@
-//! JSON as people save it: with comments, trailing commas or a byte order mark.
+//! JSON as people save it: with comments or trailing commas.
 
 use std::collections::HashSet;
 
+use jsonc_parser::errors::ParseError;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_json::{Map, Value};
 
@@ -17,10 +18,9 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: &str) -> Read<Self> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let parsed =
             jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default())
-                .map_err(|error| format!("not valid JSON: {error}"))?;
+                .map_err(|error| syntax_fault(text, &error))?;
         let root = parsed.value.ok_or("it is empty")?;
         let mut repeated = Vec::new();
         find_repeats(&root, &mut Vec::new(), &mut repeated);
@@ -29,6 +29,14 @@ impl Document {
             _ => Err("it must hold one JSON object".into()),
         }
     }
+}
+
+/// A word processor's quotes look almost like the right ones, so the parser's words would not help.
+fn syntax_fault(text: &str, error: &ParseError) -> String {
+    let line = text.lines().nth(error.line_display().saturating_sub(1)).unwrap_or_default();
+    let has_curly_quote = line.contains(['“', '”', '„', '‘', '’']);
+    let advice = if has_curly_quote { r#"; write " in place of its curly quotes"# } else { "" };
+    format!("not valid JSON: {error}{advice}")
 }
 
 fn find_repeats(value: &ast::Value<'_>, path: &mut Vec<String>, repeated: &mut Vec<Vec<String>>) {

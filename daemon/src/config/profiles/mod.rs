@@ -22,14 +22,13 @@ use ssh_mcp_protocol::tools::monitor::Broken;
 use ssh_mcp_protocol::wire::SessionInfo;
 
 pub use self::aliases::SshConfig;
-pub use self::parse::SECRETS;
 pub use self::path_rules::PathRules;
 pub use self::profile::{
-    Approval, HostKeys, Login, Origin, Policy, Profile, RootReads, Rules, UndoLimits,
+    Approval, HostKeys, Login, Origin, Policy, Profile, RootReads, Rules, UndoLimits, UnknownKey,
 };
 use self::sources::Sources;
 pub use self::sources::file_version;
-use crate::support::user_file::is_staged;
+use crate::support::user_file::{hide_from_others, is_staged};
 
 const EXAMPLE: &str = r#"{"profiles": {"web": {"host": "web.example.com", "username": "deploy"}}}"#;
 
@@ -60,6 +59,10 @@ pub struct ProfileSet {
     pub unread_includes: Option<String>,
     /// The level that the file sets for all of its profiles.
     pub approval: Option<Approval>,
+    /// A password or a passphrase is written in the profiles file itself.
+    pub holds_secrets: bool,
+    /// Those of the top level. Each profile of the set has them too.
+    pub unknown_keys: Vec<UnknownKey>,
     /// The names and hosts of the file's entries, usable or not, in lower case.
     claimed: HashSet<String>,
     /// A broken profile's name with each of its tags.
@@ -83,6 +86,8 @@ impl ProfileSet {
             ssh_config: 0,
             unread_includes: None,
             approval: None,
+            holds_secrets: false,
+            unknown_keys: Vec::new(),
             claimed: HashSet::new(),
             broken_tags: Vec::new(),
             files: Arc::default(),
@@ -100,12 +105,7 @@ impl ProfileSet {
                 path.display()
             )),
         };
-        let keys = set.profiles.iter().filter_map(|profile| profile.login.key.clone());
-        Self {
-            files: sources.files().chain(keys).collect(),
-            sources: sources.without_contents(),
-            ..set
-        }
+        Self { files: sources.files().collect(), sources: sources.without_contents(), ..set }
     }
 
     /// Adds the ssh config's aliases, except those that would get round an entry of the file.
@@ -140,6 +140,7 @@ impl ProfileSet {
             let login = Login { host: name.clone(), ssh_config: Some(digest), ..Login::default() };
             self.profiles.push(Arc::new(Profile {
                 source: self.path.clone(),
+                unknown_keys: self.unknown_keys.clone(),
                 policy: Policy { approval, ..Policy::default() },
                 ..Profile::improvised(&name, Origin::Alias, login)
             }));
@@ -241,7 +242,13 @@ impl Profiles {
         let loaded = self.loaded.lock().get(self.file_of(session)).cloned();
         match loaded {
             Some((set, since)) if since.elapsed() < self.ttl || !set.sources.have_changed() => set,
-            _ => self.reload(session),
+            _ => {
+                let set = self.reload(session);
+                if set.holds_secrets {
+                    hide_from_others(&set.path);
+                }
+                set
+            }
         }
     }
 

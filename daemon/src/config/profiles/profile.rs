@@ -21,6 +21,23 @@ pub struct Profile {
     pub policy: Policy,
     /// A version number that differs whenever its profiles file or its secrets file has changed.
     pub version: u64,
+    /// Those of its entry, of its secrets and of its file's top level.
+    pub unknown_keys: Vec<UnknownKey>,
+}
+
+/// A key of a profiles or secrets file that is no setting.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct UnknownKey {
+    /// Such as `profiles.web.aproval`. The person's yes is stored under it.
+    pub path: String,
+    /// What may have been meant.
+    pub advice: String,
+}
+
+impl fmt::Display for UnknownKey {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "`{}` is not a setting ({})", self.path, self.advice)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +62,7 @@ impl Profile {
             login,
             policy: Policy { approval: Some(Approval::Always), ..Policy::default() },
             version: 0,
+            unknown_keys: Vec::new(),
         }
     }
 
@@ -68,6 +86,8 @@ pub struct Login {
     pub password: Option<Secret>,
     pub passphrase: Option<Secret>,
     pub sudo_password: Option<Secret>,
+    /// With `None`, a new key is accepted unless the ssh config says `yes`, and passwords wait for
+    /// the person to confirm it.
     pub host_keys: Option<HostKeys>,
     pub ignore_user_config: bool,
     /// A digest of the ssh config, if that decides the address. Editing the config then leads to a

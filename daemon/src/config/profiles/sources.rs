@@ -1,14 +1,14 @@
 //! The files behind a set of profiles, and whether they have changed since they were read.
 
 use std::collections::HashMap;
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
 use super::document::{Document, Read};
-use crate::support::user_file::open_regular;
+use crate::support::user_file::read_trusted;
 
 /// A number that differs whenever the file does.
 pub fn file_version(path: &Path) -> u64 {
@@ -49,7 +49,9 @@ impl Sources {
     /// Notes the file's version before it is read, so that an edit in between is seen next time.
     pub fn watch(&mut self, path: &Path) -> u64 {
         let version = file_version(path);
-        self.versions.push((path.to_owned(), version));
+        if !self.versions.iter().any(|(watched, _)| watched == path) {
+            self.versions.push((path.to_owned(), version));
+        }
         version
     }
 
@@ -83,8 +85,7 @@ impl Sources {
 }
 
 pub fn read(path: &Path) -> Read<Document> {
-    let text = open_regular(path).and_then(io::read_to_string);
-    Document::parse(&text.map_err(|error| error.to_string())?)
+    Document::parse(&read_trusted(path).map_err(|error| error.to_string())?)
 }
 
 fn read_private(path: &Path) -> Read<Document> {

@@ -31,7 +31,8 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
     for text in [
         "\u{feff}{\r\n// mine\r\n\"profiles\": {\"p\": {\"host\": \"h\", \"username\": \"u\", \"port\": 2222, \"readOnly\": true,},},}",
         r#"{"default": "p", "profiles": {"p": {"host": " h ", "username": "u", "port": "2222", "readOnly": "True", "password": null}}}"#,
-        r#"{profiles: {p: {host: 'h', username: 'u', port: 2222.0, readOnly: true, roles: ["db"], config: 1, /* note */}}}"#,
+        r#"{profiles: {p: {host: 'h', username: 'u', port: 2222.0, readOnly: true, /* note */}}}"#,
+        r#"{"Profiles": {"p": {"HOST": "h", "user_name": "u", "Port": 2222, "port": "2222", "read-only": true}}}"#,
     ] {
         let read = load(text).get(Some("p")).unwrap();
         let expected = &clean.profiles[0];
@@ -45,9 +46,9 @@ fn a_broken_profile_is_named_and_its_neighbour_works() {
         (r#""port": 70000"#, "`port` is 70000"),
         (r#""port": "ssh""#, r#"`port` is "ssh""#),
         (r#""strictHostKeyChecking": "maybe""#, "one of yes, accept-new, no"),
-        (r#""readonly": true"#, "`readonly` is not a setting; write `readOnly`"),
-        (r#""read_only": true"#, "write `readOnly`"),
-        (r#""aproval": "always""#, "write `approval`"),
+        (r#""readonly": true, "readOnly": false"#, "disagree"),
+        (r#""rules": {"deny": ["a"], "Deny": []}"#, "disagree"),
+        (r#""privateKeyPath": "absent""#, "absent cannot be read"),
         (r#""approval": "sometimes""#, "`approval` is"),
         (r#""readOnly": true, "readOnly": false"#, "`readOnly` stands twice"),
         (r#""sshHost": "h""#, "both `host` and `sshHost`"),
@@ -55,13 +56,9 @@ fn a_broken_profile_is_named_and_its_neighbour_works() {
         (r#""proxyEnv": {"AWS_PROFILE": "../x"}"#, "must be a name"),
         (r#""proxyEnv": {"AWS_PROFILE": "a;b"}"#, "must be a name"),
         (r#""proxyEnv": {"AWS_REGION": "-x"}"#, "must be a name"),
-        (r#""proxy_env": {}"#, "write `proxyEnv`"),
         (r#""tags": "web""#, "`tags` is"),
-        (r#""rule": {}"#, "write `rules`"),
-        (r#""rules": {"denied": []}"#, "`rules.denied` is unknown"),
         (r#""rules": {"deny": ["rm *"]}"#, "without wildcards"),
         (r#""pathSecurity": {"allowedPaths": ["var"]}"#, "`pathSecurity.allowedPaths`"),
-        (r#""pathSecurity": {"deniedPath": ["/etc"]}"#, "write `deniedPaths`"),
         (r#""pathSecurity": []"#, "must be an object"),
         (r#""secretsFile": "absent.json""#, "absent.json is unusable"),
     ] {
@@ -73,13 +70,34 @@ fn a_broken_profile_is_named_and_its_neighbour_works() {
 }
 
 #[test]
+fn an_unknown_key_is_named_with_what_may_have_been_meant() {
+    for (extra, path, advice) in [
+        (r#""aproval": "always""#, "aproval", "`approval`"),
+        (r#""mode": "readonly""#, "mode=readonly", "`readOnly`"),
+        (r#""IdentityFile": "k""#, "IdentityFile", "`privateKeyPath`"),
+        (r#""allowed_paths": []"#, "allowed_paths", "inside a profile's `pathSecurity`"),
+        (r#""notify": "x""#, "notify", "top level"),
+        (r#""Rules": {"denied": []}"#, "rules.denied", "`deny`"),
+        (r#""undo": {"day": 1}"#, "undo.day", "`days`"),
+        (r#""pathSecurity": {"readOnly": true}"#, "pathSecurity.readOnly", "directly inside"),
+    ] {
+        let profile = beside_a_good_one(extra).get(Some("p")).unwrap();
+        let [key] = profile.unknown_keys.as_slice() else { panic!("{extra}") };
+        assert_eq!(key.path, format!("profiles.p.{path}"));
+        assert!(key.advice.contains(advice), "{key}");
+    }
+    let remarks = r#""Description": 1, "_comment": 1, "x-rack": 1, "rules": {"comment": 1}"#;
+    assert_eq!(beside_a_good_one(remarks).get(Some("p")).unwrap().unknown_keys, []);
+}
+
+#[test]
 fn a_fault_of_the_whole_file_is_the_answer_to_every_call() {
     for (text, expected) in [
         ("", "it is empty"),
         ("{\n\"profiles\": {", "line 2"),
         (r#"{"web": {}}"#, "needs a `profiles` object"),
-        (r#"{"aproval": "always", "profiles": {}}"#, "write `approval`"),
-        (r#"{"readOnly": true, "profiles": {}}"#, "belongs inside a profile"),
+        (r#"{"Approval": "always", "approval": "never", "profiles": {}}"#, "disagree"),
+        ("{“profiles”: {}}", "curly quotes"),
     ] {
         let error = load(text).get(Some("p")).unwrap_err().to_string();
         assert!(error.contains(expected), "{text}: {error}");
@@ -87,12 +105,12 @@ fn a_fault_of_the_whole_file_is_the_answer_to_every_call() {
 }
 
 #[test]
-fn entries_that_are_not_ssh_hosts_are_skipped() {
+fn only_a_local_entry_is_skipped() {
     let set = load(
         r#"{"profiles": {"a": {"host": "h"}, "b": {"host": "h", "username": "u", "mode": "local"}, "c": 5}}"#,
     );
     assert!(set.names().is_empty());
-    assert_eq!(set.broken.iter().map(|broken| &broken.name).collect::<Vec<_>>(), ["c"]);
+    assert_eq!(set.broken.iter().map(|broken| &broken.name).collect::<Vec<_>>(), ["a", "c"]);
 }
 
 #[test]
@@ -135,7 +153,7 @@ fn an_alias_never_gets_round_an_entry_of_the_file() {
         (set.names().join(" "), alias.and_then(|profile| profile.policy.approval))
     };
     let entries = r#""profiles": {"named": {"host": "behind", "username": "u"},
-        "broken": {"sshHost": "x", "readonly": true}, "w": {"sshHost": "wrapped"}}"#;
+        "broken": {"sshHost": "x", "port": 0}, "w": {"sshHost": "wrapped"}}"#;
     assert_eq!(
         names(&format!(r#"{{"approval": "never", {entries}}}"#)),
         ("named w free".into(), None)

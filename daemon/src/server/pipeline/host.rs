@@ -213,7 +213,9 @@ impl Handler<'_> {
             Origin::Destination | Origin::ThisMachine => return Ok(old.clone()),
         };
         let mut access = self.daemon.gate.access(profile, set, &old.call, &old.record);
-        access.may_log_in |= old.may_log_in && access.profile.login == old.profile.login;
+        access.may_log_in |= old.may_log_in
+            && access.profile.login == old.profile.login
+            && access.profile.unknown_keys == old.profile.unknown_keys;
         Ok(access)
     }
 }

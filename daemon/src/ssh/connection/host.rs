@@ -22,6 +22,7 @@ use crate::config::profiles::{Login, Profile};
 use crate::inbox::Inbox;
 use crate::ssh::error::HostError;
 use crate::ssh::login::launch::{Launcher, Retry};
+use crate::ssh::login::new_keys::Trust;
 
 /// A call waits this long for a login. The login itself continues after the call gives up.
 const LOGIN_WAIT: Duration = Duration::from_secs(45);
@@ -73,7 +74,10 @@ impl State {
     /// The connection for a new call. One that is of no more use is released instead.
     fn connection_for_call(&mut self) -> Option<Arc<Connection>> {
         let connection = self.connection()?.clone();
-        if connection.pool.link.has_lost_socket() || connection.may_run_nothing() {
+        if connection.pool.link.has_lost_socket()
+            || connection.may_run_nothing()
+            || connection.key_trust() == Trust::Declined
+        {
             self.release();
             return None;
         }

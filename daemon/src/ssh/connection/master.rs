@@ -17,6 +17,7 @@ use super::master_process::{self, ANSWER_TIME};
 use super::pool::Slot;
 use super::remote_process::RemoteProcess;
 use crate::ssh::error::HostError;
+use crate::ssh::login::new_keys::NewKey;
 
 /// The socket refuses connections when too many arrive at once, which would look like a dead
 /// master.
@@ -33,6 +34,8 @@ pub struct Master {
     forwards_agent: bool,
     /// The login took something that only the person could give.
     pub needed_person: bool,
+    /// The host's key, if it was accepted with nobody looking.
+    pub new_key: Option<NewKey>,
     /// Cancelled once the master has exited or has been told to.
     pub(super) gone: CancellationToken,
     check_permits: Semaphore,
@@ -81,6 +84,7 @@ impl Master {
             pid,
             forwards_agent,
             needed_person: false,
+            new_key: None,
             gone,
             check_permits: Semaphore::new(MAX_PARALLEL_CHECKS),
         })

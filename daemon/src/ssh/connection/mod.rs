@@ -33,6 +33,7 @@ use crate::call::Call;
 use crate::config::profiles::Login;
 use crate::ssh::error::HostError;
 use crate::ssh::login::launch::{Launcher, LoginFailure};
+use crate::ssh::login::new_keys::{NewKey, Trust};
 use crate::ssh::shell::Shell;
 use crate::ssh::shell::login_shell::{LoginShell, replaced_error, silent_error};
 use crate::ssh::shell::raw::RawHost;
@@ -108,6 +109,28 @@ impl Connection {
         if self.facts.is_none() && !self.login.raw {
             *self.raw_host.lock() = RawHost::InDoubt;
         }
+    }
+
+    fn new_key(&self) -> Option<&NewKey> {
+        match &self.pool.link {
+            Link::Ssh(master) => master.new_key.as_ref(),
+            Link::Local { .. } => None,
+        }
+    }
+
+    /// A password may go to the host only if this is [`Trust::Confirmed`].
+    pub fn key_trust(&self) -> Trust {
+        match self.new_key() {
+            Some(key) => self.launcher.new_keys.trust(key).unwrap_or(Trust::Unconfirmed),
+            None => Trust::Confirmed,
+        }
+    }
+
+    /// Has the person confirm the host's key, if nobody has checked it.
+    pub async fn confirm_key(&self, call: &Call) -> Result<(), String> {
+        let Some(key) = self.new_key() else { return Ok(()) };
+        let inbox = &self.launcher.password_attempts.inbox;
+        self.launcher.new_keys.confirm(key, &self.login, inbox, call).await
     }
 
     /// Whether the login may not run the commands that it is sent.

@@ -16,6 +16,7 @@ use crate::call::Call;
 use crate::config::profiles::{Login, Profile};
 use crate::inbox::Inbox;
 use crate::ssh::login::launch::Launcher;
+use crate::ssh::login::new_keys::NewKeys;
 use crate::ssh::login::password_attempts::PasswordAttempts;
 
 /// Calls share a connection only if their settings, credentials and SSH agent are all the same.
@@ -37,6 +38,7 @@ impl Hosts {
     /// `directory` will hold the control sockets and the askpass sockets.
     pub async fn new(
         inbox: Arc<Inbox>,
+        new_keys: NewKeys,
         directory: PathBuf,
         idle_time: Duration,
     ) -> std::io::Result<Self> {
@@ -44,6 +46,7 @@ impl Hosts {
         master_process::end_leftovers(&directory).await;
         let launcher = Arc::new(Launcher {
             password_attempts: PasswordAttempts::new(inbox.clone()),
+            new_keys: Arc::new(new_keys),
             proxy_queues: Default::default(),
             sudo_needs_terminal: Mutex::default(),
             directory,
@@ -71,9 +74,11 @@ impl Hosts {
         // The map grows only here, so this is where it forgets the hosts that nothing uses.
         hosts.retain(|_, host| Arc::strong_count(host) > 1 || host.was_refused_recently());
         let login = &id.login;
-        let neighbour = hosts
-            .iter()
-            .find(|(other, _)| other.login.host == login.host && other.login.port == login.port);
+        // Sharing locks with another machine is harmless, so the config's `Port` is not looked up.
+        let may_be_same = |other: &Login| {
+            other.host == login.host && other.port.zip(login.port).is_none_or(|(a, b)| a == b)
+        };
+        let neighbour = hosts.iter().find(|(other, _)| may_be_same(&other.login));
         let locks = neighbour.map(|(_, host)| host.write_locks.clone()).unwrap_or_default();
         let host =
             Host::new(login, self.launcher.clone(), self.inbox.clone(), self.idle_time, locks);

@@ -27,11 +27,8 @@ pub struct Address {
 }
 
 impl Address {
-    /// Reads the output of `ssh -G`, which has one setting and its value on each line.
-    fn parse(output: &str) -> Option<Self> {
-        let settings: HashMap<&str, &str> =
-            output.lines().filter_map(|line| line.split_once(' ')).collect();
-        let setting = |name: &str| settings.get(name).map(|value| (*value).to_owned());
+    fn of(settings: &HashMap<String, String>) -> Option<Self> {
+        let setting = |name: &str| settings.get(name).cloned();
         Some(Self {
             user: setting("user")?,
             host: setting("hostname")?,
@@ -85,14 +82,28 @@ impl Addresses {
 }
 
 /// `ssh` is the login's command line with `-G`.
-pub(super) async fn resolve(login: &Login, mut ssh: Command) -> Result<Address, HostError> {
-    let failure =
-        |reason: &str| HostError::Other(format!("ssh cannot tell where {login} leads: {reason}"));
+pub(super) async fn resolve(login: &Login, ssh: Command) -> Result<Address, HostError> {
+    Address::of(&settings(login, ssh).await?).ok_or_else(|| failure(login, "it names no address"))
+}
+
+/// The settings that `ssh`, the login's command line with `-G`, prints one to a line.
+pub(super) async fn settings(
+    login: &Login,
+    mut ssh: Command,
+) -> Result<HashMap<String, String>, HostError> {
     let output = match timeout(RESOLVE_TIME, ssh.output()).await {
         Ok(Ok(output)) => output,
-        Ok(Err(error)) => return Err(failure(&error.to_string())),
-        Err(_elapsed) => return Err(failure("it took too long")),
+        Ok(Err(error)) => return Err(failure(login, &error.to_string())),
+        Err(_elapsed) => return Err(failure(login, "it took too long")),
     };
-    Address::parse(&String::from_utf8_lossy(&output.stdout))
-        .ok_or_else(|| failure(String::from_utf8_lossy(&output.stderr).trim()))
+    if !output.status.success() {
+        return Err(failure(login, String::from_utf8_lossy(&output.stderr).trim()));
+    }
+    let text = String::from_utf8_lossy(&output.stdout);
+    let settings = text.lines().filter_map(|line| line.split_once(' '));
+    Ok(settings.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+}
+
+fn failure(login: &Login, reason: &str) -> HostError {
+    HostError::Other(format!("ssh cannot tell where {login} leads: {reason}"))
 }

@@ -33,6 +33,10 @@ pub const DIRECT_OPTIONS: [&str; 2] = ["-oControlPersist=2", "-oConnectTimeout=1
 /// running while the person signs in at the proxy, so the daemon keeps the time instead.
 pub const PROXY_OPTIONS: [&str; 2] = ["-oControlPersist=no", "-oConnectTimeout=600"];
 
+/// For a profile with no `strictHostKeyChecking`. ssh then refuses a changed key, and asks the
+/// daemon about a new one.
+pub const NEW_KEY_OPTIONS: [&str; 2] = ["-oStrictHostKeyChecking=ask", "-oFingerprintHash=sha256"];
+
 /// Builds an ssh command for `login`. `action` holds the arguments that say what ssh is to do.
 pub fn command(program: &Path, login: &Login, action: &[&str]) -> Result<Command, HostError> {
     check_name(&login.host)?;

@@ -9,6 +9,7 @@ use tokio::net::UnixStream;
 
 use super::askpass::Prompt;
 use super::attempt::Attempt;
+use super::key_check::KeyCheck;
 use super::password_attempts::PasswordAttempts;
 use super::prompt_kind::PromptKind;
 use super::secret_request::{Purpose, SecretRequest};
@@ -40,6 +41,7 @@ struct SentPassword {
 pub struct Conversation<'a> {
     login: &'a Login,
     password_attempts: &'a PasswordAttempts,
+    key_check: KeyCheck<'a>,
     call: &'a Call,
     /// The ssh process that talks to the host itself. Any other talks to a jump host.
     ssh_pid: Option<u32>,
@@ -59,12 +61,14 @@ impl<'a> Conversation<'a> {
     pub fn new(
         login: &'a Login,
         password_attempts: &'a PasswordAttempts,
+        key_check: KeyCheck<'a>,
         call: &'a Call,
         ssh_pid: Option<u32>,
     ) -> Self {
         Self {
             login,
             password_attempts,
+            key_check,
             call,
             ssh_pid,
             sent_password: None,
@@ -102,17 +106,26 @@ impl<'a> Conversation<'a> {
         };
         let kind = PromptKind::of(&prompt.text, prompt.hint.as_deref());
         self.needs_person |= match kind {
-            PromptKind::Confirmation => false,
+            PromptKind::HostKey | PromptKind::Confirmation => false,
             PromptKind::Passphrase => self.login.passphrase.is_none(),
             PromptKind::Password => !is_from_target || self.login.password.is_none(),
             _ => true,
         };
+        let goes_to_target =
+            is_from_target && matches!(kind, PromptKind::Password | PromptKind::Other);
+        if goes_to_target && let Err(reason) = self.key_check.confirm().await {
+            self.unanswered_socket = Some(socket);
+            return Err(reason);
+        }
         let reply = match kind {
             PromptKind::Notice => {
                 self.show_notice(&request, socket);
                 return Ok(());
             }
-            PromptKind::Confirmation => self.confirmation(&request).await,
+            PromptKind::HostKey if is_from_target && self.login.host_keys.is_none() => {
+                self.key_check.accept(request.prompt).await.map(|()| Secret::typed("yes".into()))
+            }
+            PromptKind::HostKey | PromptKind::Confirmation => self.confirmation(&request).await,
             PromptKind::Passphrase => self.passphrase(request).await,
             PromptKind::Password => {
                 // The password on file is the target's, and must never go to a jump host.
@@ -237,7 +250,7 @@ impl<'a> Conversation<'a> {
 
     /// Records what the outcome says about the secrets that were used. Nothing earlier tells for
     /// certain, because a host may ask for a one-time code even after a wrong password.
-    pub fn finish(self, outcome: LoginOutcome) {
+    pub fn finish(self, outcome: LoginOutcome) -> KeyCheck<'a> {
         if outcome != LoginOutcome::LoggedIn {
             for key in &self.passphrase_keys {
                 self.password_attempts.inbox.forget_typed(key);
@@ -250,5 +263,6 @@ impl<'a> Conversation<'a> {
                 LoginOutcome::Undecided => drop(attempt),
             }
         }
+        self.key_check
     }
 }

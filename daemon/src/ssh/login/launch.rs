@@ -10,12 +10,14 @@ use tokio::net::UnixListener;
 use tokio::process::Child;
 use tokio::time::{sleep, timeout};
 
-use super::command_line::{DIRECT_OPTIONS, PROXY_OPTIONS};
+use super::command_line::{DIRECT_OPTIONS, NEW_KEY_OPTIONS, PROXY_OPTIONS};
 use super::conversation::{Conversation, LoginOutcome};
 use super::diagnosis::{Cause, Diagnosis};
 use super::environment::Environment;
 use super::following::{SshEnd, follow};
+use super::key_check::KeyCheck;
 use super::messages::{Messages, last_words};
+use super::new_keys::NewKeys;
 use super::password_attempts::PasswordAttempts;
 use super::proxy::{Proxy, ProxyQueues, Turn};
 use super::secret_request::SecretRequest;
@@ -39,6 +41,7 @@ const NO_AGENT_HINT: &str =
 
 pub struct Launcher {
     pub password_attempts: PasswordAttempts,
+    pub new_keys: Arc<NewKeys>,
     pub proxy_queues: ProxyQueues,
     /// The logins whose sudo has demanded a terminal.
     pub sudo_needs_terminal: parking_lot::Mutex<std::collections::HashSet<String>>,
@@ -77,6 +80,7 @@ impl Launcher {
     pub fn without_history(&self, inbox: Arc<Inbox>) -> Self {
         Self {
             password_attempts: PasswordAttempts::new(inbox),
+            new_keys: self.new_keys.clone(),
             proxy_queues: ProxyQueues::default(),
             sudo_needs_terminal: self.sudo_needs_terminal.lock().clone().into(),
             directory: self.directory.clone(),
@@ -155,17 +159,20 @@ impl Launch<'_> {
             _ => None,
         };
         let mut messages = Messages::new(ssh.stderr.take());
+        let key_check = KeyCheck::new(self.launcher, &self.environment, self.login, self.call);
         let mut conversation =
-            Conversation::new(self.login, password_attempts, self.call, ssh.id());
+            Conversation::new(self.login, password_attempts, key_check, self.call, ssh.id());
 
         match follow(&mut ssh, askpass.as_file(), &mut messages, &mut conversation, turn).await? {
             SshEnd::LoggedIn => {
                 let needs_person = conversation.needs_person;
-                conversation.finish(LoginOutcome::LoggedIn);
+                let key_check = conversation.finish(LoginOutcome::LoggedIn);
                 // A proxy keeps the pipe, and would block or die if nobody read it.
                 tokio::spawn(async move { messages.read_to_end().await });
                 let mut master = Master::attach(control_socket, self.login.forward_agent).await?;
                 master.needed_person = needs_person;
+                master.new_key =
+                    key_check.finish().await.map_err(|reason| self.unanswered_error(&reason))?;
                 Ok(master)
             }
             SshEnd::Failed => {
@@ -189,6 +196,9 @@ impl Launch<'_> {
         // With `-f -N`, ssh runs no command and goes into the background once it has logged in.
         let mut action = vec!["-f", "-N", "-S", &control_path];
         action.extend(if self.proxy.is_some() { PROXY_OPTIONS } else { DIRECT_OPTIONS });
+        if self.login.host_keys.is_none() {
+            action.extend(NEW_KEY_OPTIONS);
+        }
         let mut ssh = self.environment.command(self.login, &action)?;
         ssh.env("SSH_ASKPASS", &self.launcher.askpass_program)
             .env("SSH_ASKPASS_REQUIRE", "force")

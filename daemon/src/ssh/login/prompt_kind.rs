@@ -6,7 +6,9 @@ pub enum PromptKind {
     Passphrase,
     /// An answer that is never kept, such as a one-time code or a PIN.
     Other,
-    /// A question to answer with yes or no, such as whether to trust a host key.
+    /// Whether to trust a host key.
+    HostKey,
+    /// Any other question to answer with yes or no.
     Confirmation,
     /// A message that takes no answer, such as "touch your security key".
     Notice,
@@ -26,7 +28,7 @@ impl PromptKind {
         } else if text.starts_with("Enter passphrase") {
             Self::Passphrase
         } else if text.contains("(yes/no") {
-            Self::Confirmation
+            Self::HostKey
         } else if text.trim_end().ends_with("'s password:") {
             Self::Password
         } else {
@@ -65,7 +67,7 @@ mod tests {
             (
                 "The authenticity of host…\nAre you sure (yes/no/[fingerprint])? ",
                 None,
-                PromptKind::Confirmation,
+                PromptKind::HostKey,
             ),
             ("Confirm user presence for key", Some("none"), PromptKind::Notice),
             ("Allow use of key?", Some("confirm"), PromptKind::Confirmation),

@@ -17,6 +17,7 @@ use crate::ssh::connection::channel::ChannelMode;
 use crate::ssh::connection::pool::Lease;
 use crate::ssh::error::{Halt, HostError};
 use crate::ssh::login::attempt::Attempt;
+use crate::ssh::login::new_keys::Trust;
 use crate::ssh::login::secret_request::{Purpose, SecretRequest};
 use crate::ssh::shell::framing::Marker;
 use crate::ssh::shell::output::Output;
@@ -250,16 +251,22 @@ fn password_request(connection: &CallConnection) -> SecretRequest<'_> {
 }
 
 fn has_password(connection: &CallConnection) -> bool {
-    connection.shared.launcher.password_attempts.knows(&password_request(connection))
+    connection.shared.key_trust() == Trust::Confirmed
+        && connection.shared.launcher.password_attempts.knows(&password_request(connection))
 }
 
 async fn known_password(connection: &CallConnection) -> Option<Attempt> {
+    if connection.shared.key_trust() != Trust::Confirmed {
+        return None;
+    }
     let password_attempts = &connection.shared.launcher.password_attempts;
     password_attempts.try_known(&password_request(connection)).await
 }
 
 /// Has the person type the password if need be, and leaves it where [`known_password`] finds it.
 async fn obtain_password(connection: &CallConnection) -> Result<(), Refusal> {
+    let confirmed = connection.shared.confirm_key(&connection.call).await;
+    confirmed.map_err(|reason| Refusal::because(format!("sudo wants a password, but {reason}")))?;
     if has_password(connection) {
         return Ok(());
     }

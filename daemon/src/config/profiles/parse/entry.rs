@@ -7,10 +7,11 @@ use ssh_mcp_protocol::paths::expand_home;
 
 use super::fields::Fields;
 use super::secrets::Secrets;
-use super::{SAFETY_SETTINGS, policy, proxy_env};
+use super::{keys, policy, proxy_env};
 use crate::config::profiles::document::Read;
 use crate::config::profiles::sources::Sources;
-use crate::config::profiles::{Approval, HostKeys, Login, Origin, Profile};
+use crate::config::profiles::{Approval, Login, Origin, Profile, UnknownKey};
+use crate::support::user_file::open_regular;
 
 /// Reads the entries of one file, and holds what they inherit from it.
 pub struct EntryReader<'a> {
@@ -19,13 +20,15 @@ pub struct EntryReader<'a> {
     pub file_version: u64,
     pub default_approval: Option<Approval>,
     pub default_secrets_file: Option<&'a str>,
+    /// Those of the file's top level.
+    pub unknown_keys: Vec<UnknownKey>,
     pub sources: &'a mut Sources,
 }
 
 /// How an entry names its host.
 #[derive(Clone, Copy)]
 enum HostName<'a> {
-    /// With `host`. We supply defaults for what the entry leaves out.
+    /// With `host`. It needs a `username` too.
     Address(&'a str),
     /// With `sshHost`. The ssh config supplies what the entry leaves out.
     Alias(&'a str),
@@ -40,15 +43,17 @@ enum ShellSetting {
 }
 
 impl EntryReader<'_> {
-    /// Returns `None` for an entry that is not about an SSH host.
+    /// Returns `None` for an entry that says that it is not about an SSH host.
     pub fn read(&mut self, name: &str, entry: &Value) -> Read<Option<Profile>> {
         let entry = entry.as_object().ok_or("it must be an object with `host` and `username`")?;
         let fields = Fields::new(entry);
-        let Some(host) = host_name(fields)? else { return Ok(None) };
         if fields.get("mode").is_some_and(|mode| mode == "local") {
             return Ok(None);
         }
-        fields.reject_typos_of(&SAFETY_SETTINGS)?;
+        let mut unknown_keys = keys::of_profile(name, fields)?;
+        let host = host_name(fields).map_err(|reason| {
+            unknown_keys.iter().fold(reason, |reason, key| format!("{reason}; {key}"))
+        })?;
 
         let mut secrets = Secrets::read(fields, self.file_version)?;
         if !secrets.is_empty() {
@@ -60,15 +65,23 @@ impl EntryReader<'_> {
         let mut version = self.file_version;
         if let Some(path) = fields.text("secretsFile")?.or(self.default_secrets_file) {
             let path = self.resolve(path);
-            let (from_file, secrets_version) = Secrets::from_file(&path, name, self.sources)
-                .map_err(|reason| {
-                    format!("`secretsFile` {} is unusable: {reason}", path.display())
-                })?;
+            let (from_file, secrets_version) =
+                Secrets::from_file(&path, name, self.sources, &mut unknown_keys).map_err(
+                    |reason| format!("`secretsFile` {} is unusable: {reason}", path.display()),
+                )?;
             secrets = from_file.or(secrets);
             version ^= secrets_version;
         }
 
         let login = self.login(fields, host, secrets)?;
+        if let Some(key) = &login.key {
+            self.sources.watch(key);
+            // ssh would go on without the key, and the host would count a failed login.
+            if let Err(error) = open_regular(key) {
+                return Err(format!("its key {} cannot be read: {error}", key.display()));
+            }
+        }
+        unknown_keys.extend_from_slice(&self.unknown_keys);
         let policy = policy::read(fields, &login, self.default_approval)?;
         Ok(Some(Profile {
             name: name.to_owned(),
@@ -78,6 +91,7 @@ impl EntryReader<'_> {
             login,
             policy,
             version,
+            unknown_keys,
         }))
     }
 
@@ -100,17 +114,14 @@ impl EntryReader<'_> {
             proxy_env: proxy_env::read(fields)?,
             ..Login::default()
         };
-        match host {
-            HostName::Address(address) => {
-                login.host = address.to_owned();
-                login.port = login.port.or(Some(22));
-                login.host_keys = login.host_keys.or(Some(HostKeys::AcceptNew));
-            }
-            HostName::Alias(alias) => {
-                login.host = alias.to_owned();
-                // The real digest replaces this one when the ssh config is read.
-                login.ssh_config = Some(0);
-            }
+        let (HostName::Address(name) | HostName::Alias(name)) = host;
+        login.host = name.to_owned();
+        if login.ignore_user_config {
+            login.port = login.port.or(Some(22));
+        }
+        if matches!(host, HostName::Alias(_)) || login.port.is_none() {
+            // The real digest replaces this one when the ssh config is read.
+            login.ssh_config = Some(0);
         }
         Ok(login)
     }
@@ -122,17 +133,16 @@ impl EntryReader<'_> {
     }
 }
 
-/// `None` unless the entry has `sshHost`, or both `host` and `username`.
-fn host_name(fields: Fields<'_>) -> Read<Option<HostName<'_>>> {
-    fields.reject_typos_of(&["sshHost"])?;
+fn host_name(fields: Fields<'_>) -> Read<HostName<'_>> {
     let alias = fields.text("sshHost")?;
     let has_user = fields.text("username")?.is_some();
     let address = fields.text("host")?;
     match (alias, address) {
         (Some(_), Some(_)) => Err("it has both `host` and `sshHost`; keep one".into()),
-        (Some(alias), None) => Ok(Some(HostName::Alias(alias))),
-        (None, Some(address)) if has_user => Ok(Some(HostName::Address(address))),
-        (None, _) => Ok(None),
+        (Some(alias), None) => Ok(HostName::Alias(alias)),
+        (None, Some(address)) if has_user => Ok(HostName::Address(address)),
+        (None, Some(_)) => Err("it has no `username`".into()),
+        (None, None) => Err("it has neither `host` nor `sshHost`".into()),
     }
 }
 

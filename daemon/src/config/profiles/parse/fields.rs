@@ -3,11 +3,13 @@
 use std::str::FromStr;
 
 use serde_json::{Map, Value};
+use ssh_mcp_protocol::names::is_same;
 use strum::VariantNames;
 
 use crate::config::profiles::document::Read;
 
-/// An object's fields. A field whose value is null counts as left out.
+/// An object's fields. A key matches whatever its letter case, `_` or `-`. A field whose value is
+/// null counts as left out.
 #[derive(Clone, Copy)]
 pub struct Fields<'a> {
     map: &'a Map<String, Value>,
@@ -21,7 +23,16 @@ impl<'a> Fields<'a> {
     }
 
     pub fn get(&self, key: &str) -> Option<&'a Value> {
-        self.map.get(key).filter(|value| !value.is_null())
+        self.spellings(key).next().map(|(_, value)| value)
+    }
+
+    fn spellings(&self, key: &str) -> impl Iterator<Item = (&'a String, &'a Value)> {
+        self.map.iter().filter(move |(written, value)| is_same(written, key) && !value.is_null())
+    }
+
+    /// The fields that are none of `known`.
+    pub fn others(&self, known: &[&str]) -> impl Iterator<Item = (&'a String, &'a Value)> {
+        self.map.iter().filter(|(written, _)| !known.iter().any(|key| is_same(written, key)))
     }
 
     fn full_name(&self, key: &str) -> String {
@@ -109,38 +120,18 @@ impl<'a> Fields<'a> {
         Ok(map.map(|map| Self { map, parent: Some(key) }))
     }
 
-    pub fn reject_unknown(&self, known: &[&str]) -> Read<()> {
-        for key in self.map.keys() {
-            if !known.contains(&key.as_str()) {
-                let name = self.full_name(key);
-                return Err(format!("`{name}` is unknown; use {}", known.join(", ")));
+    /// The error shows no value, since it may be a password.
+    pub fn reject_disagreement(&self, known: &[&str]) -> Read<()> {
+        // A number or a flag may be written in quotes.
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        for key in known {
+            let mut spellings = self.spellings(key);
+            let Some((first, value)) = spellings.next() else { continue };
+            if let Some((other, _)) = spellings.find(|(_, other)| text(other) != text(value)) {
+                let [first, other] = [first, other].map(|key| self.full_name(key));
+                return Err(format!("`{first}` and `{other}` disagree; keep one"));
             }
         }
         Ok(())
     }
-
-    /// Unknown keys are usually ignored. A misspelling of one of `settings` is an error instead,
-    /// because ignoring it would leave a host less safe than the person intended.
-    pub fn reject_typos_of(&self, settings: &[&str]) -> Read<()> {
-        for (key, value) in self.map {
-            if settings.contains(&key.as_str()) {
-                continue;
-            }
-            if let Some(setting) = settings.iter().find(|setting| is_typo(key, value, setting)) {
-                let name = self.full_name(key);
-                return Err(format!("`{name}` is not a setting; write `{setting}`"));
-            }
-        }
-        Ok(())
-    }
-}
-
-fn is_typo(key: &str, value: &Value, setting: &str) -> bool {
-    let key = key.to_lowercase().replace(['_', '-', ' '], "");
-    // A field such as `roles: [...]` is the person's own, and not a misspelling of `rules`.
-    if setting == "rules" && !value.is_object() && !key.starts_with("rule") {
-        return false;
-    }
-    let max_edits = if setting.len() < 8 { 1 } else { 2 };
-    strsim::damerau_levenshtein(&key, &setting.to_lowercase()) <= max_edits
 }

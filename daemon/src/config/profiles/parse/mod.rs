@@ -2,6 +2,7 @@
 
 mod entry;
 mod fields;
+mod keys;
 mod policy;
 mod proxy_env;
 mod secrets;
@@ -9,57 +10,51 @@ mod secrets;
 use std::time::Duration;
 
 use serde_json::Value;
+use ssh_mcp_protocol::names::is_same;
 use ssh_mcp_protocol::tools::monitor::Broken;
 
 use self::entry::EntryReader;
 use self::fields::Fields;
-pub use self::secrets::SECRETS;
+use self::secrets::SECRETS;
 use super::document::{Document, Read};
 use super::sources::{self, Sources};
 use super::{ProfileSet, Terminal};
-
-/// The settings that must never be ignored because they are misspelled or in the wrong place.
-const SAFETY_SETTINGS: [&str; 9] = [
-    "approval",
-    "readOnly",
-    "rules",
-    "confine",
-    "pathSecurity",
-    "strictHostKeyChecking",
-    "rootReads",
-    "undo",
-    "maskSecrets",
-];
 
 /// Adds the file's profiles to `set`. An error means that no part of the file can be trusted.
 pub fn fill(set: &mut ProfileSet, sources: &mut Sources) -> Read<()> {
     let file = set.path.clone();
     let file_version = sources.watch(&file);
     let document = sources::read(&file)?;
-    check_top_level(&document)?;
+    if let Some([key]) = document.repeated.iter().map(Vec::as_slice).find(|path| path.len() == 1) {
+        return Err(format!("`{key}` stands twice"));
+    }
 
     let settings = Fields::new(&document.root);
+    set.unknown_keys = keys::of_top_level(settings)?;
     if let Some(seconds) = settings.number("approvalWait", 0, 600)? {
         set.approval_wait = Duration::from_secs(seconds);
     }
     set.approval = settings.choice("approval")?;
     set.terminal = settings.read("terminal", "a terminal's command line, or false", terminal)?;
-    settings.reject_typos_of(&["notify"])?;
     set.notify = settings.text("notify")?.map(str::to_owned);
     let mut reader = EntryReader {
         file: &file,
         file_version,
         default_approval: set.approval,
         default_secrets_file: settings.text("secretsFile")?,
+        unknown_keys: set.unknown_keys.clone(),
         sources,
     };
 
     let Some(Value::Object(entries)) = settings.get("profiles") else {
         return Err("it needs a `profiles` object, keyed by name".into());
     };
+    let spelling = document.root.keys().find(|key| is_same(key, "profiles"));
+    let profiles_key = spelling.map_or("profiles", String::as_str);
     for (name, entry) in entries {
         claim_names(set, name, entry);
-        let profile = match repeated_key_under(&document, &["profiles", name]) {
+        set.holds_secrets |= holds_secrets(entry);
+        let profile = match repeated_key_under(&document, &[profiles_key, name]) {
             Some(key) => Err(format!("`{key}` stands twice")),
             None => reader.read(name, entry),
         };
@@ -67,23 +62,6 @@ pub fn fill(set: &mut ProfileSet, sources: &mut Sources) -> Read<()> {
             Ok(Some(profile)) => set.profiles.push(profile.into()),
             Ok(None) => {}
             Err(reason) => add_broken(set, name, entry, reason),
-        }
-    }
-    Ok(())
-}
-
-fn check_top_level(document: &Document) -> Read<()> {
-    let settings = Fields::new(&document.root);
-    settings.reject_typos_of(&SAFETY_SETTINGS)?;
-    for setting in SAFETY_SETTINGS {
-        // Of these, only `approval` can be set for the whole file.
-        if setting != "approval" && settings.get(setting).is_some() {
-            return Err(format!("`{setting}` belongs inside a profile"));
-        }
-    }
-    for path in &document.repeated {
-        if let [key] = path.as_slice() {
-            return Err(format!("`{key}` stands twice"));
         }
     }
     Ok(())
@@ -99,11 +77,17 @@ fn repeated_key_under<'a>(document: &'a Document, parents: &[&str]) -> Option<&'
 /// with either name would otherwise reach the host without the entry's policy.
 fn claim_names(set: &mut ProfileSet, name: &str, entry: &Value) {
     set.claimed.insert(name.trim().to_lowercase());
+    let Value::Object(entry) = entry else { return };
     for key in ["host", "sshHost"] {
-        if let Some(Value::String(host)) = entry.get(key) {
+        if let Some(Value::String(host)) = Fields::new(entry).get(key) {
             set.claimed.insert(host.trim().to_lowercase());
         }
     }
+}
+
+fn holds_secrets(entry: &Value) -> bool {
+    let Value::Object(entry) = entry else { return false };
+    SECRETS.iter().any(|key| Fields::new(entry).get(key).is_some())
 }
 
 /// The tags of a broken entry are kept, so that a call to one of them fails instead of skipping it.

@@ -4,6 +4,7 @@ use serde_json::Value;
 use ssh_mcp_classify::{Context, classify};
 
 use super::fields::Fields;
+use super::keys::is_remark;
 use crate::config::profiles::document::Read;
 use crate::config::profiles::{Approval, Login, PathRules, Policy, Rules, UndoLimits};
 
@@ -33,7 +34,6 @@ fn undo_limits(entry: Fields<'_>) -> Read<Option<UndoLimits>> {
         Value::as_object,
     )?;
     let Some(fields) = entry.object("undo")? else { return Ok(None) };
-    fields.reject_unknown(&["days", "maxBytes"])?;
     Ok(Some(UndoLimits {
         days: fields.number("days", 1, 3650)?.unwrap_or(default.days),
         max_bytes: fields.number("maxBytes", 1024, 1 << 50)?.unwrap_or(default.max_bytes),
@@ -43,7 +43,6 @@ fn undo_limits(entry: Fields<'_>) -> Read<Option<UndoLimits>> {
 fn command_rules(entry: Fields<'_>) -> Read<Rules> {
     const EXPECTED: &str = r#"command beginnings without wildcards, such as "systemctl reload""#;
     let Some(fields) = entry.object("rules")? else { return Ok(Rules::default()) };
-    fields.reject_unknown(&["allow", "ask", "deny"])?;
     let mut rules = Rules {
         ask: fields.list("ask", EXPECTED, rule_words)?,
         deny: fields.list("deny", EXPECTED, rule_words)?,
@@ -54,8 +53,10 @@ fn command_rules(entry: Fields<'_>) -> Read<Rules> {
     fields.read("allow", &expected, |allowed| {
         for rule in allowed.as_array()? {
             match rule {
-                Value::Object(members) if members.len() == 1 => {
-                    let text = members.get("exact")?.as_str()?;
+                Value::Object(members)
+                    if members.keys().filter(|key| !is_remark(key)).count() == 1 =>
+                {
+                    let text = Fields::new(members).get("exact")?.as_str()?;
                     rules.exact.push(classify(text, &Context::default()).simple?);
                 }
                 _ => rules.allow.push(rule_words(rule.as_str()?)?),
@@ -77,7 +78,6 @@ fn rule_words(rule: &str) -> Option<Vec<String>> {
 
 fn path_rules(entry: Fields<'_>) -> Read<PathRules> {
     let Some(fields) = entry.object("pathSecurity")? else { return Ok(PathRules::default()) };
-    fields.reject_typos_of(&["allowedPaths", "deniedPaths", "allowTraversal", "maxPathLength"])?;
     Ok(PathRules {
         allowed: fields.list("allowedPaths", "absolute paths", absolute_path)?,
         denied: fields.list("deniedPaths", "absolute paths", absolute_path)?,

@@ -5,6 +5,7 @@
 //! taken, and their values cannot be paths, options or shell text.
 
 use super::fields::Fields;
+use super::keys::is_remark;
 use crate::config::profiles::document::Read;
 
 const NAMES: [&str; 12] = [
@@ -23,12 +24,15 @@ const NAMES: [&str; 12] = [
 ];
 
 pub fn read(entry: Fields<'_>) -> Read<Vec<(String, String)>> {
-    // Ignoring a misspelling would send the login to another cloud account.
-    entry.reject_typos_of(&["proxyEnv"])?;
     let Some(fields) = entry.object("proxyEnv")? else { return Ok(Vec::new()) };
-    fields.reject_unknown(&NAMES).map_err(|reason| {
-        format!("{reason}. Set any other in the ssh config, with `ProxyCommand env NAME=value …`")
-    })?;
+    if let Some((name, _)) = fields.others(&NAMES).find(|(name, _)| !is_remark(name)) {
+        return Err(format!(
+            "`proxyEnv.{name}` is unknown; use {}. Set any other in the ssh config, with \
+             `ProxyCommand env NAME=value …`",
+            NAMES.join(", ")
+        ));
+    }
+    fields.reject_disagreement(&NAMES)?;
     let mut variables = Vec::new();
     for name in NAMES {
         let expected = "a name in quotes, of letters, digits and . _ - @ +";

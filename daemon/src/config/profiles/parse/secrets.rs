@@ -5,7 +5,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::fields::Fields;
-use super::repeated_key_under;
+use super::{keys, repeated_key_under};
+use crate::config::profiles::UnknownKey;
 use crate::config::profiles::document::Read;
 use crate::config::profiles::sources::Sources;
 use crate::support::secret::Secret;
@@ -36,16 +37,26 @@ impl Secrets {
     }
 
     /// Returns the secrets that the file at `path` holds for one profile, and that file's version.
-    pub fn from_file(path: &Path, profile: &str, sources: &mut Sources) -> Read<(Self, u64)> {
+    /// The other keys of their entry are added to `unknown`.
+    pub fn from_file(
+        path: &Path,
+        profile: &str,
+        sources: &mut Sources,
+        unknown: &mut Vec<UnknownKey>,
+    ) -> Read<(Self, u64)> {
         let (document, version) = sources.secrets(path)?;
         if let Some(key) = repeated_key_under(&document, &[profile]) {
             return Err(format!("`{key}` stands twice"));
         }
-        if !document.root.values().all(|entry| entry.is_object() || entry.is_null()) {
+        let is_entry = |value: &Value| value.is_object() || value.is_null();
+        if !document.root.iter().all(|(key, value)| is_entry(value) || keys::is_remark(key)) {
             return Err(r#"each entry must be an object, like "name": {"password": "…"}"#.into());
         }
         let secrets = match document.root.get(profile) {
-            Some(Value::Object(entry)) => Self::read(Fields::new(entry), version)?,
+            Some(Value::Object(entry)) => {
+                unknown.extend(keys::of_secrets(profile, Fields::new(entry))?);
+                Self::read(Fields::new(entry), version)?
+            }
             _ => Self::default(),
         };
         Ok((secrets, version))
