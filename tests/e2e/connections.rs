@@ -225,7 +225,7 @@ async fn after_a_dead_link_a_read_is_retried_and_a_change_is_called_unknown() {
 async fn monitor_lists_counts_and_closes() {
     let account = Account::new().await;
     let mut rig = Rig::new(
-        json!({"profiles": {"h": account.sudo_profile(json!({})), "bad": account.profile(json!({"readonly": true}))}}),
+        json!({"profiles": {"h": account.sudo_profile(json!({})), "bad": account.profile(json!({"readOnly": "perhaps"}))}}),
     );
     rig.set_variable("SSH_MCP_CONTROL_DIR", rig.path(&"long".repeat(30)));
     let client = rig.client().await;
@@ -235,7 +235,7 @@ async fn monitor_lists_counts_and_closes() {
         .reply()
         .await
         .ok()
-        .says("write `readOnly`");
+        .says("must be true or false");
     assert_eq!(
         (&list.fields["profiles"], list.each("broken", "name")),
         (&json!(["h"]), json!(["bad"]))

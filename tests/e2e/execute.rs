@@ -41,7 +41,7 @@ async fn execute_refuses_before_asking_what_no_yes_could_allow() {
     let rig = Rig::new(json!({"profiles": {
         "ruled": account.profile(json!({"rules": {"deny": ["git push"]}})),
         "reader": account.profile(json!({"readOnly": true, "port": lab::TWO_SESSIONS})),
-        "bad": account.profile(json!({"readonly": true})),
+        "bad": account.profile(json!({"readOnly": "perhaps"})),
     }}));
     let client = rig.client().await;
     let at = |port: u16| format!("{}@127.0.0.1:{port}", account.name);

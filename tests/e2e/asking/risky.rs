@@ -88,7 +88,7 @@ async fn an_exact_rule_admits_no_second_path_and_doctor_points_out_a_prefix() {
 
     for (settings, fault) in [
         (json!({"rules": {"allow": [{"exact": "cd a && rm -r b"}]}}), "one plain command"),
-        (json!({"rootRead": "all"}), "write `rootReads`"),
+        (json!({"rootRead": "all"}), "the nearest is `rootReads`"),
     ] {
         Rig::with(account.profile(settings)).client().await.exec("id").await.fails(fault);
     }

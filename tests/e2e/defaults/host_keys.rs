@@ -44,6 +44,7 @@ async fn the_configs_port_applies_unless_the_profile_has_one() {
     port().await.says("<22>");
     rig.set_ssh_config("Host 127.0.0.1\n Port 2202");
     port().await.says("<2202>");
+    assert_has(&client.resource("ssh://profiles/current").await, "\"port\": null");
     rig.set_profiles(json!({"profiles": {"h": account.profile(json!({}))}}));
     port().await.says("<22>");
     // Undo finds a change by this text, which must be as earlier releases wrote it.

@@ -25,14 +25,17 @@ pub struct SshConfig {
     pub unread: Vec<String>,
     /// If false, no host is behind a jump host or a proxy command.
     pub may_name_proxy: bool,
+    /// If false, every login that names no port goes to port 22.
+    pub may_name_port: bool,
 }
 
 impl SshConfig {
-    /// The person's config as it is now. The system's counts only for `may_name_proxy`.
+    /// The person's config as it is now. The system's counts only for what it may name.
     pub fn read() -> Self {
         let mut config = read(&expand_home(Path::new(USER_CONFIG)), &mut Sources::default());
-        config.may_name_proxy |=
-            read(Path::new(SYSTEM_CONFIG), &mut Sources::default()).may_name_proxy;
+        let system = read(Path::new(SYSTEM_CONFIG), &mut Sources::default());
+        config.may_name_proxy |= system.may_name_proxy;
+        config.may_name_port |= system.may_name_port;
         config
     }
 }
@@ -87,6 +90,7 @@ impl Reader<'_> {
         match keyword.to_lowercase().as_str() {
             "host" => self.found.names.extend(words.into_iter().filter(|word| is_concrete(word))),
             "proxyjump" | "proxycommand" => self.found.may_name_proxy = true,
+            "port" => self.found.may_name_port = true,
             "include" => {
                 for pattern in &words {
                     self.include(pattern);
@@ -102,6 +106,7 @@ impl Reader<'_> {
             Err(reason) => {
                 self.found.unread.push(format!("`Include {pattern}`, because {reason}"));
                 self.found.may_name_proxy = true;
+                self.found.may_name_port = true;
                 return;
             }
         };

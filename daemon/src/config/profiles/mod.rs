@@ -55,6 +55,8 @@ pub struct ProfileSet {
     pub notify: Option<String>,
     /// A digest of the person's ssh config.
     pub ssh_config: u64,
+    /// The port of a login that names none. `None` if the ssh config may decide it.
+    pub usual_port: Option<u16>,
     /// Says which of the ssh config's `Include`s were not followed, if any.
     pub unread_includes: Option<String>,
     /// The level that the file sets for all of its profiles.
@@ -84,6 +86,7 @@ impl ProfileSet {
             terminal: None,
             notify: None,
             ssh_config: 0,
+            usual_port: None,
             unread_includes: None,
             approval: None,
             holds_secrets: false,
@@ -258,6 +261,7 @@ impl Profiles {
             &expand_home(Path::new(aliases::USER_CONFIG)),
             set.path == self.default_file,
         );
+        set.usual_port = (!SshConfig::read().may_name_port).then_some(22);
         set.profiles.extend(self.demo.clone());
         let set = Arc::new(set);
         self.loaded.lock().insert(set.path.clone(), (set.clone(), Instant::now()));

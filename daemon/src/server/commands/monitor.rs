@@ -101,7 +101,7 @@ pub fn resource(set: &ProfileSet) -> Answer {
             (None, Some(_)) => "password",
             (None, None) => "ssh-config",
         };
-        json!({"name": profile.name, "host": login.host, "port": login.port, "username": login.user, "auth": auth, "tags": profile.tags})
+        json!({"name": profile.name, "host": login.host, "port": login.port.or(set.usual_port), "username": login.user, "auth": auth, "tags": profile.tags})
     });
     let broken =
         set.broken.iter().map(|Broken { name, reason }| json!({"name": name, "problem": reason}));
