@@ -8,8 +8,8 @@ use ssh_mcp_protocol::tools::logs::{End, LogTail};
 use ssh_mcp_protocol::wire::Answer;
 
 use super::skipped::Skipped;
-use super::{FILES, LINES, Logs, MAX_BYTES, SOURCES, VisitedLog, lines, source};
-use crate::inspect::files::{PATHS_SCRIPT, as_text};
+use super::{FILES, LINES, LogKind, Logs, MAX_BYTES, SOURCES, VisitedLog, lines, source};
+use crate::inspect::files::{PATHS_SCRIPT, Visit, as_text, visits};
 use crate::inspect::{Output, Reader};
 use crate::masking::Mask;
 use crate::plan::{RunAs, Step};
@@ -25,6 +25,8 @@ const MAX_LINE_CHARACTERS: usize = 16_000;
 const NUL_RUN: u8 = 0xff;
 /// BusyBox's `tail` may start in the middle of a line once it has this many bytes to print.
 const BUSYBOX_LOOK_BACK: usize = 15 << 16;
+/// Docker cuts a longer line into records of 16 KiB.
+const DOCKER_RECORD_BYTES: usize = 16_000;
 const SCRIPTS: &[&str] = &[PATHS_SCRIPT, SOURCES, FILES, LINES, include_str!("tail.sh")];
 
 struct Tail {
@@ -44,16 +46,27 @@ impl Tool for LogTail {
         let host = outcome.into_reader()?;
         let logs = Logs::named(&host, &self.path, &self.container, &self.unit).await?;
         let wanted = self.lines.unwrap_or(DEFAULT_LINES).min(MAX_LINES) as usize;
-        let script =
-            || logs.script(SCRIPTS, &host).set("edge", lines::edge_bytes(MAX_LINE_CHARACTERS));
+        let script = || {
+            let edge = lines::edge_bytes(MAX_LINE_CHARACTERS);
+            logs.script(SCRIPTS, &host)
+                .set("edge", edge)
+                .set("last", wanted)
+                .set("reads_all", false)
+        };
         // Most logs are plain text and need only `tail`. The others are read again, with more care.
-        let quick = script().set("trusts_names", true).set("last", wanted);
+        let quick = script().set("trusts_names", true);
         let mut output = host.query(&quick.keeping(MAX_BYTES + MAX_BYTES / 16)).await?;
         if !is_plain_text(&output) {
-            output = host.query(&script().set("last", wanted)).await?;
+            output = host.query(&script()).await?;
+        }
+        let mut is_in_doubt =
+            logs.kind != LogKind::Unit && visits(&output).any(|log| may_lack_lines(&log, wanted));
+        if is_in_doubt && let Ok(whole) = host.query(&script().set("reads_all", true)).await {
+            (output, is_in_doubt) = (whole, false);
         }
         off_thread_if_large(output.bytes(), move || {
-            render(&logs, &logs.visited(&host, &output)?, &output, wanted, host.mask())
+            let visited = logs.visited(&host, &output)?;
+            render(&logs, &visited, &output, wanted, is_in_doubt, host.mask())
         })
         .await
     }
@@ -66,11 +79,23 @@ fn is_plain_text(output: &Output) -> bool {
             .all(|section| section.data.len() < BUSYBOX_LOOK_BACK && as_text(&section.data).is_ok())
 }
 
+/// `tail.sh` looks back only so far. That gives too few lines only if they are long or hold NUL.
+fn may_lack_lines(log: &Visit<'_>, wanted: usize) -> bool {
+    let Some(lines) = log.find("lines").filter(|_| log.find("overflow").is_none()) else {
+        return false;
+    };
+    let mut lines = lines.data.split_inclusive(|&byte| byte == b'\n');
+    lines.clone().count() <= wanted
+        && lines.any(|line| line.len() >= DOCKER_RECORD_BYTES || line.contains(&NUL_RUN))
+}
+
+/// `is_in_doubt` says that the logs which may lack lines could not be read from their start.
 fn render(
     logs: &Logs,
     visited: &[VisitedLog<'_>],
     output: &Output,
     wanted: usize,
+    is_in_doubt: bool,
     mask: &Mask,
 ) -> anyhow::Result<Answer> {
     let mut text = String::new();
@@ -83,7 +108,10 @@ fn render(
         match last_lines(log, output, wanted, mask) {
             Err(reason) if visited.len() == 1 => bail!("cannot read {name}: {reason}"),
             Err(reason) => writeln!(text, "=== {name} (ERROR) ===\n{reason}")?,
-            Ok(Tail { lines, notes }) => {
+            Ok(Tail { lines, mut notes }) => {
+                if is_in_doubt && may_lack_lines(&log.visit, wanted) {
+                    notes.push("There may be older lines; the log could not be read from its start in time.".into());
+                }
                 has_read_any = true;
                 let is_the_one_named = visited.len() == 1 && logs.names == [&*name];
                 if !is_the_one_named {
