@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Read};
 
+use itertools::Itertools;
 use sha2::{Digest, Sha256};
 use ssh_mcp_protocol::tools::files::Verified;
 
@@ -65,32 +66,74 @@ impl<Source: Read> Read for Hashing<Source> {
     }
 }
 
-/// The hashes in a hasher's output. Hashers disagree on how to spell odd names, so those are dropped.
+/// Each hash in a hasher's output, with the name as the hasher spells it.
+fn sums_in(printed: &str) -> impl Iterator<Item = (&str, &str)> {
+    printed.split('\n').filter_map(|line| {
+        let (hash, rest) = line.trim_start_matches('\\').split_at_checked(64)?;
+        let name = rest.trim_start_matches([' ', '*']);
+        hash.bytes().all(|digit| digit.is_ascii_hexdigit()).then_some((name, hash))
+    })
+}
+
 pub fn hashes_in(printed: &str) -> HashSet<&str> {
-    let hashes = printed.lines().filter_map(|line| line.trim_start_matches('\\').get(..64));
-    hashes.filter(|hash| hash.bytes().all(|digit| digit.is_ascii_hexdigit())).collect()
+    sums_in(printed).map(|(_, hash)| hash).collect()
+}
+
+/// Hashers disagree on how to spell such a name.
+fn is_odd(name: &str) -> bool {
+    name.contains(['\\', '\n', '\r', char::REPLACEMENT_CHARACTER])
 }
 
 /// Holds our sums against a hasher's output. A hasher that printed none is no mismatch.
+///
+/// Both sides must have each hash equally often. In a tree, where the hasher's names start with `./`,
+/// it must also stand under the same name.
 pub fn compare(ours: &[Sum], printed: &str) -> Result<Verified, String> {
-    let theirs = hashes_in(printed);
-    if theirs.is_empty() && !ours.is_empty() {
+    let mut unmatched = sums_in(printed).map(|(_, hash)| hash).counts();
+    if unmatched.is_empty() && !ours.is_empty() {
         return Ok(Verified::Unavailable);
     }
-    let differing = ours.iter().filter(|(_, hash)| !theirs.contains(hash.as_str()));
-    let names: Vec<&str> =
-        differing.map(|(name, _)| name.as_str()).take(MISMATCHES_NAMED).collect();
-    let distinct: HashSet<&str> = ours.iter().map(|(_, hash)| hash.as_str()).collect();
-    match names[..] {
-        [] if distinct.len() == theirs.len() => Ok(Verified::Verified),
-        [] => Err("the two sides hold different files".into()),
-        _ => Err(format!("the sha256 of {} differs between the two sides", names.join(", "))),
+    let in_tree: HashSet<(&str, &str)> = sums_in(printed)
+        .filter_map(|(name, hash)| Some((name.strip_prefix("./")?, hash)))
+        .collect();
+    let mut differing = Vec::new();
+    for (name, hash) in ours {
+        let is_named = in_tree.is_empty() || is_odd(name) || in_tree.contains(&(name, hash));
+        match unmatched.get_mut(hash.as_str()) {
+            Some(count) if is_named && *count > 0 => *count -= 1,
+            _ => differing.push(name),
+        }
+    }
+    if !differing.is_empty() {
+        let names = differing.iter().take(MISMATCHES_NAMED).join(", ");
+        Err(format!("the sha256 of {names} differs between the two sides"))
+    } else if unmatched.values().any(|&count| count > 0) {
+        Err("the two sides hold different files".into())
+    } else {
+        Ok(Verified::Verified)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_of_two_equal_files_must_arrive_under_its_own_name() {
+        let (a, b) = (of(b"a"), of(b"b"));
+        let ours = [("one", &a), ("d/two", &a), (" b", &b), ("odd\n", &b)]
+            .map(|(name, hash)| (name.to_owned(), hash.clone()));
+        let whole = format!("{a}  ./one\n{a}  ./d/two\n{b}  ./ b\n{b}  ./odd\n\n");
+        assert_eq!(compare(&ours, &whole), Ok(Verified::Verified));
+        for (printed, named) in [
+            (whole.replace(&format!("{a}  ./d/two\n"), ""), "of d/two differs"),
+            (whole.replace("d/two", "two"), "of d/two differs"),
+            (whole.replace(&format!("{b}  ./odd\n"), ""), "of odd\n differs"),
+            (format!("{whole}{a}  ./third\n"), "different files"),
+        ] {
+            assert!(compare(&ours, &printed).unwrap_err().contains(named), "{printed}");
+        }
+    }
 
     #[test]
     fn silence_is_no_mismatch_and_odd_names_do_not_matter() {

@@ -26,7 +26,7 @@ pub fn stream_bytes(listing: &LocalListing) -> io::Result<u64> {
     Ok(bytes)
 }
 
-/// Writes [`stream_bytes`] bytes, and gives the sum of each file.
+/// Writes [`stream_bytes`] bytes, and gives the sum of each file. In a tree, names start at its top.
 pub fn send(listing: &LocalListing, sink: &mut dyn Write) -> io::Result<Vec<Sum>> {
     if !listing.is_tree() {
         let file = &listing.entries[0];
@@ -39,7 +39,10 @@ pub fn send(listing: &LocalListing, sink: &mut dyn Write) -> io::Result<Vec<Sum>
         let mut append =
             |content: &mut dyn Read| archive.append_data(&mut header(entry), &entry.name, content);
         match entry.file {
-            Some(_) => sums.push(read_listed(listing, entry, append)?),
+            Some(_) => {
+                let (_, hash) = read_listed(listing, entry, append)?;
+                sums.push((entry.name.display().to_string(), hash));
+            }
             None => append(&mut io::empty())?,
         }
     }
