@@ -17,7 +17,11 @@ pub fn apply_edits(content: &[u8], edits: &[Edit]) -> anyhow::Result<Vec<u8>> {
     let mut content = content.to_vec();
     for (number, edit) in (1..).zip(edits) {
         if edit.old.is_empty() {
-            content.extend(edit.new.as_bytes());
+            ensure!(
+                is_utf8 || edit.new.is_ascii(),
+                "the file is not UTF-8, so this would mix two encodings; keep to ASCII"
+            );
+            append(&mut content, &edit.new);
             ensure!(
                 content.len() <= MAX_FILE_BYTES,
                 "the result would be over 10 MiB; use ssh_exec with >>"
@@ -56,6 +60,23 @@ pub fn apply_edits(content: &[u8], edits: &[Edit]) -> anyhow::Result<Vec<u8>> {
     Ok(content)
 }
 
+/// Text that ends in a newline is whole lines. They start on a line of their own, and end like the
+/// file's last one. Any other text is added as it is.
+fn append(content: &mut Vec<u8>, text: &str) {
+    if content.is_empty() || !text.ends_with('\n') {
+        content.extend(text.as_bytes());
+        return;
+    }
+    let is_apart = content.ends_with(b"\n") || text.starts_with('\n') || text.starts_with("\r\n");
+    let lines = if is_apart { text.to_owned() } else { format!("\n{text}") };
+    let uses_crlf = memrchr(b'\n', content).is_some_and(|end| content[..end].ends_with(b"\r"));
+    content.extend(if uses_crlf { with_crlf(&lines) } else { lines }.as_bytes());
+}
+
+fn with_crlf(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\n', "\r\n")
+}
+
 /// A sentence with the line that is most like the first line of `old` that the file lacks.
 fn nearest_match(content: &[u8], old: &str) -> Option<String> {
     let text = String::from_utf8_lossy(content);
@@ -90,7 +111,7 @@ fn find(content: &[u8], old: &str) -> Vec<Range<usize>> {
 /// `None` if the result is too large. New lines end like the line in which their match starts, unless
 /// `old` spells out a `\r`, as it does to convert a file's endings.
 fn replace(content: &[u8], matches: &[Range<usize>], edit: &Edit) -> Option<Vec<u8>> {
-    let with_crlf = edit.new.replace("\r\n", "\n").replace('\n', "\r\n");
+    let with_crlf = with_crlf(&edit.new);
     let last_line_end = memrchr(b'\n', content).unwrap_or(0);
     let mut edited = Vec::new();
     let mut copied = 0;
@@ -142,6 +163,22 @@ mod tests {
     }
 
     #[test]
+    fn appended_lines_stand_by_themselves() {
+        for (text, added, expected) in [
+            ("", "b\n", "b\n"),
+            ("a\n", "b\n", "a\nb\n"),
+            ("a", "b\n", "a\nb\n"),
+            ("a", "\nb\n", "a\nb\n"),
+            ("a", "b", "ab"),
+            ("a\r\nb", "c\nd\r\n", "a\r\nb\r\nc\r\nd\r\n"),
+            ("a\r\n", "b\n", "a\r\nb\r\n"),
+        ] {
+            let appended = apply(text.as_bytes(), &[("", added, false)]).unwrap();
+            assert_eq!(appended, expected.as_bytes(), "{text:?} {added:?}");
+        }
+    }
+
+    #[test]
     fn an_edit_that_cannot_apply_says_why() {
         let large = "x".repeat(MAX_FILE_BYTES);
         for (content, edits, expected) in [
@@ -150,6 +187,7 @@ mod tests {
             (b"a", &[("a", "b", false), ("a", "c", true)], "edit 2: `old` was not found;"),
             (b"caf\xe9", &[("café", "tea", false)], "not UTF-8"),
             (b"caf\xe9=1", &[("1", "é", false)], "two encodings"),
+            (b"caf\xe9\n", &[("", "é\n", false)], "two encodings"),
             (b"\x95\\ a\\b", &[("\\", "/", true)], "second byte"),
             (b"a b", &[("a", &large, false)], "over 10 MiB"),
         ] {

@@ -17,6 +17,9 @@ use crate::run::outcome::Outcome;
 use crate::support::threads::off_thread;
 use crate::tools::Tool;
 
+/// Each edit goes through its whole file.
+const MAX_EDITS: usize = 1000;
+
 #[async_trait]
 impl Tool for FileEdit {
     async fn plan(&self, host: &Reader) -> anyhow::Result<Step> {
@@ -28,6 +31,10 @@ impl Tool for FileEdit {
             _ => bail!("give either `path` and `edits`, or `files`"),
         };
         ensure!(given.len() <= MAX_FILES, "one call edits at most {MAX_FILES} files; split it");
+        ensure!(
+            given.iter().map(|(_, edits)| edits.len()).sum::<usize>() <= MAX_EDITS,
+            "one call makes at most {MAX_EDITS} edits; split it, or use ssh_file_write"
+        );
         let mut files: Vec<FileWrite> = Vec::new();
         let mut scripts = Vec::new();
         for (path, edits) in given {
