@@ -137,7 +137,8 @@ fn time_limit_block(limit: Duration) -> Block {
 }
 
 fn write_line(file: &FileWrite) -> String {
-    let WriteOptions { mode, owner, run_as, verify, overwrite, merges, exclude } = &file.options;
+    let WriteOptions { mode, owner, holds_secret, run_as, verify, overwrite, merges, exclude } =
+        &file.options;
     let mut details = Vec::new();
     if file.real_path() != fold(&file.path) {
         details.push(format!("which is {}", file.real_path()));
@@ -150,6 +151,8 @@ fn write_line(file: &FileWrite) -> String {
     }
     if let Some(mode) = mode {
         details.push(format!("mode {mode}"));
+    } else if *holds_secret {
+        details.push("mode 600 if it is new".to_owned());
     }
     if let Some(owner) = owner {
         details.push(format!("owner {owner}"));

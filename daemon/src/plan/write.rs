@@ -80,6 +80,8 @@ impl std::fmt::Display for RemoteFile {
 pub struct WriteOptions {
     pub mode: Option<String>,
     pub owner: Option<String>,
+    /// A marker was turned back into its secret in the content, so a new file is private.
+    pub holds_secret: bool,
     pub run_as: RunAs,
     pub verify: bool,
     pub overwrite: bool,
@@ -215,6 +217,7 @@ impl Default for WriteOptions {
         Self {
             mode: None,
             owner: None,
+            holds_secret: false,
             run_as: RunAs::Login,
             verify: true,
             overwrite: true,

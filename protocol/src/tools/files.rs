@@ -129,7 +129,7 @@ pub struct FileRestore {
 pub struct Upload {
     pub local_path: String,
     pub remote_path: String,
-    /// For every file; by default the local modes.
+    /// Default: the old mode, else the local one.
     pub mode: Option<String>,
     /// user[:group]; needs sudo.
     pub owner: Option<String>,

@@ -8,3 +8,4 @@ mod judging;
 mod modes;
 mod profile_keys;
 mod safeguards;
+mod whole_results;

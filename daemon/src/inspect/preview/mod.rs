@@ -113,8 +113,8 @@ async fn file_findings(file: &FileWrite, write: &WriteStep, reader: &Reader) -> 
         }
         return findings;
     }
-    if let Content::Local(uploaded) = &file.content {
-        findings.extend(replacing::mode_of_file(reader, file, uploaded).await);
+    if let Content::Local(_) = &file.content {
+        findings.extend(replacing::mode_of_file(reader, file).await);
     }
     if diff::can_show(&file.content, write) {
         findings.extend(diff::finding(reader, file).await);

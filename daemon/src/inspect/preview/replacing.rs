@@ -1,6 +1,6 @@
 //! What an upload would change besides content: modes, and what containers see.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use itertools::Itertools;
 use ssh_mcp_protocol::text::printable;
@@ -17,16 +17,12 @@ const MOUNT_TITLE: &str = "Mounted elsewhere, as by a container";
 const MAX_NAMED: usize = 12;
 
 /// `None` if the file is new, or keeps its mode.
-pub async fn mode_of_file(
-    reader: &Reader,
-    file: &FileWrite,
-    uploaded: &LocalListing,
-) -> Option<Finding> {
-    let new = new_mode(file, uploaded.entries[0].mode);
+pub async fn mode_of_file(reader: &Reader, file: &FileWrite) -> Option<Finding> {
+    let wanted = file.options.mode.as_deref()?;
     let seen = look_at(reader, &file.path, file.options.run_as).await.map(|seen| seen.occupant);
     let (text, is_closed) = match seen {
-        Ok(Occupant::File { mode }) if mode != new => (format!("from {mode} to {new}"), false),
-        Ok(Occupant::Closed) | Err(_) => (format!("to {new}; the old mode was not seen"), true),
+        Ok(Occupant::File { mode }) => (mode_change(&mode, wanted)?, false),
+        Ok(Occupant::Closed) | Err(_) => (format!("to {wanted}; the old mode was not seen"), true),
         Ok(_) => return None,
     };
     Some(Finding { block: Block::plain(MODE_TITLE, text), is_closed })
@@ -38,31 +34,26 @@ pub fn modes_in_tree(
     uploaded: &LocalListing,
     existing: &[Entry],
 ) -> Option<Finding> {
-    let by_name: HashMap<_, _> = existing.iter().map(|old| (old.name.as_str(), old)).collect();
+    let wanted = file.options.mode.as_deref()?;
+    let sent: HashSet<_> = uploaded.names().collect();
     let mut changes = Vec::new();
-    for entry in &uploaded.entries {
-        let name = entry.name.to_string_lossy();
-        let Some(old) = by_name.get(name.as_ref()) else { continue };
-        let new = match old.r#type {
-            EntryType::File => new_mode(file, entry.mode),
-            EntryType::Dir => format!("{:03o}", entry.mode),
-            EntryType::Symlink | EntryType::Other => continue,
-        };
-        if old.mode != new {
-            changes.push(format!("{} from {} to {new}", printable(&name), old.mode));
+    for old in existing {
+        if old.r#type == EntryType::File
+            && sent.contains(old.name.as_str())
+            && let Some(change) = mode_change(&old.mode, wanted)
+        {
+            changes.push(format!("{} {change}", printable(&old.name)));
         }
     }
     named(MODE_TITLE, &changes)
 }
 
-fn new_mode(file: &FileWrite, local: u32) -> String {
-    match &file.options.mode {
-        None => format!("{local:03o}"),
-        Some(wanted) => match u32::from_str_radix(wanted, 8) {
-            Ok(mode) => format!("{mode:03o}"),
-            Err(_) => format!("{local:03o} with {wanted}"),
-        },
-    }
+fn mode_change(old: &str, wanted: &str) -> Option<String> {
+    let new = match u32::from_str_radix(wanted, 8) {
+        Ok(mode) => format!("{mode:03o}"),
+        Err(_) => format!("{old} with {wanted}"),
+    };
+    (new != old).then(|| format!("from {old} to {new}"))
 }
 
 /// `None` if nothing mounts the directory or any part of it.

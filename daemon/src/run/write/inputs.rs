@@ -59,9 +59,10 @@ impl Operation {
             Precondition::StillMissing => ("missing", ""),
             Precondition::UnchangedSince(stamp) => ("unchanged", stamp.as_str()),
         };
-        let own_mode = match &self.file.content {
-            Content::Local(listing) => format!("{:o}", listing.entries[0].mode),
+        let first_mode = match &self.file.content {
+            Content::Local(listing) => format!("{:03o}", listing.entries[0].mode),
             Content::Remote(source) => source.mode.clone(),
+            _ if options.holds_secret => "600".to_owned(),
             _ => String::new(),
         };
         let mut variables = vec![
@@ -72,7 +73,7 @@ impl Operation {
             ("key", self.file.key()),
             ("tag", random_name()?),
             ("nonce", random_name()?),
-            ("own_mode", own_mode),
+            ("first_mode", first_mode),
             ("wanted_mode", options.mode.clone().unwrap_or_default()),
             ("owner", options.owner.clone().unwrap_or_default()),
             ("merges", options.merges.to_string()),

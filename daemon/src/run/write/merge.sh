@@ -4,7 +4,7 @@
 # Calls $1 with each staged file or new directory under $2, by its path below the tree. It fails at a
 # name that is a directory on one side only, or a link on the host.
 for_each_arrival() {
-  for arrival in "$staged$2"/* "$staged$2"/.[!.]* "$staged$2"/..?*; do
+  for arrival in "$tree$2"/* "$tree$2"/.[!.]* "$tree$2"/..?*; do
     [ -e "$arrival" ] || continue
     inner=$2/${arrival##*/}
     if [ -d "$arrival" ] && is_directory "$path$inner"; then
@@ -20,17 +20,19 @@ for_each_arrival() {
 
 choose_arrival() { choose_hit written "$path$1"; }
 
-# A file that is there is replaced like any other, so it keeps its owner, its links and its mounts.
+# A file that is there is replaced like any other, so it keeps its mode, owner, links and mounts.
 move_arrival() {
-  [ -f "$path$1" ] || { mv "$staged$1" "$path$1"; return; }
-  (
-    staged=$staged$1 path=$path$1 directory=${path%/*} marker=inner
-    examine "$staged"
-    own_mode=$mode wanted_mode='' own_ids='' mount_search='' has_default_mode=false source=undo may_lose=true precondition=none
-    mv "$staged" "$directory/.upload-$tag.merged" && staged=$directory/.upload-$tag.merged || exit
-    trap 'rm -f "$staged"' EXIT
-    replace_file >/dev/null
+  [ -f "$path$1" ] || { mv "$tree$1" "$path$1"; return; }
+  said=$(
+    arrival=$tree$1 path=$path$1 directory=${path%/*} marker=inner
+    staged=$directory/.upload-$tag.merged mount_search='' has_default_mode=false source=undo may_lose=true precondition=none
+    chmod 600 "$arrival" && mv "$arrival" "$staged" || exit
+    trap '[ ! -e "$staged" ] || rm -f "$staged"' EXIT
+    replace_file
   ) || { printf '%s\n' "$path$1" && return 1; }
+  for lapse in unowned unmoded unchecked unconfirmed incapable; do
+    case $said in *"inner $lapse"*) mark lapse "$lapse" && printf %s "$path$1" && mark merging ;; esac
+  done
 }
 
 merge_tree() {
@@ -47,9 +49,9 @@ merge_tree() {
   mark placed 0 merged
 }
 
-# What is excluded goes into the new tree before the old one is taken away.
+# What is excluded goes from the old tree $1 into the new one $2, before the old one is taken away.
 keep_excluded() (
-  cd "$path" || exit
+  cd "$1" || exit
   # shellcheck disable=SC2016
   find_excluded -exec sh -c 'make_like() {
     [ ! -d "$0/$1" ] || return 0
@@ -60,5 +62,5 @@ keep_excluded() (
   }
   for kept; do
     make_like "${kept%/*}" && { cp -al "$kept" "$0/$kept" 2>/dev/null || { rm -rf "${0:?}/$kept" && cp -a "$kept" "$0/$kept"; }; } || exit
-  done' "$staged" {} +
+  done' "$2" {} +
 )

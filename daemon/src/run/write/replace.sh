@@ -2,11 +2,15 @@
 # Gives $path the content of $staged: by a rename if that loses nothing, and otherwise in place.
 
 # Gives $1, which now belongs to $2, the owner that it should have. It fails if the old one is lost.
+# Sets $given_owner to $owner if that was applied.
 set_owner() {
+  given_owner=
   [ "${new_ids:-$2}" = "$2" ] || chown $deep "$new_ids" "$1" 2>/dev/null
   is_kept=$?
   [ -n "$owner" ] || return "$is_kept"
-  chown $deep "$owner" "$1" 2>/dev/null && return
+  # A user alone leaves the old group, which must then not be lost either.
+  case $owner in *:*) old_group='' ;; *) old_group=${new_ids:+:${new_ids#*:}} ;; esac
+  chown $deep "$owner$old_group" "$1" 2>/dev/null && given_owner=$owner && return
   [ "$(id -u)" != 0 ] || fail owner
   mark unowned
   return "$is_kept"
@@ -24,7 +28,7 @@ set_mode() {
 
 # ls marks an ACL with +, and on macOS attributes with @. The copy may have inherited an ACL.
 has_acl() {
-  case " $(exec ls -ldn "$path" "$staged")" in *[[:space:]]-[r-][w-]?[r-][w-]?[r-][w-]?[+@]*) true ;; *) false ;; esac
+  case " ${rights:-$(exec ls -ldn "$path" "$staged")}" in *[[:space:]]-[r-][w-]?[r-][w-]?[r-][w-]?[+@]*) true ;; *) false ;; esac
 }
 
 # Sets $obstacle unless the copy has the file's extended attributes and label.
@@ -42,11 +46,21 @@ copy_attributes() {
   fi
 }
 
-# The search for mounts takes as long as all the rest, so it runs alongside.
+# Succeeds if the file $1 has a flag that someone set with chattr. The others are the filesystem's own.
+has_flags() {
+  has lsattr && flags=$(exec lsattr -d "$1") || return
+  case ${flags%% *} in *[AcCdjmsStux]*) true ;; *) false ;; esac
+}
+
+# The search for mounts takes as long as all the rest, so it runs alongside, with that for flags.
 start_mount_search() {
   {
-    mounts=$(find_mounts "$path") || exit 2
-    [ -z "$mounts" ]
+    has_flags "$path" &
+    mounts=$(find_mounts "$path")
+    is_unknown=$?
+    [ -z "$mounts" ] || exit 1
+    wait $! && exit 3
+    [ "$is_unknown" = 0 ] || exit 2
   } </dev/null >/dev/null 2>&1 &
   mount_search=$!
 }
@@ -56,12 +70,15 @@ finish_mount_search() {
   case $? in
   0) ;;
   1) obstacle=mounted ;;
+  3) obstacle=${obstacle:-flags} ;;
   *) obstacle=${obstacle:-unknown} ;;
   esac
   mount_search=
   # A running program cannot be written in place, and a mere doubt must not keep it from being replaced.
-  if [ "$obstacle" = unknown ] && [ -w "$path" ] && ! { true >>"$path"; } 2>/dev/null; then
+  case $obstacle in unknown | flags) ;; *) return ;; esac
+  if [ -w "$path" ] && ! { true >>"$path"; } 2>/dev/null; then
     obstacle=
+    set_mode "$staged" || fail
     mark unchecked
   fi
 }
@@ -93,10 +110,20 @@ overwrite() {
   fi
 }
 
+# Prints the capabilities of the file $1, whose mode is $2. Only a program has a use for any.
+capabilities_of() {
+  case $2 in *[1357] | *[1357]? | *[1357]??) ;; *) return ;; esac
+  has getcap && said=$(exec getcap "$1" 2>/dev/null) && printf %s "${said#"$1 "}"
+}
+
+# Gives the file $2 the capabilities $1, if any.
+set_capabilities() { [ -z "$1" ] || setcap "$1" "$2" 2>/dev/null; }
+
 give_up_in_place() {
   if [ "$1" = untouched ] || { [ -n "$saved" ] && { cmp -s "$saved" "$path" || overwrite "$saved"; }; }; then
     examine "$path"
     [ "$mode" = "$old_mode" ] || chmod "$old_mode" "$path"
+    set_capabilities "$capabilities" "$path"
     obsolete=$saved
     fail
   fi
@@ -110,6 +137,9 @@ has_final_mode() {
 }
 
 write_in_place() {
+  # Writing drops them. Setting them as they are shows whether they can be put back.
+  capabilities=$(capabilities_of "$path" "$old_mode")
+  set_capabilities "$capabilities" "$path" || { obsolete=$saved && fail capabilities; }
   [ -r "$staged" ] || chmod u+r "$staged"
   # The mode comes first, so that a secret never lies under the old one.
   has_final_mode "$old_mode" || set_mode "$path" 2>/dev/null
@@ -121,6 +151,7 @@ write_in_place() {
   set_owner "$path" "$old_ids" || mark unowned
   examine "$path"
   has_final_mode "$mode" || set_mode "$path" 2>/dev/null || mark unmoded
+  set_capabilities "$capabilities" "$path" || mark incapable
 }
 
 save_old_content() {
@@ -140,9 +171,11 @@ replace_file() {
     old_mode=$mode old_ids=$ids
   fi
   new_mode=${own_mode:-$old_mode} new_ids=${own_ids:-$old_ids}
+  [ -f "$path" ] || new_mode=${own_mode:-$first_mode}
   set_owner "$staged" "$second_ids" || has_owner=false
   if [ -f "$path" ]; then find_obstacle; elif [ "$has_owner" = false ]; then fail foreign; fi
-  case $obstacle in '' | unknown) set_mode "$staged" || fail ;; esac
+  # A copy that will not be renamed stays private. It lacks the file's ACL, and may lack its group.
+  [ -n "$obstacle" ] || set_mode "$staged" || fail
   # For an edit, nothing slow may come between the check and the write.
   [ "$precondition" = none ] || [ -z "$mount_search" ] || finish_mount_search
   check_precondition
@@ -162,7 +195,7 @@ replace_file() {
 }
 
 put_file() {
-  own_ids='' mount_search='' has_default_mode=false
+  mount_search='' has_default_mode=false
   case $source in
   text)
     [ ! -f "$path" ] || start_mount_search
@@ -172,7 +205,7 @@ put_file() {
   esac
   take_lock
   # What was found before a wait may be out of date.
-  [ "$waited_ms" = 0 ] || mount_search=
+  [ "$waited_ms" = 0 ] || mount_search='' rights=''
   if [ "$source" = version ]; then
     find_versions
     stage_version "$newest"
@@ -182,7 +215,7 @@ put_file() {
   trap '' TERM HUP PIPE
   if [ -e "$path" ]; then existed=true; else existed=false; fi
   replace_file
-  [ -z "$own_mode$wanted_mode$obstacle" ] && [ "$source" != version ] || examine "$path"
+  [ -z "$wanted_mode$obstacle" ] && [ "$source" != version ] || examine "$path"
   [ -z "$pending" ] || start_guard
   mark placed "$size" $obstacle
   [ "$existed" = true ] || mark created

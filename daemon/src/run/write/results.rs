@@ -14,6 +14,7 @@ use crate::run::changes::broken_promise;
 use crate::run::outcome::{add_note, failed_delivery};
 use crate::ssh::{Halt, Output, Section};
 use crate::support::digest::{self, Sum};
+use crate::support::wording::some_names;
 
 /// One run of `write.sh`.
 pub struct ScriptRun {
@@ -161,7 +162,20 @@ fn written(
     {
         add_note(&mut delivery, changes);
     }
-    if find(sections, "unconfirmed").is_some() {
+    if let Some(reason) = find(sections, "created").and_then(|_| modes::why_private(file)) {
+        add_note(&mut delivery, reason);
+    }
+    let lapses = sections.iter().filter(|section| section.kind() == "lapse");
+    for (label, of_one_kind) in lapses
+        .into_group_map_by(|lapse| &lapse.label)
+        .into_iter()
+        .sorted_by_key(|(label, _)| *label)
+    {
+        let names = of_one_kind.iter().map(|lapse| lapse.text().into_owned()).collect_vec();
+        let what = lapse(label.trim_start_matches("lapse ")).unwrap_or_default();
+        add_note(&mut delivery, format!("{}: {what}", some_names(&names, names.len())));
+    }
+    if sections.iter().any(|section| section.label.ends_with("unconfirmed")) {
         delivery.verified = Verified::Skipped;
     }
     let method = if obstacle.is_some() { Method::InPlace } else { Method::Atomic };
@@ -182,23 +196,30 @@ fn why_in_place(obstacle: &str) -> &'static str {
         "mounted" => "a rename would have broken a mount, such as a container's",
         "owner" => "a rename would have lost its owner or group",
         "attributes" => "a rename would have lost its ACL or attributes",
+        "flags" => "a rename would have lost its chattr flags",
         "merged" => "only the files that differed were sent",
         "refused" => "the host refused to rename over it",
         _ => "this host cannot show whether a rename would lose an ACL, attribute or mount",
     }
 }
 
+/// What a file that was written has not got, or has lost.
+fn lapse(kind: &str) -> Option<&'static str> {
+    Some(match kind {
+        "unowned" => "the owner was not applied, which takes sudo: true",
+        "unmoded" => "the mode was not applied, which takes sudo: true",
+        "incapable" => "its capabilities could not be put back",
+        "unchecked" => "it is a running program, so any ACL or attribute that it had is lost",
+        "unconfirmed" => "it does not read back as it was written",
+        _ => return None,
+    })
+}
+
 fn note(section: &Section) -> Option<String> {
     let named = section.text();
     Some(match section.kind() {
-        "unowned" => "the owner was not applied, which takes sudo: true".into(),
-        "unmoded" => "the mode was not applied, which takes sudo: true".into(),
         "unsaved" => "its old content was not saved".into(),
         "unlocked" => "no lock could be made in /dev/shm or /tmp to keep other writers out".into(),
-        "unchecked" => {
-            "it is a running program, so any ACL or attribute that it had is lost".into()
-        }
-        "unconfirmed" => "it does not read back as it was written".into(),
         "mode" => format!(
             "its mode changed from {} to {}",
             section.word::<String>(0)?,
@@ -209,7 +230,7 @@ fn note(section: &Section) -> Option<String> {
         "beside" => format!("{named} is left over beside it, unless another write is under way"),
         "unmounted" => format!("THE MOUNT OF {named} IS BROKEN; restart what mounts it"),
         "mounts-unknown" => "a container that mounts it, if any, must be restarted".into(),
-        _ => return None,
+        kind => lapse(kind)?.into(),
     })
 }
 
@@ -228,7 +249,8 @@ fn explain(failure: &Section, sections: &[Section], file: &FileWrite) -> String 
             );
         }
         "torn-merge" => {
-            let words = find(sections, "merging").map(Section::text).unwrap_or_default();
+            let last = sections.iter().rfind(|section| section.kind() == "merging");
+            let words = last.map(Section::text).unwrap_or_default();
             return format!(
                 "it is ONLY PARTLY MERGED, since a file could not be put in place: {}",
                 words.trim_end()
@@ -257,6 +279,16 @@ fn explain(failure: &Section, sections: &[Section], file: &FileWrite) -> String 
         }
         "owner" => "the host does not know that owner; nothing was replaced",
         "foreign" => "its owner and group could not be kept; repeat with sudo: true",
+        "foreign-part" => {
+            "the owner or group of something in it could not be kept, so nothing was replaced; repeat with sudo: true or merge: true"
+        }
+        "acls" => {
+            "its ACLs could not be kept, which takes setfacl, so nothing was replaced; repeat with merge: true"
+        }
+        "unlisted" => "its modes and owners could not be read, so nothing was replaced",
+        "capabilities" => {
+            "it would lose file capabilities, so nothing was written; repeat with sudo: true"
+        }
         "changed" => "it keeps changing while it is being edited, and is left as it now is",
         "unsaved" => {
             "its old content could not be saved in ~/.ssh-mcp, so it was not replaced. Repeat this call to write it with no backup"

@@ -27,6 +27,7 @@ const FILE_SOURCES: &[&str] = &sources("");
 const GUARDED_SOURCES: &[&str] = &sources(include_str!("guard.sh"));
 const TREE_SOURCES: &[&str] = &sources(concat!(
     include_str!("../../inspect/files/exclude.sh"),
+    include_str!("inherit.sh"),
     include_str!("merge.sh"),
     include_str!("tree.sh")
 ));

@@ -1,21 +1,35 @@
 # shellcheck shell=sh disable=SC2154,SC2034,SC2086,SC2015 # write.sh has the variables; $hasher is words; `a && b || fail` is meant.
 # Makes the new content whole on the host, as $staged, before anything is replaced.
 
+# Makes the empty file $1, which only its owner can open. Sets $rights to what ls says of it and of $2.
+create_private() {
+  true >"$1" || return
+  rights=$(exec ls -ldn "$@" 2>/dev/null)
+  own_line=${rights%%".upload-$tag."*}
+  case ${own_line##*"$newline"} in -rw-------*) return ;; esac
+  # A default ACL overrides the umask. Someone may have opened this file already, so chmod is too late.
+  if has mktemp; then private=$(mktemp "${1%/*}/.upload-XXXXXX") && mv -f "$private" "$1"; else chmod 600 "$1"; fi
+}
+
 # Stages what the command "$@" prints. A file that exists can be written in place, so its copy may go
 # elsewhere if its directory is closed or full.
 stage_output() {
   staged=$directory/.upload-$tag.$name
   if [ -f "$path" ]; then
     for elsewhere in "$versions" /tmp "$locks"; do
-      { "$@" >"$staged"; } 2>/dev/null && return
+      { create_private "$staged" "$path" && "$@" >"$staged"; } 2>/dev/null && return
       rm -f "$staged" 2>/dev/null
       [ -d "$elsewhere" ] || mkdir -p "$elsewhere" 2>/dev/null
       staged=$elsewhere/.upload-$tag.$name
     done
-  elif [ -z "$own_mode$wanted_mode" ]; then
+  fi
+  if [ ! -f "$path" ] && [ -z "$own_mode$first_mode$wanted_mode$owner" ]; then
     # Made like this, it gets the mode that `>` gives, also under a default ACL.
     umask "$mask" && true >"$staged" && has_default_mode=true
     umask 077
+  else
+    create_private "$staged" || fail
+    rights=
   fi
   "$@" >"$staged" || fail
 }
@@ -33,8 +47,8 @@ stage_text() {
 stage_version() {
   restored=$1
   [ -f "$restored" ] || fail no-version
-  stage_output cat "$restored"
   own_ids=${restored##*.} && own_mode=${restored%.*} && own_mode=${own_mode##*.}
+  stage_output cat "$restored"
 }
 
 # Copies $bytes bytes of the input, and no more.
@@ -72,4 +86,6 @@ stage_stream() {
   [ "$(wc -c <"$staged")" -eq "$bytes" ] || fail short
   mark sums && echo "$sum"
   wait_for_commit
+  # That may have taken hours.
+  rights=
 }

@@ -1,23 +1,55 @@
 # shellcheck shell=sh disable=SC2154,SC2034,SC2086,SC2015 # write.sh has the variables; $hasher is words; `a && b || fail` is meant.
 # Puts a directory in place.
 
+# The new tree, $tree, lies in a directory that nobody else can enter, whatever modes it has on its way.
 stage_tree() {
   staged=$directory/.upload-$tag.$name
   # The directory may be a mount, or lie in one that is closed to the login.
   [ "$merges" = false ] || [ ! -d "$path" ] || staged=$path/.upload-$tag.$name
+  tree=$staged/tree
   choose_stream_hasher
   has tar || fail no-tar
-  mkdir "$staged" && mark send && take_bytes | (umask 0 && tar -xpf - -C "$staged") || fail
+  # A default ACL overrides the umask.
+  mkdir "$staged" && chmod go= "$staged" && mkdir "$tree" || fail
+  mark send && take_bytes | (umask 0 && tar -xpf - -C "$tree") || fail
   mark sums
-  [ -z "$hasher" ] || (cd "$staged" && find . -type f -exec $hasher {} +)
+  [ -z "$hasher" ] || (cd "$tree" && find . -type f -exec $hasher {} +)
   wait_for_commit
 }
 
-# Prints the mode and name of all that is in the directory $1.
-list_modes() (
-  cd "$1" || exit
-  find . ! -type l -exec stat -c '%a %n' {} + || find . ! -type l -exec stat -f '%Mp%03Lp %N' {} +
-) 2>/dev/null
+# Gives the mode $2, if any, to all files in the directory $1.
+set_file_modes() { [ -z "$2" ] || find "$1" -type f -exec chmod "$2" {} +; }
+
+# Readies the new tree $2 to take the place of the old one, $1. $3 is the owner that it was given, if
+# any, and $4 the mode that its files must get.
+take_over() {
+  old_states=$(list_states "$1") new_states=$(list_states "$2")
+  [ -n "$old_states" ] || fail unlisted
+  case $3 in
+  '') inherit "$2" owner "$old_states" "$new_states" ;;
+  *:*) ;;
+  *) inherit "$2" group "$old_states" "$new_states" ;;
+  esac || fail foreign-part
+  inherit "$2" file-mode "$old_states" "$new_states" || fail
+  inherit_acls "$1" "$2" "$old_states" "$new_states" || fail acls
+  inherit_capabilities "$1" "$2" || fail capabilities
+  set_file_modes "$2" "$4" || fail
+  if [ -n "$excluded" ]; then
+    (umask "$mask" && keep_excluded "$1" "$2") || fail
+    # Where cp cannot keep an owner, it says nothing.
+    [ -n "$3" ] || inherit "$2" owner "$old_states" "$(list_states "$2")" || fail foreign-part
+  fi
+  # These come last, since a directory may be closed to writing.
+  inherit "$2" directory-mode "$old_states" "$new_states" || fail
+  mark old-modes && printf '%s\n' "$old_states"
+  mark new-modes && list_states "$2"
+}
+
+# Moves the directory $1 to $2, in another directory. That takes the right to write to it.
+move_directory() {
+  [ ! -w "$1" ] || { mv "$1" "$2"; return; }
+  chmod u+w "$1" && mv "$1" "$2" && chmod u-w "$2"
+}
 
 move_entries() {
   find "$1/." ! -name . -prune -exec sh -c 'mv "$@" "$0"' "$2/" {} +
@@ -30,7 +62,9 @@ refill() {
   # shellcheck disable=SC3013 # Every shell has -ef.
   [ ! "$1" -ef "$2" ] || return 0
   examine "$2"
+  capabilities=
   if [ -f "$1" ] && [ -f "$2" ]; then
+    capabilities=$(capabilities_of "$2" "$mode")
     cat "$2" >"$1" && mv -f "$1" "$2" || return
   elif [ -d "$1" ] && [ -d "$2" ]; then
     emptied=$directory/.bak-$tag-$((refill_count += 1))
@@ -41,6 +75,7 @@ refill() {
   fi
   chown "$ids" "$2" 2>/dev/null
   chmod "$mode" "$2" 2>/dev/null || mark unmoded
+  set_capabilities "$capabilities" "$2" || mark incapable
 }
 
 keep_mounts() {
@@ -54,28 +89,32 @@ keep_mounts() {
 
 put_tree() {
   stage_tree
-  examine "$staged"
-  deep=-R new_ids=$old_ids aside=$directory/.bak-$tag.$name mounts=''
-  set_owner "$staged" "$ids" || fail foreign
-  chmod "$own_mode" "$staged" || fail
-  [ -z "$wanted_mode" ] || find "$staged" -type f -exec chmod "$wanted_mode" {} + || fail
+  examine "$tree"
+  deep=-R own_tree_ids=$ids new_ids=$old_ids aside=$directory/.bak-$tag.$name mounts=''
+  # In a merge this is only for what is new, which may as well be the login's.
+  set_owner "$tree" "$own_tree_ids" || [ "$merges" = true ] || fail foreign
+  chmod "$first_mode" "$tree" || fail
   take_lock
   trap '' TERM HUP PIPE
   check_precondition
-  if [ -e "$path" ] && [ "$merges" = true ]; then
+  if [ ! -e "$path" ]; then
+    set_file_modes "$tree" "$wanted_mode" || fail
+  elif [ "$merges" = true ]; then
+    set_file_modes "$tree" "$wanted_mode" || fail
+    # A copy will lie beside its file for a moment, and the directory's owner may have no right to read it.
+    [ -n "$given_owner" ] || [ "$new_ids" = "$own_tree_ids" ] ||
+      inherit "$tree" owner "$(list_states "$path")" "$(list_states "$tree")" 2>/dev/null
     merge_tree
     return
-  elif [ -e "$path" ]; then
-    [ -z "$excluded" ] || (umask "$mask" && keep_excluded) || fail
-    mark old-modes && list_modes "$path"
-    mark new-modes && list_modes "$staged"
+  else
+    take_over "$path" "$tree" "$given_owner" "$wanted_mode"
     mark swapping
     mounts=$(find_mounts "$path") || mark mounts-unknown
     save_for_undo
     mv "$path" "$aside" || fail
   fi
   save_for_undo
-  if [ -e "$path" ] || ! mv "$staged" "$path"; then
+  if [ -e "$path" ] || ! move_directory "$tree" "$path"; then
     [ -e "$path" ] || [ ! -e "$aside" ] || mv "$aside" "$path"
     fail
   fi
@@ -83,6 +122,6 @@ put_tree() {
   mark placed 0 ${mounts:+mounted}
   [ -e "$aside" ] || [ -n "$mounts" ] || mark created
   for old in "$directory/.bak-$tag"*; do
-    rm -rf "$old" 2>/dev/null || { mark leftover && printf %s "$old"; }
+    discard "$old" 2>/dev/null || { mark leftover && printf %s "$old"; }
   done
 }

@@ -7,7 +7,7 @@
 #   key                    the name of its saved versions and of its lock
 #   tag, nonce             random names for this run; other users can see the nonce
 #   wanted_mode, owner     what the caller asked for, if anything
-#   own_mode               the mode that the content brings along, if any
+#   first_mode             the mode for a file or tree that is new, if not the umask's
 #   merges, excluded       for a tree: true to keep all that is there, or else globs for what to keep
 #   verify                 true to compare checksums
 #   precondition           none, absent, missing, or unchanged with $wanted_stamp
@@ -75,11 +75,11 @@ clean_up() {
   [ -z "$obsolete" ] || set -- "$@" "$obsolete"
   [ -z "$pending" ] || [ -n "$fingerprint" ] || set -- "$@" "$locks/$pending"
   [ -z "$lock" ] || set -- "$@" "$lock"
-  [ $# = 0 ] || rm -rf "$@" 2>/dev/null
+  [ $# = 0 ] || discard "$@" 2>/dev/null
 }
 
 put() (
-  directory=${path%/*} staged='' obsolete='' fingerprint='' mounts='' is_saved=false
+  directory=${path%/*} staged='' obsolete='' fingerprint='' mounts='' own_mode='' own_ids='' rights='' is_saved=false
   mark file
   check_target
   # What runs on in the background must not keep a filesystem busy.

@@ -28,8 +28,8 @@ impl Tool for Upload {
             run_as: RunAs::from_sudo(self.sudo),
             verify: self.verify,
             overwrite: self.overwrite,
-            merges: false,
             exclude: exclude.clone(),
+            ..WriteOptions::default()
         };
         let reader = host.clone();
         let given = self.local_path.clone();

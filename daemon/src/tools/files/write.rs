@@ -31,6 +31,7 @@ impl Tool for arguments::FileWrite {
             let options = WriteOptions {
                 mode: parse_mode(given.mode.as_deref())?,
                 owner: parse_owner(given.owner.as_deref())?,
+                holds_secret: holds_secret(host, &given.content).await,
                 run_as: RunAs::from_sudo(given.sudo || self.sudo),
                 verify: given.verify,
                 ..WriteOptions::default()
@@ -58,6 +59,18 @@ impl Tool for arguments::FileWrite {
     fn agent_note(&self) -> Option<&str> {
         self.description.as_deref()
     }
+}
+
+async fn holds_secret(host: &Reader, text: &str) -> bool {
+    let secrets = host.call().put_back().to_vec();
+    if secrets.is_empty() {
+        return false;
+    }
+    let text = text.to_owned();
+    off_thread_if_large(text.len() * secrets.len(), move || {
+        secrets.iter().any(|secret| text.contains(secret.expose()))
+    })
+    .await
 }
 
 async fn content_of(file: &NewFile) -> anyhow::Result<Content> {

@@ -9,14 +9,13 @@ use super::{assert_method, container, edit, unattended, upload, write};
 async fn change_in_every_way(place: &Place, name: &str, method: &str, probe: &str, read: &str) {
     let (client, path) = (&place.client, place.at(name));
     let before = place.as_root(probe).await;
-    let mode = place.as_root(&format!("stat -L -c %a '{name}'")).await;
     let long = "long".repeat(5_000);
     place.rig.write("work/up", "uploaded");
     for (tool, arguments, content) in [
         ("ssh_file_edit", edit(&path, "old", "edited"), "edited"),
         ("ssh_file_write", write(&path, &long), &long),
         ("ssh_file_restore", json!({"path": path}), "edited"),
-        ("ssh_upload", merged(upload("up", &path), json!({"mode": mode})), "uploaded"),
+        ("ssh_upload", upload("up", &path), "uploaded"),
         ("ssh_file_write", merged(write(&path, "ok"), json!({"validate": "true"})), "ok"),
     ] {
         let reply = assert_method(client.call(tool, arguments).await, method);
@@ -52,6 +51,28 @@ async fn acls_attributes_hard_links_and_setuid_bits_survive() {
         let probe = format!("stat -c '%a %u:%g %h' {name}; getfattr -d -m - {name}");
         change_in_every_way(&place, name, method, &probe, read).await;
     }
+}
+
+#[tokio::test]
+async fn chattr_flags_and_capabilities_survive() {
+    let place = unattended().await;
+    place
+        .prepare("mkdir t; printf old | tee flagged program linked t/program; ln linked twin")
+        .await;
+    let capable = "program linked t/program";
+    let give = "setcap cap_net_bind_service=ep $f; chmod 755 $f";
+    place.as_root(&format!("chattr +d flagged; for f in {capable}; do {give}; done")).await;
+    change_in_every_way(&place, "flagged", "in_place", "lsattr flagged", "cat flagged").await;
+
+    let before = place.as_root(&format!("getcap {capable}")).await;
+    place.rig.write("work/t/program", "new");
+    for (local, remote) in [("t/program", "program"), ("t/program", "linked"), ("t", "t")] {
+        let call = upload(local, &place.at(remote));
+        place.client.call("ssh_upload", call.clone()).await.fails("would lose file capabilities");
+        place.client.call("ssh_upload", merged(call, json!({"sudo": true}))).await.ok();
+    }
+    let after = place.as_root(&format!("getcap {capable}; cat {capable}")).await;
+    assert_eq!(after, format!("{before}\nnewnewnew"));
 }
 
 #[tokio::test]

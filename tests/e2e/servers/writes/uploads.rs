@@ -1,8 +1,5 @@
 //! What an upload changes besides content.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-
 use ssh_mcp_tests::*;
 
 use super::{assert_method, container, unattended, upload};
@@ -11,14 +8,14 @@ use super::{assert_method, container, unattended, upload};
 async fn a_changed_mode_is_named_before_and_after() {
     let place = Place::of(&Account::new().await, json!({"approval": "changes"})).await;
     place.prepare("mkdir t; echo old | tee secret >t/secret; chmod 600 secret t/secret").await;
-    let local = place.rig.write("work/t/secret", "new");
-    fs::set_permissions(local, Permissions::from_mode(0o644)).unwrap();
+    place.rig.write("work/t/secret", "new");
     let window = place.rig.window().await;
     window.resize(40, 160);
     for (local, remote, words) in
         [("t/secret", "secret", "from 600 to 644"), ("t", "t", "secret from 600 to 644")]
     {
-        let call = place.client.begin("ssh_upload", upload(local, &place.at(remote))).await;
+        let call = merged(upload(local, &place.at(remote)), json!({"mode": "644"}));
+        let call = place.client.begin("ssh_upload", call).await;
         window.shows(words).await;
         window.approve(call).await.ok().says(words);
     }

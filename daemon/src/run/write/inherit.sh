@@ -1,0 +1,71 @@
+# shellcheck shell=sh
+# Gives a new tree the owners, modes, ACLs and capabilities of the old one, wherever both have the name.
+# Programs are started for each distinct value, and never for each file.
+
+# Prints "KIND MODE UID:GID NAME//" for each file (f) and directory (d) in the directory $1.
+# No name holds //, so that ends one that has line breaks.
+list_states() (
+  cd "$1" || exit
+  if stat -c %a / >/dev/null; then set -- -c '%a %u:%g %n//'; else set -- -f '%Mp%03Lp %u:%g %N//'; fi
+  find . -type f -exec stat "$1" "f $2" {} + -o -type d -exec stat "$1" "d $2" {} +
+) 2>/dev/null
+
+# Works in the directory $1, on the names that the listings $3 (old) and $4 (new) have in common.
+# $2 is what to take from the old: owner, group, file-mode or directory-mode. With acl, it prints ACLs.
+inherit() (
+  cd "$1" || exit
+  printf '%s\n' "$3" 'new//' "$4" | awk -v what="$2" '
+    function command_for(state, part) {
+      split(state, part, /[ :]/)
+      if (what == "owner") return "chown " part[3] ":" part[4]
+      if (what == "group") return "chgrp " part[4]
+      if (what == "acl") return "getfacl -n"
+      if (substr(what, 1, 1) != part[1]) return ""
+      # With fewer than five digits, GNU chmod leaves the setgid bit of a directory alone.
+      return "chmod " substr("00000", length(part[2]) + 1) part[2]
+    }
+    { record = record $0 }
+    record !~ /\/\/$/ { record = record "\n"; next }
+    record == "new//" { is_new = 1 }
+    match(record, /^[fd] [0-7]+ [0-9]+:[0-9]+ /) {
+      command = command_for(substr(record, 1, RLENGTH))
+      name = substr(record, index(record, " .") + 1)
+      name = substr(name, 1, length(name) - 2)
+      key = substr(record, 1, 1) name
+      if (!is_new) {
+        old[key] = command
+      } else if ((key in old) && (old[key] != command || what == "acl")) {
+        # xargs reads a backslash as a quote.
+        gsub(/[^A-Za-z0-9.\/]/, "\\\\&", name)
+        names[old[key], ++count[old[key]]] = name
+      }
+    }
+    { record = "" }
+    END {
+      for (command in count) {
+        xargs = "xargs " command
+        for (number = 1; number <= count[command]; number++) print names[command, number] | xargs
+        if (close(xargs) != 0) exit 1
+      }
+    }'
+)
+
+# From the directory $1 to the directory $2, whose listings are $3 and $4. Without its ACL, a file's
+# mode would give its group all that the ACL gave to anyone. So this fails if ACLs cannot be copied.
+inherit_acls() {
+  if ! has getfacl; then
+    ! find "$1" "$2" ! -type l -exec ls -ldn {} + 2>/dev/null | grep -q '^[-d][-rwxsStT]\{9\}+'
+  elif [ -n "$(getfacl -R -P -s -n "$1" "$2" 2>/dev/null | head -n 1)" ]; then
+    acls=$(inherit "$1" acl "$3" "$4") || return
+    printf '%s\n\n' "$acls" | grep -v -e '^# owner: ' -e '^# group: ' | (cd "$2" && setfacl --restore=-)
+  fi
+}
+
+# From the directory $1 to the directory $2. It must follow any chown, which drops capabilities.
+inherit_capabilities() {
+  has getcap || return 0
+  (cd "$1" && getcap -r . 2>/dev/null) | while IFS= read -r line; do
+    capable=${line%% cap_*} && capable=${capable%% =*}
+    [ ! -f "$2/$capable" ] || setcap "${line#"$capable "}" "$2/$capable" || exit
+  done
+}
