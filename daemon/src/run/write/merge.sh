@@ -25,7 +25,7 @@ move_arrival() {
   [ -f "$path$1" ] || { mv "$tree$1" "$path$1"; return; }
   said=$(
     arrival=$tree$1 path=$path$1 directory=${path%/*} marker=inner
-    staged=$directory/.upload-$tag.merged mount_search='' has_default_mode=false source=undo may_lose=true precondition=none
+    staged=$directory/.upload-$tag-merged mount_search='' has_default_mode=false source=undo may_lose=true precondition=none
     chmod 600 "$arrival" && mv "$arrival" "$staged" || exit
     trap '[ ! -e "$staged" ] || rm -f "$staged"' EXIT
     replace_file
