@@ -26,7 +26,8 @@ move_arrival() {
   said=$(
     arrival=$tree$1 path=$path$1 directory=${path%/*} marker=inner
     staged=$directory/.upload-$tag-merged mount_search='' has_default_mode=false source=undo may_lose=true precondition=none
-    chmod 600 "$arrival" && mv "$arrival" "$staged" || exit
+    chmod 600 "$arrival" || exit
+    if [ -w "$directory" ]; then mv "$arrival" "$staged" || exit; else staged=$arrival; fi
     trap '[ ! -e "$staged" ] || rm -f "$staged"' EXIT
     replace_file
   ) || { printf '%s\n' "$path$1" && return 1; }
