@@ -36,7 +36,7 @@ inherit() (
         old[key] = command
       } else if ((key in old) && (old[key] != command || what == "acl")) {
         # xargs reads a backslash as a quote.
-        gsub(/[^A-Za-z0-9.\/]/, "\\\\&", name)
+        gsub("[^A-Za-z0-9./]", "\\\\&", name)
         names[old[key], ++count[old[key]]] = name
       }
     }
