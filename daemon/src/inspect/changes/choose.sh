@@ -123,6 +123,7 @@ END
 check_one() {
   if is_directory "$2"; then
     case $(sed 's/\\040/ /g' /proc/mounts 2>/dev/null) in *" $2/"* | *" $2 "*) hindrance=mount ;; esac
+    case $store/ in "${2%/}"/*) hindrance=inside ;; esac
   elif [ ! -L "$2" ] && [ ! -f "$2" ]; then
     hindrance=special
   elif [ "$1" = appended ] && [ -n "$(find "$2" -size +20480)" ]; then
