@@ -16,7 +16,7 @@ async fn verdict(rig: &Rig, command: &str) -> String {
 async fn deletes_and_overwrites_are_judged_by_where_they_land() {
     for profile in [Account::new().await.profile(json!({})), lab::key_profile("box", lab::BUSYBOX)]
     {
-        let rig = Rig::with(profile);
+        let rig = Rig::with(merged(profile, json!({"approval": "destructive"})));
         let (client, own, tmp) = (rig.client().await, unique(), format!("/tmp/{}", unique()));
         let setup = format!(
             "mkdir -p {own}/data {tmp}/real {tmp}/closed/in; echo x >{own}/full; chmod 0 {tmp}/closed

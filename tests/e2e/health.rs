@@ -194,7 +194,8 @@ async fn a_vendor_cli_measures_nothing_and_is_not_called_healthy() {
         ("ssh_disk_breakdown", "filesystems"),
         ("ssh_service_status", "active_state"),
     ] {
-        let reply = client.call(tool, json!({"domain": "localhost", "unit": "ssh"})).await.ok();
+        let reply =
+            client.call_with_own(tool, json!({"domain": "localhost", "unit": "ssh"})).await.ok();
         assert_unmeasured(&reply, field, "no POSIX shell");
         assert_eq!(reply.fields["red_flags"], json!({"critical": [], "warning": [], "ok": []}));
         assert!(!reply.fields.as_object().unwrap().values().any(|value| value == 0), "{reply:?}");
@@ -334,7 +335,8 @@ async fn a_full_filesystem_and_one_out_of_inodes_are_named() {
     let rig = as_root();
     let client = rig.client().await;
     for tool in ["ssh_snapshot", "ssh_audit_baseline", "ssh_disk_breakdown"] {
-        let reply = client.call(tool, json!({"include": ["disk"], "paths": [full]})).await.ok();
+        let reply =
+            client.call_with_own(tool, json!({"include": ["disk"], "paths": [full]})).await.ok();
         assert_flag(&reply, "critical", &format!("{full} is 100% full"));
         assert_flag(&reply, "critical", &format!("{crowded} has used 100% of its inodes"));
     }

@@ -195,7 +195,7 @@ async fn a_root_job_asks_to_start_and_to_stop_but_not_to_be_read() {
 #[tokio::test]
 async fn a_job_is_gated_and_confined_like_any_command() {
     let account = Account::with_free_sudo().await;
-    let client = &Place::of(&account, json!({})).await;
+    let client = &Place::of(&account, json!({"approval": "destructive"})).await;
     account.run("echo 'sudo -n touch hidden' >script").await;
     let id = start(&client.client, json!({"command": "sh script"})).await;
     assert_eq!(status(&client.client, &id, 30_000).await["exit_code"], 1);

@@ -124,12 +124,12 @@ async fn containers_and_units_are_read_or_the_answer_says_why_not() {
         [("json-file", "docker json-file /var/lib/docker"), ("local", "docker logs")]
     {
         client
-            .call("ssh_log_tail", container(driver, true))
+            .call_with_own("ssh_log_tail", container(driver, true))
             .await
             .ok()
             .says(source)
             .says("(1 line) ===\ntwo \"<\\n>\"\n");
-        let found = client.call("ssh_log_search", container(driver, true)).await.ok();
+        let found = client.call_with_own("ssh_log_search", container(driver, true)).await.ok();
         assert_eq!(
             (found.each("lines", "line"), found.each("lines", "text")),
             (json!([2]), json!(["two \"<\\n>\""]))
@@ -137,12 +137,12 @@ async fn containers_and_units_are_read_or_the_answer_says_why_not() {
         assert_has(found.fields["source"].as_str().unwrap(), source);
     }
     client
-        .call("ssh_log_tail", container("none", true))
+        .call_with_own("ssh_log_tail", container("none", true))
         .await
         .fails("log driver is none")
         .says("ssh_exec");
-    client.call("ssh_log_search", container("absent", true)).await.fails("No such");
-    client.call("ssh_log_tail", container("local", false)).await.fails("sudo: true");
+    client.call_with_own("ssh_log_search", container("absent", true)).await.fails("No such");
+    client.call_with_own("ssh_log_tail", container("local", false)).await.fails("sudo: true");
 
     client
         .call("ssh_log_tail", json!({"unit": name, "sudo": true}))

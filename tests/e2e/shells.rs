@@ -66,11 +66,11 @@ async fn a_missing_command_points_to_extra_path_which_finds_it() {
     account
         .run("mkdir tools; printf '#!/bin/sh\\necho found' >tools/mytool; chmod +x tools/mytool")
         .await;
-    let rig = Rig::with(account.profile(json!({})));
+    let rig = Rig::with(account.profile(json!({"approval": "never"})));
     let client = rig.client().await;
     assert_eq!(client.exec("mytool").await.ok().says("extraPath").first()["exit_code"], 127);
     rig.set_profiles(
-        json!({"profiles": {"h": account.profile(json!({"extraPath": ["~/tools"]}))}}),
+        json!({"profiles": {"h": account.profile(json!({"extraPath": ["~/tools"], "approval": "never"}))}}),
     );
     assert_eq!(client.exec("mytool").await.stdout(), "found\n");
 }

@@ -258,7 +258,7 @@ async fn no_restore_loses_what_it_replaces_and_a_rollback_needs_no_backup() {
         place.as_root("printf by-hand >f").await;
         let first = client.call("ssh_file_restore", json!({"path": path})).await.ok();
         client.call("ssh_file_restore", json!({"path": path})).await.ok();
-        let copy = first.text.split("kept as ").nth(1).unwrap().trim();
+        let copy = first.text.split("kept as ").nth(1).unwrap().lines().next().unwrap();
         assert_eq!(client.exec(&format!("cat {copy} {path}")).await.stdout(), "by-hand1");
 
         place.prepare("printf old >.bashrc").await;

@@ -14,6 +14,7 @@ use rmcp::service::{
     RunningService,
 };
 use rmcp::{ClientHandler, RoleClient};
+use ssh_mcp_protocol::catalogue;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
@@ -81,13 +82,24 @@ impl Client {
         Pending { handle, schema: self.schemas.get(tool).cloned() }
     }
 
-    /// Starts a call on the profile `h`, unless the arguments name another.
+    /// Starts a call on the profile `h`, unless the arguments name another or it is a fleet's.
     pub async fn begin(&self, tool: &str, arguments: Value) -> Pending {
-        self.send(tool, merged(json!({"profile": "h"}), arguments)).await
+        let host = if tool == "ssh_fleet" { json!({}) } else { json!({"profile": "h"}) };
+        self.send(tool, merged(host, arguments)).await
     }
 
     pub async fn call(&self, tool: &str, arguments: Value) -> Reply {
         self.begin(tool, arguments).await.reply().await
+    }
+
+    /// For trying one set of arguments on several tools. Each gets those that it has.
+    pub async fn call_with_own(&self, tool: &str, mut arguments: Value) -> Reply {
+        let declared = &catalogue::find(tool).expect("a tool").arguments["properties"];
+        arguments
+            .as_object_mut()
+            .expect("an object")
+            .retain(|name, _| declared.get(name).is_some());
+        self.call(tool, arguments).await
     }
 
     /// A call that takes no profile.

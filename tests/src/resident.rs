@@ -47,7 +47,7 @@ impl Resident {
         let config = lab::directory().join("ssh_config").display().to_string();
         let script = script.replace('\'', r"'\''");
         let line = format!(
-            r#"exec env -i HOME="$HOME" TERM=xterm PATH="$HOME/bin:/usr/bin" bash -c '{script}'"#
+            r#"exec env -i HOME="$HOME" TERM=xterm SSH_MCP_AUDIENCE=program PATH="$HOME/bin:/usr/bin" bash -c '{script}'"#
         );
         ["-F", &config, "-S", "none", "-l", &self.account.name, "lab", &line].map(Into::into).into()
     }

@@ -34,8 +34,8 @@ async fn a_script_is_judged_by_what_it_holds_now_under_risky_alone() {
     window.shows("inner, as it is on the host now").await;
     window.deny(call).await.fails("denied");
 
-    let as_released = Rig::with(account.profile(json!({})));
-    assert!(!command_asks(&as_released, "./outer").await && !account.has("precious").await);
+    let looser = Rig::with(account.profile(json!({"approval": "destructive"})));
+    assert!(!command_asks(&looser, "./outer").await && !account.has("precious").await);
 }
 
 #[tokio::test]
@@ -79,7 +79,7 @@ async fn g_on_a_root_change_grants_that_call_and_capital_g_the_rest() {
 async fn an_exact_rule_admits_no_second_path_and_doctor_points_out_a_prefix() {
     let account = Account::new().await;
     let rules = json!({"allow": [{"exact": "rm -rf ./cache"}, "rm -rf ./spool"]});
-    let rig = Rig::with(account.profile(json!({"rules": rules})));
+    let rig = Rig::with(account.profile(json!({"rules": rules, "approval": "destructive"})));
     assert!(!command_asks(&rig, "rm -rf ./cache").await);
     assert!(command_asks(&rig, "rm -rf ./cache ./data").await);
     let (_, report) = rig.run("sshmcpd", &["doctor"]).await;

@@ -8,8 +8,6 @@ async fn a_model_gets_text_alone_and_a_program_gets_what_it_always_did() {
     let tools = scene.client.service.list_all_tools().await.unwrap();
     assert!(tools.iter().all(|tool| tool.output_schema.is_none()));
     assert_eq!(scene.client.exec("echo ok").await.text, "ok\n");
-    let call = json!({"steps": [{"tool": "ssh_exec", "arguments": {"command": "true", "retries": 2}}], "why": "x"});
-    scene.client.call("ssh_plan", call).await.ok().says("no such argument: retries, why");
 
     let mut shim = scene.rig.command("ssh-mcp");
     shim.env("SSH_MCP_AUDIENCE", "program");

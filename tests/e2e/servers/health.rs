@@ -178,7 +178,8 @@ async fn a_full_image_is_not_flagged() {
     let rig = as_root();
     let client = rig.client().await;
     for tool in ["ssh_snapshot", "ssh_audit_baseline", "ssh_disk_breakdown"] {
-        let reply = client.call(tool, json!({"include": ["disk"], "paths": [top]})).await.ok();
+        let reply =
+            client.call_with_own(tool, json!({"include": ["disk"], "paths": [top]})).await.ok();
         assert_no_flag(&reply, &top);
     }
     lab::root(&format!("cd {top}; umount -l image 'read only' layers")).await;

@@ -4,7 +4,7 @@ use ssh_mcp_tests::*;
 
 async fn search(place: &Place, name: &str, query: &str, extra: Value) -> Reply {
     let arguments = merged(json!({"path": place.at(name), "query": query}), extra);
-    place.client.call("ssh_log_search", arguments).await.ok()
+    place.client.call_with_own("ssh_log_search", arguments).await.ok()
 }
 
 async fn tail(place: &Place, name: &str, lines: u64) -> Reply {
@@ -203,7 +203,7 @@ async fn limits_drop_the_oldest_first() {
         let paths = json!([place.at("big.*"), place.at("small")]);
         let arguments =
             json!({"path": paths, "query": "hit", "maxMatches": 100_000, "lines": 100_000});
-        let found = place.client.call("ssh_log_search", arguments.clone()).await;
+        let found = place.client.call_with_own("ssh_log_search", arguments.clone()).await;
         let numbers: Vec<u64> = serde_json::from_value(found.each("lines", "line")).unwrap();
         assert!(numbers[0] > 1 && numbers.ends_with(&[2_999, 3_000, 1]));
         assert_eq!(
@@ -214,7 +214,7 @@ async fn limits_drop_the_oldest_first() {
             ],
             [&json!(true), &json!([place.at("big.2")]), &json!([place.at("big.1")])]
         );
-        let last = place.client.call("ssh_log_tail", arguments).await.text;
+        let last = place.client.call_with_own("ssh_log_tail", arguments).await.text;
         for part in ["older ones were left out.]\nhit 0", "03000\n", "small (1 line)", "big.1"] {
             assert!(last.contains(part), "{part}");
         }
@@ -279,11 +279,16 @@ async fn long_and_binary_lines_of_containers_and_units_are_read() {
     .await;
     for driver in ["json-file", "local"] {
         let arguments = |query: &str| json!({"container": format!("{name}-{driver}"), "sudo": true, "query": query, "lines": 3});
-        place.client.call("ssh_log_tail", arguments("")).await.says("\nfirst ").says("last\n");
-        let found = place.client.call("ssh_log_search", arguments("needle")).await;
+        place
+            .client
+            .call_with_own("ssh_log_tail", arguments(""))
+            .await
+            .says("\nfirst ")
+            .says("last\n");
+        let found = place.client.call_with_own("ssh_log_search", arguments("needle")).await;
         assert_eq!(found.each("lines", "line"), json!([2]), "{driver}");
         assert_incomplete(
-            &place.client.call("ssh_log_search", arguments("错")).await,
+            &place.client.call_with_own("ssh_log_search", arguments("错")).await,
             "files_not_utf8",
             "",
         );

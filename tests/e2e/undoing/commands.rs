@@ -105,14 +105,14 @@ async fn saving_leaves_the_commands_input_output_and_status_alone() {
 }
 
 #[tokio::test]
-async fn only_a_model_gets_saving_by_default() {
+async fn saving_is_on_for_each_audience_unless_the_call_switches_it_off() {
     let account = Account::new().await;
     let profile = account.profile(json!({"approval": "never"}));
     let (program, model) = (Rig::with(profile.clone()), Rig::plain(profile));
     let (program, model) = (program.client().await, model.client().await);
     for (client, extra, is_saved) in [
-        (&program, json!({}), false),
-        (&program, json!({"undo": true}), true),
+        (&program, json!({}), true),
+        (&program, json!({"undo": false}), false),
         (&model, json!({}), true),
         (&model, json!({"undo": false}), false),
     ] {

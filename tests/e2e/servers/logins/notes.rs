@@ -15,8 +15,8 @@ async fn the_call_after_a_change_of_groups_has_the_new_ones() {
     let unrelated = change(format!("usermod -aG users {}", other.name)).await;
     assert!(!unrelated.text.contains("afresh"));
     assert!(!client.exec("id").await.stdout().contains("users"));
-    // The second is the trial login after a change to an account.
-    assert_eq!(rig.ssh_runs(), 2);
+    // The lockout guard tries a login before and after a change to an account.
+    assert_eq!(rig.ssh_runs(), 3);
 
     change(format!("usermod -aG users {}", account.name)).await.says("logs in afresh");
     assert_has(client.exec("id").await.stdout(), "(users)");
