@@ -81,6 +81,7 @@ async fn the_profile_resources_hold_no_secret() {
 
     let example = client.resource("ssh://profiles/example").await;
     rig.write("ssh-mcp/secrets.json", "{}");
+    rig.write("home/.ssh/id_ed25519", "");
     rig.write(
         "ssh-mcp/profiles.json",
         example.split("```").nth(1).unwrap().trim_start_matches("json"),

@@ -192,3 +192,28 @@ async fn logins_to_one_new_host_share_one_question() {
     let reply = window.approve(call).await.ok().says(&accounts[0].name).says(&accounts[1].name);
     assert_eq!(reply.text.matches(&fingerprint().await).count(), 1, "{}", reply.text);
 }
+
+#[tokio::test]
+async fn a_host_behind_a_jump_host_is_known_by_its_key_alias() {
+    let (jump, account) = (Account::new().await, Account::new().await);
+    let profile = merged(account.password_profile(&account.password), json!({"host": "inner"}));
+    let rig = Rig::plain(profile);
+    // The rig's own ssh would override the config's file of known hosts.
+    rig.install("ssh", "#!/bin/sh\nexec /usr/bin/ssh -F \"$HOME/.ssh/config\" \"$@\"\n");
+    let file = rig.write("home/My Keys/hosts", "");
+    rig.set_ssh_config(&format!(
+        "Host inner\n HostName 127.0.0.1\n Port 2202\n HostKeyAlias vm.7\n ProxyJump gate\n \
+         UserKnownHostsFile {file:?}\n VisualHostKey yes\n FingerprintHash md5\n\
+         Host gate\n HostName 127.0.0.1\n User {}\n IdentityFile {}",
+        jump.name,
+        lab::key().display()
+    ));
+    let client = rig.client().await;
+    client.exec("id -un").await.fails(UNCONFIRMED).says(&format!("vm.7, {}", fingerprint().await));
+    assert_has(&rig.read("home/My Keys/hosts"), "vm.7");
+
+    let window = rig.window().await;
+    window.deny(begin_id(&client).await).await.fails("the person declined");
+    assert_eq!(rig.read("home/My Keys/hosts"), "");
+    window.approve(begin_id(&client).await).await.ok().says(&account.name);
+}

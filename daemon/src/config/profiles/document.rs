@@ -31,11 +31,16 @@ impl Document {
     }
 }
 
-/// A word processor's quotes look almost like the right ones, so the parser's words would not help.
+/// Names what pasting leaves in a file, since the parser's words would not.
 fn syntax_fault(text: &str, error: &ParseError) -> String {
     let line = text.lines().nth(error.line_display().saturating_sub(1)).unwrap_or_default();
-    let has_curly_quote = line.contains(['“', '”', '„', '‘', '’']);
-    let advice = if has_curly_quote { r#"; write " in place of its curly quotes"# } else { "" };
+    let advice = if line.contains(['“', '”', '„', '‘', '’']) {
+        r#"; write " in place of its curly quotes"#
+    } else if line.trim_start().starts_with("```") {
+        "; remove the lines that start with ```"
+    } else {
+        ""
+    };
     format!("not valid JSON: {error}{advice}")
 }
 

@@ -98,6 +98,7 @@ fn a_fault_of_the_whole_file_is_the_answer_to_every_call() {
         (r#"{"web": {}}"#, "needs a `profiles` object"),
         (r#"{"Approval": "always", "approval": "never", "profiles": {}}"#, "disagree"),
         ("{“profiles”: {}}", "curly quotes"),
+        ("```json\n{}\n```", "remove the lines"),
     ] {
         let error = load(text).get(Some("p")).unwrap_err().to_string();
         assert!(error.contains(expected), "{text}: {error}");
