@@ -74,8 +74,8 @@ impl Step {
                 blocks.push(Block::plain("Saves as", format!("{}{check}", step.to.display())));
                 blocks.extend(step.timeout.map(time_limit_block));
             }
-            Self::Tunnel(TunnelStep::Open { remote, local_port }) => {
-                blocks.push(tunnel_block(remote, *local_port))
+            Self::Tunnel(TunnelStep::Open { remote, local_port, users }) => {
+                blocks.push(tunnel_block(remote, *local_port, *users))
             }
             Self::Terminal(step) => blocks.extend(step.blocks()),
             Self::DryRun(dry) => blocks.extend(dry.step.singles().iter().flat_map(Self::blocks)),
@@ -208,14 +208,14 @@ fn edit_block(edit: &Edit) -> Block {
     Block::diff(title, signed('-', &edit.old) + &signed('+', &edit.new))
 }
 
-fn tunnel_block(remote: &Endpoint, local_port: Option<u16>) -> Block {
+fn tunnel_block(remote: &Endpoint, local_port: Option<u16>, users: TunnelUsers) -> Block {
     let near = match local_port {
         Some(port) => format!("port {port}"),
         None => "a free port".to_owned(),
     };
     let text = format!(
         "from {near} of this machine's loopback to {remote}, as the host sees it\n\
-         Every local user can connect to it until the session ends."
+         {users} can connect to it until the session ends."
     );
     Block::plain("Tunnel", text)
 }

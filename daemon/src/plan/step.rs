@@ -152,6 +152,7 @@ pub enum TunnelStep {
     Open {
         remote: Endpoint,
         local_port: Option<u16>,
+        users: TunnelUsers,
     },
     /// Closes the session's tunnels through this profile that match all that is given.
     Close {
@@ -159,6 +160,15 @@ pub enum TunnelStep {
         local_port: Option<u16>,
     },
     List,
+}
+
+/// Who on this machine may connect to a tunnel.
+#[derive(Clone, Copy, PartialEq, Hash, strum::Display)]
+pub enum TunnelUsers {
+    #[strum(to_string = "Only the user who runs sshmcpd")]
+    Own,
+    #[strum(to_string = "Every local user")]
+    All,
 }
 
 /// The far end of a tunnel, as the host sees it.

@@ -4,11 +4,13 @@ use ssh_mcp_protocol::status::TunnelStatus;
 
 use super::outcome::{TunnelChange, TunnelsOutcome};
 use crate::inspect::HostAccess;
-use crate::plan::{Endpoint, TunnelStep};
+use crate::plan::{Endpoint, TunnelStep, TunnelUsers};
 
 pub async fn run(access: &HostAccess, step: TunnelStep) -> anyhow::Result<TunnelsOutcome> {
     let change = match step {
-        TunnelStep::Open { remote, local_port } => open(access, &remote, local_port).await?,
+        TunnelStep::Open { remote, local_port, users } => {
+            open(access, &remote, local_port, users).await?
+        }
         TunnelStep::Close { remote, local_port } => close(access, remote, local_port).await,
         TunnelStep::List => TunnelChange::None,
     };
@@ -21,9 +23,10 @@ async fn open(
     access: &HostAccess,
     remote: &Endpoint,
     local_port: Option<u16>,
+    users: TunnelUsers,
 ) -> anyhow::Result<TunnelChange> {
     let connection = access.connection().await?;
-    let forward = connection.forward(local_port.unwrap_or(0), &remote.host, remote.port).await?;
+    let forward = connection.forward(local_port.unwrap_or(0), remote, users).await?;
     let local_port = forward.local_port;
     let session = &access.call.session;
     let status = TunnelStatus {

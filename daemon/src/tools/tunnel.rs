@@ -7,7 +7,7 @@ use ssh_mcp_protocol::wire::Answer;
 
 use super::Tool;
 use crate::inspect::Reader;
-use crate::plan::{Endpoint, Step, TunnelStep};
+use crate::plan::{Endpoint, Step, TunnelStep, TunnelUsers};
 use crate::run::outcome::{Outcome, TunnelChange, TunnelsOutcome};
 use crate::support::wording::count;
 
@@ -26,7 +26,10 @@ impl Tool for Tunnel {
                     open < MAX_TUNNELS,
                     "a session keeps at most {MAX_TUNNELS} tunnels; close one first"
                 );
-                TunnelStep::Open { remote, local_port }
+                // Only Linux tells who has connected to a port.
+                let is_shared = self.shared || !cfg!(target_os = "linux");
+                let users = if is_shared { TunnelUsers::All } else { TunnelUsers::Own };
+                TunnelStep::Open { remote, local_port, users }
             }
             TunnelAction::Close => TunnelStep::Close { remote, local_port },
             TunnelAction::List => TunnelStep::List,

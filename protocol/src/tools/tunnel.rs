@@ -14,6 +14,9 @@ pub struct Tunnel {
     pub remote: Option<String>,
     /// By default a free one.
     pub local_port: Option<u16>,
+    /// For other local users too.
+    #[serde(default)]
+    pub shared: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]

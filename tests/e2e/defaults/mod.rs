@@ -8,4 +8,5 @@ mod judging;
 mod modes;
 mod profile_keys;
 mod safeguards;
+mod tunnels;
 mod whole_results;

@@ -41,16 +41,16 @@ pub struct Master {
     check_permits: Semaphore,
 }
 
-/// A forward from a port on local loopback to an address as the host sees it.
+/// A forward from a socket in our own directory to an address as the host sees it.
 pub struct Route {
-    pub local_port: u16,
+    pub socket: PathBuf,
     pub host: String,
     pub port: u16,
 }
 
 impl Route {
     fn local_end(&self) -> Socket<'_> {
-        Socket::new("127.0.0.1", self.local_port)
+        Socket::from(self.socket.as_path())
     }
 
     fn remote_end(&self) -> Socket<'_> {
@@ -90,7 +90,7 @@ impl Master {
         })
     }
 
-    fn socket(&self) -> &Path {
+    pub(super) fn socket(&self) -> &Path {
         self.control.control_socket()
     }
 

@@ -14,6 +14,7 @@ pub(super) mod kept_root;
 pub(super) mod link;
 pub(super) mod master;
 pub(super) mod master_process;
+mod peer;
 pub(super) mod pool;
 pub(super) mod registry;
 mod remote_process;
