@@ -13,6 +13,10 @@ use crate::{Class, args::Args, pattern::matches, stream::Stream, walk::Call, wor
 const DATABASE_OR_DISK: &str = "deletes a cloud database or disk";
 const REIMAGES: &str = "replaces what a server or database holds";
 
+const SALT_READS: &str = "\
+    .. test.ping|test.version|grains.items|grains.item|grains.get|pillar.items|pillar.get|\
+    disk.usage|status.*|service.status";
+
 pub const PROGRAMS: &[Program] = &[
     program(
         "terraform tofu terragrunt",
@@ -58,7 +62,11 @@ pub const PROGRAMS: &[Program] = &[
             mild(
                 "* get-object|get-object-torrent|get-*-token|get-*-output|get-export|get-sdk|\
                  get-*media*|get-clip|get-*-stream|get-package-version-asset|get-configuration|\
-                 get-*-credentials|get-*-shadow|get-snapshot-block|update-kubeconfig",
+                 get-*-credentials|get-*-shadow|get-snapshot-block|update-kubeconfig|\
+                 get-latest-configuration|get-hosted-configuration-version|get-*-tile|\
+                 get-map-glyphs|get-map-sprites|get-map-style-descriptor|get-tile|get-static-map|\
+                 get-raw-message-content|get-read-set|get-reference|get-profile|get-image-frame|\
+                 get-image-set-metadata|get-introspection-schema|get-work-unit-results",
                 "fetches a file or a credential",
             ),
             read(
@@ -183,10 +191,7 @@ pub const PROGRAMS: &[Program] = &[
                 ".. *.remove|*.stop|*.purge|*.reboot|*.delete|*.absent",
                 "has Salt remove or stop something",
             ),
-            read(
-                ".. test.ping|test.version|grains.items|grains.item|grains.get|pillar.items|\
-                 pillar.get|disk.usage|status.*|service.status",
-            ),
+            judged_by(SALT_READS, salt_read),
             mild(".. test=True|test=true", "shows what {program} would do"),
         ],
     ),
@@ -265,6 +270,20 @@ fn ansible(call: &mut Call, args: &Args, _: &[Word]) {
         call.mark(Class::Destructive, "has Ansible remove or stop something");
     } else if !matches("ping|setup|stat|debug|*_facts|*_info|*.ping|*.setup", module) {
         call.mark_risky(format!("applies Ansible's module {module}"));
+    }
+}
+
+/// The function follows the target, if there is one. Any later word is only its argument.
+fn salt_read(call: &mut Call, args: &Args, rest: &[Word]) {
+    let position = args.operands.len() - rest.len() - 1;
+    let before = &args.operands[..position];
+    let targets = usize::from(call.name() != "salt-call");
+    // The value of an option that is not listed looks like an operand, but not like a function.
+    let has_function =
+        before.iter().skip(targets).any(|word| word.text.contains('.') || !word.is_exact());
+    // A comma joins several functions.
+    if has_function || args.operand(position).contains(',') || position < targets {
+        unknown::judge(call, args, &args.operands);
     }
 }
 

@@ -141,7 +141,10 @@ pub const PROGRAMS: &[Program] = &[
          redis-check-rdb mariadb-show my_print_defaults pt-duplicate-key-checker \
          pt-show-grants pt-variable-advisor pt-config-diff sqldiff sqlite3_analyzer \
          oid2name",
-        &[read("!-r|--result-file|--raw|--review|--history|--save-*|--outputfile")],
+        &[read(
+            "!-r|--result-file|--raw|--review|--history|--save-*|--outputfile|\
+ --filter|--config|--daemonize|--log|--pid|--resume",
+        )],
     ),
     program(
         "mysqlcheck mariadb-check",

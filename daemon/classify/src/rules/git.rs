@@ -81,13 +81,14 @@ const SUBCOMMANDS: Program = program(
     "",
     &[
         read("$"),
+        opaque("ls-remote --exec|--upload-pack", "has git run another program"),
         read(
             "status|log|show|diff|shortlog|blame|annotate|whatchanged|describe|rev-parse|\
              rev-list|ls-files|ls-tree|cat-file|show-ref|for-each-ref|merge-base|name-rev|\
              count-objects|check-ignore|diff-tree|cherry|version|ls-remote|show-branch|\
              verify-commit|verify-tag|diff-index|diff-files|check-attr|range-diff|var|\
              check-ref-format|check-mailmap|patch-id|show-index|verify-pack|\
-             get-tar-commit-id|stripspace|request-pull !--upload-pack|--output|--ext-diff|\
+             get-tar-commit-id|stripspace|request-pull !--upload-pack|--exec|--output|--ext-diff|\
              --textconv|--filters|--help",
         ),
         read("grep !-O|--open-files-in-pager|--textconv"),

@@ -1,6 +1,6 @@
 //! Tools that describe the host's devices, load and sessions.
 
-use super::table::{Program, mild, program, read, routine};
+use super::table::{Program, mild, program, read, routine, unlisted};
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -75,6 +75,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "bpftool",
         &[
+            unlisted("prog dump .. file"),
             read("prog|map|link|net|btf|perf|cgroup show|list|tree|dump ?-j|-p|--json|--pretty"),
             read("prog|map|link|net|version $"),
         ],

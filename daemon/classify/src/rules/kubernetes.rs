@@ -7,7 +7,11 @@ use super::{
     },
     unknown,
 };
-use crate::{args::Args, walk::Call, word::Word};
+use crate::{
+    args::Args,
+    walk::{Call, WriteMode},
+    word::Word,
+};
 
 const KUBECTL_VALUE_OPTIONS: &str = "\
     -n -l -o -f -c -s -p -k --namespace --context --kubeconfig --selector --output --filename \
@@ -22,7 +26,12 @@ pub const PROGRAMS: &[Program] = &[
                  !--kubeconfig|--profile*|--cache-dir|--log-file",
             ),
             read("cluster-info|projects|project|status|whoami|options $"),
-            read("diff|wait|kustomize !--kubeconfig|--enable-*|--output"),
+            change("kustomize -o|--output", |call, args, _| {
+                for file in args.values("-o|--output") {
+                    call.writes(file, WriteMode::Replace);
+                }
+            }),
+            read("diff|wait|kustomize !--kubeconfig|--enable-*|--output|--profile*|--cache-dir|--log-file"),
             read("config view|current-context|get-*"),
             read("rollout status|history"),
             read("auth can-i|whoami"),

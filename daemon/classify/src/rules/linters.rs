@@ -1,7 +1,7 @@
 //! Linters and formatters.
 
 use super::{
-    table::{Program, change, judged_by, mild, program, read, routine},
+    table::{Program, change, judged_by, mild, program, read, risky, routine},
     unknown,
 };
 
@@ -47,9 +47,10 @@ pub const PROGRAMS: &[Program] = &[
     program("ruff", &[read("version|rule|linter|config"), mild("", CHECKS)]),
     program("codespell", &[read("?-S|-L|-q|-I|--skip|--ignore-words*|--count"), mild("", CHECKS)]),
     program(
-        "pydocstyle vulture mccabe cpplint checkbashisms jsonlint jshint dotenv-linter",
+        "pydocstyle vulture mccabe cpplint checkbashisms jsonlint jshint",
         &[read("!-i|--in-place|--reporter")],
     ),
+    program("dotenv-linter", &[risky(".. fix|f", "rewrites files of settings"), read("!-f|--fix")]),
     program(
         "pyupgrade autoflake docformatter pytype pyre basedpyright ty radon xenon \
          interrogate pylama prospector djlint oxlint standard xo tslint htmlhint knip \

@@ -32,8 +32,13 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program(
-        "rabbitmq-diagnostics rabbitmq-plugins rabbitmqadmin rpk nats pulsar-admin",
+        "rabbitmq-diagnostics rabbitmq-plugins rpk nats pulsar-admin",
         &[read("check_*|memory_breakdown|alarms|listeners"), BY_VERB],
+    ),
+    program(
+        "rabbitmqadmin",
+        // Even a message that is put back is marked as delivered, and may lose its place.
+        &[risky("get", "takes messages from a queue"), BY_VERB],
     ),
     program(
         "kafka-topics.sh kafka-topics kafka-consumer-groups.sh kafka-consumer-groups \

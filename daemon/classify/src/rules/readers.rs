@@ -1,7 +1,7 @@
 //! Programs that only look, and the options that would make them do more.
 
 use super::table::{
-    Program, change, destructive, judged_by, mild, program, read, routine, unlisted,
+    Program, change, destructive, judged_by, mild, opaque, program, read, routine, unlisted,
 };
 use crate::{
     args::Args,
@@ -19,16 +19,16 @@ pub const PROGRAMS: &[Program] = &[
          colrm expand unexpand pr rev tac od hexdump strings wc sum cksum b2sum md5sum \
          sha1sum sha224sum sha256sum sha384sum sha512sum shasum base32 base64 basenc \
          grep egrep fgrep zgrep zegrep bzgrep xzgrep jq look tsort envsubst ps pstree \
-         pgrep pidof pmap pwdx lsof vmstat iostat mpstat pidstat top lscpu lsmem lsblk \
+         pgrep pidof pwdx lsof vmstat iostat mpstat top lscpu lsmem lsblk \
          lsmod lspci lsusb lsns lslocks lslogins lsipc lsattr lsb_release modinfo \
          findmnt mountpoint getfacl getfattr getcap getenforce sestatus aa-status ipcs \
          netstat ping ping6 traceroute tracepath mtr dig host nslookup whois atq \
          runlevel systemd-detect-virt systemd-cgls systemd-cgtop systemd-escape readelf \
          dpkg-query zipinfo zfgrep zstdgrep zdiff zcmp colordiff hd pinky finger lsfd \
          lsirq lsscsi lsdev lsinitramfs lsinitrd getsebool seinfo sesearch getpcaps \
-         ipcalc sipcalc drill delv fping tracepath6 traceroute6 tcptraceroute nm objdump \
+         ipcalc sipcalc drill delv fping tracepath6 traceroute6 tcptraceroute objdump \
          size addr2line c++filt xxhsum crc32 sha3sum dircolors pathchk bc lnstat \
-         numastat slabtop smem cifsiostat nfsiostat showmount rpcinfo duf dust pydf eza \
+         numastat slabtop smem cifsiostat nfsiostat showmount duf dust pydf eza \
          exa lsd procs tokei tload lastcomm ac needs-restarting pwgen mcookie mkpasswd \
          virt-what systemd-path systemd-id128 systemd-delta apparmor_status aureport \
          gron jless csvlook csvcut csvgrep csvstat datamash pdfinfo isoinfo chardet \
@@ -36,6 +36,10 @@ pub const PROGRAMS: &[Program] = &[
          uuidgen lsgpio",
         &[read("")],
     ),
+    program("pidstat", &[opaque("-e", "runs a program to measure it"), read("!-e")]),
+    program("pmap", &[read("!-n|-N|--create-rc|--create-rc-to")]),
+    program("nm", &[opaque("--plugin", "loads a plugin"), read("!--plugin")]),
+    program("rpcinfo", &[destructive("-d", "unregisters the RPC service {}"), read("!-d")]),
     program("cat", &[judged_by("", cat)]),
     program("head tail zcat bzcat xzcat zstdcat lz4cat", &[judged_by("", read_operands)])
         .value_options("-n -c"),
@@ -125,8 +129,16 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program(
-        "ag ack locate plocate mlocate bat batcat",
-        &[read("!--pager|--output|--ackrc|--generate-config-file"), mild("", "searches files")],
+        "ag ack locate plocate mlocate",
+        &[read("!--pager|--output|--ackrc"), mild("", "searches files")],
+    ),
+    program(
+        "bat batcat",
+        &[
+            mild("cache", "builds or clears the cache of {program}"),
+            read("!--pager|--generate-config-file"),
+            mild("", "shows {}"),
+        ],
     ),
     program("dc sync glances", &[mild("", "shows what {program} finds")]),
     program(

@@ -18,10 +18,11 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "named-checkconf named-checkzone unbound-checkconf testparm doveconf exiqgrep \
-         postcat qshape pflogsumm smbstatus varnishstat varnishlog varnishncsa \
+         postcat qshape pflogsumm smbstatus varnishstat \
          varnishtop nsd-checkconf dnssec-verify named-journalprint",
         &[read("!-w|-o|-D|-R")],
     ),
+    program("varnishlog varnishncsa", &[read("!-w|-D|-R|-P")]),
     program("dnsmasq", &[read("--test")]),
     program(
         "squid",

@@ -1,6 +1,11 @@
 //! Storage that several hosts share.
 
-use super::table::{BY_VERB, Program, destructive, grave, mild, program, read};
+use super::table::{BY_VERB, Program, change, destructive, grave, mild, program, read, risky};
+use crate::{
+    args::Args,
+    walk::{Call, WriteMode},
+    word::Word,
+};
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -16,11 +21,15 @@ pub const PROGRAMS: &[Program] = &[
                 "osd|mon|pg|mds|fs|mgr metadata|find|map|utilization|versions|services|\
                  dump_stuck|ok-to-stop|safe-to-destroy",
             ),
+            risky("health mute|unmute", "changes which warnings the cluster gives"),
             read("health|quorum_status|mon_status|fsid"),
+            change("get * * $", write_last),
             read("config|auth dump|ls $"),
             BY_VERB,
         ],
-    ),
+    )
+    .value_options("-o -p --out-file --pool")
+    .output_options("-o|--out-file"),
     program("gluster radosgw-admin linstor pcs crm", &[BY_VERB]),
     program("crm_mon corosync-quorumtool", &[read("?-1|-r|-A|-f|-s|-l|-n|--one-shot|--inactive")]),
     program("multipath", &[read("-l ?-l|-v")]),
@@ -41,6 +50,12 @@ pub const PROGRAMS: &[Program] = &[
     program("blockdev", &[read("?--get*|--report")]),
     program("lvcreate", &[mild("", "creates a volume")]),
 ];
+
+fn write_last(call: &mut Call, args: &Args, _: &[Word]) {
+    if let Some(file) = args.operands.last().filter(|file| file.text != "-") {
+        call.writes(file, WriteMode::Replace);
+    }
+}
 
 #[test]
 fn examples() {

@@ -127,7 +127,7 @@ pub const PROGRAMS: &[Program] = &[
         &[
             read(
                 "tracking|sources|sourcestats|activity|clients|ntpdata|serverstats|authdata|\
-                 selectdata|rtcdata|smoothing !-m $",
+                 selectdata|rtcdata|smoothing !-m|-r $",
             ),
             read("sources|sourcestats ?-v|-a|-n|-N|-c"),
         ],

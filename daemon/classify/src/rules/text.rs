@@ -16,10 +16,11 @@ pub const PROGRAMS: &[Program] = &[
          csvsort csvstack csvformat tsv-select gojq jp jid pup hxselect hxnormalize xml2 \
          uuidparse ipv6calc idn idn2 grepcidr prips dateseq datediff dateadd dateconv \
          zdump tzselect manpath eu-readelf eu-nm eu-size llvm-nm llvm-readelf \
-         llvm-objdump llvm-size otool checksec pdffonts tiffinfo soxi fc-match fc-query \
+         llvm-objdump llvm-size otool pdffonts tiffinfo soxi fc-match fc-query \
          fc-scan mimetype infocmp toe getopt",
         &[read("")],
     ),
+    program("checksec", &[read("!--update|--upgrade")]),
     program("ptx", &[read("!-G|--traditional")]),
     program("jo", &[read("!-o")]),
     program(

@@ -23,9 +23,10 @@ pub const PROGRAMS: &[Program] = &[
         &[mild("", "tests the project")],
     ),
     program(
-        "pkg-config pkgconf llvm-config pydoc pipdeptree",
+        "pkg-config pkgconf llvm-config pipdeptree",
         &[read("!-w|-p|-b|-n|--log-file|--python")],
     ),
+    program("pydoc", &[mild("", "imports {}, which runs its code")]),
     program(
         "go",
         &[

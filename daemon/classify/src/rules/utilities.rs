@@ -17,7 +17,10 @@ pub const PROGRAMS: &[Program] = &[
         "mlr dasel",
         &[risky("-I|-i", "edits files in place"), mild("", "converts text with {program}")],
     ),
-    program("inotifywait inotifywatch pv", &[read("!-o|-d|-P|--outfile|--daemon|--output")]),
+    program("inotifywait inotifywatch", &[read("!-o|-d|-P|--outfile|--daemon|--output")]),
+    program("pv", &[read("!-d|-R|--remote")])
+        .value_options("-o -U -P -s -L -B -N -i -F --output --store-and-forward --pidfile")
+        .output_options("-o|-U|-P|--output|--store-and-forward|--pidfile"),
     program(
         "xdg-open open code xclip pbcopy tldr xsel wl-copy wl-paste pbpaste cheat",
         &[mild("", "uses the terminal or the desktop")],

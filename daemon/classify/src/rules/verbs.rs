@@ -66,7 +66,7 @@ const FETCHED: &str = "credentials kubeconfig token object login session export"
 const ACTING_OPTIONS: &str = "\
     --*file* --*dir --*directory --out --*path --dest* --save* --write* --download* --web --exec* \
     --set* --fix --force --reset* --clear* --delete* --remove* --update* --create* --enable* \
-    --disable* --sync --refresh --repair";
+    --disable* --sync --refresh --repair --prune";
 
 /// How many operands may belong to the subcommand.
 const SUBCOMMAND_WORDS: usize = 6;
@@ -153,7 +153,11 @@ fn subcommand(args: &Args) -> Vec<&str> {
 fn is_looking(word: &str) -> bool {
     let pieces = pieces(word);
     match pieces.as_slice() {
-        [first, ..] if matches("list|get|show|describe", first) => true,
+        // `get-or-create` does more, while `get-create-status` only names what it gets.
+        [first, rest @ ..] if matches("list|get|show|describe", first) => {
+            let mut further = rest.windows(2).filter(|pair| matches("or|and", &pair[0]));
+            !further.any(|pair| acts(&pair[1..]) || has_any(&pair[1..], &[MAKING]))
+        }
         [before @ .., last] => {
             matches(LOOKING, last) && !acts(before) && !has_any(before, &[MAKING])
         }

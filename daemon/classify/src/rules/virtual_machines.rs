@@ -1,9 +1,9 @@
 //! Managers of virtual machines and system containers.
 
 use super::table::{
-    BY_VERB, Program, change, destructive, grave, mild, program, read, routine, unlisted,
+    BY_VERB, Program, change, destructive, grave, mild, opaque, program, read, routine, unlisted,
 };
-use crate::{args::Args, walk::Call, word::Word};
+use crate::{Class, args::Args, walk::Call, word::Word};
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -19,19 +19,22 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "virsh",
         &[
+            opaque(".. *;*", "runs several commands of virsh"),
             read(
                 "list|dominfo|domstate|domstats|dumpxml|domblklist|domiflist|domifaddr|nodeinfo|\
                  capabilities|domcapabilities|domblkinfo|domblkstat|domifstat|dommemstat|domid|\
                  domname|domuuid|domdisplay|vncdisplay|vcpuinfo|vcpucount|nodememstats|\
                  nodecpustats|freecell|sysinfo|hostname|uri|help|version|*-list|*-info|*-dumpxml|\
                  net-dhcp-leases",
-            ),
+            )
+            .and_judge(judge_virsh_line),
             grave("vol-delete|vol-wipe|pool-delete", "deletes volumes and the data in them"),
             destructive("undefine|snapshot-revert|suspend", "removes, reverts or stops {}"),
             mild("start|create|resume|autostart|snapshot-create*", "starts or saves {}"),
         ],
     )
-    .value_options("-c --connect"),
+    .value_options("-c -l --connect --log")
+    .output_options("-l|--log"),
     program(
         "qm pct pvesh pvesm pvecm",
         &[
@@ -43,7 +46,11 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "vagrant multipass vboxmanage VBoxManage govc xe",
-        &[read("showvminfo|global-status"), read("*.info|ssh-config|port ?-json|--json"), BY_VERB],
+        &[
+            read("showvminfo|global-status !--prune"),
+            read("*.info|ssh-config|port ?-json|--json"),
+            BY_VERB,
+        ],
     ),
     program(
         "qemu-img",
@@ -62,6 +69,13 @@ pub const PROGRAMS: &[Program] = &[
 
 fn run_inside(call: &mut Call, _: &Args, command: &[Word]) {
     call.on_other_system(|call| call.spawns(command, call.input));
+}
+
+/// One argument may be a whole command line, of which only the end looks like a read.
+fn judge_virsh_line(call: &mut Call, args: &Args, _: &[Word]) {
+    if args.operand(0).contains(char::is_whitespace) || !args.operands[0].is_exact() {
+        call.mark(Class::Opaque, "runs a command line of virsh");
+    }
 }
 
 #[test]

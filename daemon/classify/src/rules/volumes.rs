@@ -1,6 +1,6 @@
 //! Logical volumes, and the file systems that manage their own.
 
-use super::table::{Program, destructive, grave, mild, program, read, risky, routine};
+use super::table::{Program, destructive, grave, mild, opaque, program, read, risky, routine};
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -29,7 +29,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "dmsetup",
         &[
-            read("ls|info|status|table|deps|targets|version"),
+            opaque("--exec", "runs a command for each device"),
+            read("ls|info|status|table|deps|targets|version !--exec"),
             grave("remove*|wipe_table|clear", "removes the mapped device {}"),
         ],
     ),
