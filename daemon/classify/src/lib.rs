@@ -6,6 +6,7 @@
 
 mod args;
 mod class;
+mod device;
 mod here_documents;
 mod login_areas;
 mod part;
@@ -22,12 +23,15 @@ mod word;
 use std::collections::BTreeMap;
 
 pub use class::Class;
+pub use device::classify_for_device;
 pub use here_documents::{HereDocument, here_documents};
 pub use login_areas::{LoginArea, LoginChange};
 pub use part::Part;
-pub use paths::{fold, is_data_store, is_disposable, is_protected, is_system_setting, judge_write};
+pub use paths::{
+    fold, is_data_store, is_disposable, is_protected, is_system_setting, is_temporary, judge_write,
+};
 pub use touched::{PathPattern, Touch, Touched};
-pub use verdict::{Action, AffectedPath, Found, OpenedFile, Stop, Target, UnseenScript, Verdict};
+pub use verdict::{Action, AffectedPath, Found, GlobCopy, OpenedFile, Stop, UnseenScript, Verdict};
 pub use walk::FileHistory;
 
 /// Longer text is not judged.
@@ -55,8 +59,13 @@ pub struct Context<'a> {
     /// The caller will pass each of the verdict's `targets` that is no glob to [`Verdict::resolve`].
     /// A file is then not presumed to exist from its name alone.
     pub resolves_paths: bool,
-    /// Absolute paths that hold only what the caller itself put there, so deleting one loses nothing.
+    /// Absolute paths that hold only what the caller itself put there, so deleting or overwriting one
+    /// loses nothing.
     pub scratch: &'a [String],
+    /// Directories that a link leads into a temporary one, by their folded path before the link.
+    pub temporary: &'a [String],
+    /// The last names of what the host found for an earlier verdict's `glob_copies`.
+    pub glob_names: Option<&'a BTreeMap<GlobCopy, Vec<String>>>,
 }
 
 /// Judges one text.
@@ -67,11 +76,4 @@ pub fn classify(text: &str, context: &Context) -> Verdict {
 /// Judges a text that runs after those in `history`, and adds it there.
 pub fn classify_after(history: &mut FileHistory, text: &str, context: &Context) -> Verdict {
     walk::judge(text, context, history)
-}
-
-/// Judges texts that run one after another, each in its own shell. What one deletes or writes is
-/// remembered for the next.
-pub fn classify_batch(texts: &[&str], context: &Context) -> Vec<Verdict> {
-    let mut history = FileHistory::default();
-    texts.iter().map(|text| classify_after(&mut history, text, context)).collect()
 }

@@ -29,6 +29,8 @@ pub struct Part {
     pub(crate) changes_only_files: bool,
     /// The words up to an unknown program's subcommand, if a yes to them may cover other arguments.
     pub(crate) unknown_command: Option<Vec<String>>,
+    /// What else its text may mean. Only deny and ask rules match these.
+    pub(crate) other_readings: Vec<Part>,
 }
 
 /// Orders the parts of class `change`. The reason of the greater grade is the one that is shown.
@@ -67,6 +69,7 @@ impl Part {
             grade: Grade::Vague,
             changes_only_files: false,
             unknown_command: None,
+            other_readings: Vec::new(),
         }
     }
 
@@ -125,6 +128,9 @@ impl Part {
     /// innermost program may be left out.
     pub fn runs(&self, prefix: &[String]) -> bool {
         let Some((program, arguments)) = prefix.split_first() else { return false };
+        if self.other_readings.iter().any(|other| other.runs(prefix)) {
+            return true;
+        }
         let is_program_at = |start: usize| basename(&self.words[start]) == basename(program);
         for &start in &self.program_starts {
             if is_program_at(start) && self.words[start + 1..].starts_with(arguments) {

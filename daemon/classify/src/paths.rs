@@ -175,6 +175,11 @@ pub fn is_disposable(path: &str) -> bool {
     is_made_by_build && !matches("/usr/* /lib/* /etc/* /var/lib/*", path)
 }
 
+/// Whether what is put into this directory can be deleted as disposable, by itself or with it.
+pub fn is_temporary(directory: &str) -> bool {
+    matches("/tmp /var/tmp /dev/shm", directory) || ancestors(directory).any(is_disposable)
+}
+
 /// Whether the path holds captured output, which the next run is expected to replace.
 pub fn is_build_log(path: &str) -> bool {
     let name = basename(path);

@@ -47,6 +47,17 @@ impl Verdict {
         self.touched.iter().filter(|touched| self.parts[touched.part].changes_only_files)
     }
 
+    /// The files that it makes, empty, if nothing is there. It is left empty if any other program
+    /// may have put something there first.
+    pub fn files_created(&self) -> impl Iterator<Item = String> {
+        let is_plain = self.beyond_undo().is_none();
+        let created = self.touched.iter().filter(move |touched| {
+            let is_touch = self.parts[touched.part].programs().any(|(name, _)| name == "touch");
+            is_plain && is_touch && touched.how == Touch::Created
+        });
+        created.filter(|touched| !touched.path.glob).map(|touched| paths::fold(&touched.path.text))
+    }
+
     /// Why putting back [`Self::paths_to_save`] would not undo all of the text, as a clause.
     pub fn beyond_undo(&self) -> Option<String> {
         if let Some(reason) = self.unknown_changes {

@@ -22,8 +22,14 @@ pub struct Verdict {
     /// The text should run without confinement: it needs a setuid helper or starts a lasting
     /// daemon, and it runs nothing unknown beside that.
     pub runs_free: bool,
-    /// Paths it deletes or overwrites, for the host to resolve.
+    /// Paths it deletes, moves or overwrites, for the host to resolve.
     pub targets: Vec<AffectedPath>,
+    /// Passing their names in [`crate::Context::glob_names`] adds to `targets`.
+    pub glob_copies: Vec<GlobCopy>,
+    /// The last names of the copies without which one of its overwrites would be a loss.
+    pub needed_copies: Vec<String>,
+    /// A file that it leaves at a new path may be the only one with that content.
+    pub relocates: bool,
     /// What it kills or stops.
     pub stops: Vec<Stop>,
     /// The absolute path and content of each file that the text writes whole from literal text.
@@ -75,6 +81,11 @@ pub struct AffectedPath {
     pub action: Action,
     /// The path holds an unquoted glob.
     pub glob: bool,
+    /// It is written before the call can have brought anything else there. So if the host has
+    /// nothing at the path, all that it will hold is the caller's own.
+    pub is_first_write: bool,
+    /// The command may just as well write other names than this one.
+    pub(crate) is_guess: bool,
     /// The index in [`Verdict::parts`] of the part that affects the path.
     pub(crate) part: usize,
     pub(crate) loss: OverwriteLoss,
@@ -84,8 +95,16 @@ pub struct AffectedPath {
     pub(crate) presumed_loss: Option<String>,
 }
 
-/// Another name for [`AffectedPath`].
-pub type Target = AffectedPath;
+/// A copy or a move of all that matches a glob. Only the host can tell the names that it writes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GlobCopy {
+    /// An absolute path that holds a glob.
+    pub pattern: String,
+    /// The absolute path of the directory that the files go into.
+    pub directory: String,
+    /// As [`AffectedPath::follows_last_link`], for each file there.
+    pub follows_last_link: bool,
+}
 
 /// What a write destroys if it is already there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +121,8 @@ pub enum Action {
     Delete,
     DeleteTree,
     Overwrite,
+    /// It lives on elsewhere, so nothing that is found there makes the verdict stricter.
+    Move,
 }
 
 /// What the host has at an [`AffectedPath`].
@@ -217,6 +238,7 @@ impl Verdict {
                 let real = paths::fold(real);
                 match target.action {
                     Action::Delete | Action::DeleteTree => target.judge_delete(part, &real, home),
+                    Action::Move => {}
                     Action::Overwrite => {
                         let loses_content = match target.loss {
                             OverwriteLoss::Nothing => false,
@@ -259,7 +281,7 @@ impl AffectedPath {
                 let reason = format!("deletes {path}, and the host cannot resolve it");
                 part.raise(Class::Destructive, reason);
             }
-            Action::Overwrite => {}
+            Action::Overwrite | Action::Move => {}
         }
     }
 
@@ -289,7 +311,8 @@ impl AffectedPath {
         }
         if loses_content && !paths::is_disposable(real) && !paths::is_build_log(real) {
             let shown = self.describe(real);
-            part.raise(Class::Destructive, format!("overwrites {shown} with no backup"));
+            let verb = if self.is_guess { "may overwrite" } else { "overwrites" };
+            part.raise(Class::Destructive, format!("{verb} {shown} with no backup"));
         }
     }
 

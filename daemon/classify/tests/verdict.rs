@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use ssh_mcp_classify::{
     Action::{Delete, DeleteTree, Overwrite},
     Class::{self, Change, Destructive, Final, Opaque, Read},
-    Context, Found, Stop, Verdict, classify, classify_batch, is_protected, judge_write,
+    Context, FileHistory, Found, Stop, Verdict, classify, classify_after, is_protected,
+    judge_write,
 };
 
 fn at_home() -> Context<'static> {
@@ -107,7 +108,11 @@ fn the_sudo_argument_is_a_leading_sudo() {
 
 #[test]
 fn a_batch_remembers_files_but_not_directories() {
-    let last = |texts: &[&str]| classify_batch(texts, &at_home()).last().map(Verdict::class);
+    let last = |texts: &[&str]| {
+        let mut history = FileHistory::default();
+        let verdicts = texts.iter().map(|text| classify_after(&mut history, text, &at_home()));
+        Vec::from_iter(verdicts).last().map(Verdict::class)
+    };
     assert_eq!(last(&["rm -r /srv/db", "cp -r /srv/db /tmp/db"]), Some(Final));
     assert_eq!(last(&["echo reboot > x.sh", "sh x.sh"]), Some(Final));
     assert_eq!(last(&["cd /tmp", "rm -r data"]), Some(Destructive));

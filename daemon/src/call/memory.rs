@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Terminal, TerminalState};
 
 const MAX_SCRIPT_BYTES: usize = 4 << 20;
+const MAX_CREATED_FILES: usize = 5000;
 
 #[derive(Default)]
 pub struct Memory {
@@ -24,7 +25,7 @@ pub struct Memory {
     pub path_states: HashMap<String, PathState>,
     /// Why a download to a local path turned out to need the person.
     pub download_concerns: HashMap<PathBuf, String>,
-    /// The SHA-256 of each file that its file tools created as an unprivileged login, by real path.
+    /// The SHA-256 of each file that it created as an unprivileged login, by real path.
     pub created: BTreeMap<String, String>,
     /// The ids of the unprivileged jobs that it started.
     pub own_jobs: HashSet<String>,
@@ -64,6 +65,13 @@ impl Memory {
     pub fn add_terminal(&mut self, terminal: Arc<Terminal>) {
         self.terminals.retain(|_, other| *other.state.borrow() == TerminalState::Running);
         self.terminals.insert(terminal.id.clone(), terminal);
+    }
+
+    /// Past the limit, a file counts as anyone else's.
+    pub fn remember_created(&mut self, real_path: String, sum: String) {
+        if self.created.len() < MAX_CREATED_FILES {
+            self.created.insert(real_path, sum);
+        }
     }
 
     pub fn script_bytes(&self) -> usize {

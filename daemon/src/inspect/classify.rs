@@ -1,18 +1,20 @@
 //! Classifying the caller's shell text for one host: first by the text, then by what the host has
 //! in the scripts that it runs and at the paths that it deletes or overwrites.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{bail, ensure};
 use ssh_mcp_classify::{
-    Context, FileHistory, Found, MAX_COMMAND_BYTES, Verdict, classify_after, fold,
+    Context, FileHistory, Found, GlobCopy, MAX_COMMAND_BYTES, Verdict, classify_after,
+    classify_for_device, fold,
 };
 
+use super::Reader;
 use super::known_scripts::{KnownScripts, add_digests};
-use super::{ReadScript, Reader};
+use super::resolve::Resolved;
 use crate::plan::{ClassifiedCommand, ExecOptions, KnownScript, Step};
-use crate::ssh::{Facts, Section};
+use crate::ssh::Facts;
 use crate::support::threads::off_thread;
 
 const MAX_BATCH: usize = 100;
@@ -39,88 +41,104 @@ impl Reader {
         options: &ExecOptions,
         written: Vec<KnownScript>,
     ) -> anyhow::Result<Vec<ClassifiedCommand>> {
+        self.classify_list(texts, options, written, false).await
+    }
+
+    /// Like [`Self::classify`], for a list that may be one that ends at its first failure.
+    pub async fn classify_list(
+        &self,
+        texts: &[String],
+        options: &ExecOptions,
+        written: Vec<KnownScript>,
+        stops_on_failure: bool,
+    ) -> anyhow::Result<Vec<ClassifiedCommand>> {
         check_limits(texts)?;
-        let facts = self.facts_if_posix().await?;
+        let Some(facts) = self.facts_if_posix().await? else { return for_device(texts).await };
         let mut scripts = KnownScripts::new(self, written);
         let mut given = Given {
             texts: texts.to_vec(),
             options: options.clone(),
+            stops_on_failure,
             facts,
             earlier: self.earlier.clone(),
             scripts: scripts.contents(),
             scratch: Vec::new(),
+            temporary: Vec::new(),
+            glob_names: BTreeMap::new(),
         };
-        let is_posix = given.facts.is_some();
         let mut verdicts = given.verdicts().await;
         // A script that is new to us may run another one, which is then looked at in its turn.
-        while is_posix && scripts.look_at_host(self, &verdicts).await? {
+        while scripts.look_at_host(self, &verdicts).await? {
             given.scripts = scripts.contents();
             verdicts = given.verdicts().await;
         }
-        given.scratch = self.scratch_among(&verdicts).await;
-        if !given.scratch.is_empty() {
+        check_judged(&verdicts)?;
+
+        let mut resolved = Resolved::default();
+        resolved.look_at_host(self, &verdicts).await?;
+        if !resolved.glob_names.is_empty() {
+            given.glob_names = resolved.glob_names.clone();
             verdicts = given.verdicts().await;
         }
-        if let Some(limit) = verdicts.iter().find_map(|verdict| verdict.over_limit.as_ref()) {
-            bail!("{limit}");
+        given.temporary = resolved.temporary_directories();
+        given.scratch = self.scratch_among(&verdicts, &resolved).await;
+        if !given.scratch.is_empty() || !given.temporary.is_empty() {
+            verdicts = given.verdicts().await;
         }
+        check_judged(&verdicts)?;
+        resolved.look_at_host(self, &verdicts).await?;
+
         let mut commands = Vec::new();
         for (text, verdict) in texts.iter().zip(verdicts) {
-            commands.push(ClassifiedCommand {
-                text: text.clone(),
-                scripts: scripts.read_by(&verdict),
-                digests: Vec::new(),
-                real_paths: Vec::new(),
-                verdict,
-            });
+            let scripts = scripts.read_by(&verdict);
+            let mut command =
+                ClassifiedCommand { scripts, ..ClassifiedCommand::new(text, verdict) };
+            tighten(&mut command, &resolved);
+            command.watched = self.files_to_watch(&command.verdict, &resolved, &given.facts);
+            commands.push(command);
         }
-        self.resolve_paths(&mut commands, is_posix).await?;
-        if is_posix && self.access.looks_closely {
+        if self.access.looks_closely {
             add_digests(self, &mut commands).await?;
         }
         Ok(commands)
     }
+}
 
-    /// Tightens each verdict with where its paths really lead.
-    async fn resolve_paths(
-        &self,
-        commands: &mut [ClassifiedCommand],
-        is_posix: bool,
-    ) -> anyhow::Result<()> {
-        let mut script = ReadScript::new(&[include_str!("resolve.sh")]);
-        let mut asked: Vec<(usize, usize, usize)> = Vec::new();
-        // A script may name one path thousands of times, and each look costs the host a process.
-        let mut positions: HashMap<(&str, bool), usize> = HashMap::new();
-        for (command, ClassifiedCommand { verdict, .. }) in commands.iter().enumerate() {
-            for (index, affected) in verdict.targets.iter().enumerate() {
-                if affected.glob {
-                    continue;
-                }
-                let (follows, next) = (affected.follows_last_link(), positions.len());
-                let position = *positions.entry((&affected.path, follows)).or_insert(next);
-                if position == next {
-                    let path = affected.path.clone();
-                    script = script
-                        .record(vec![("path", path), ("follows_last_link", follows.to_string())]);
-                }
-                asked.push((position, command, index));
-            }
+async fn for_device(texts: &[String]) -> anyhow::Result<Vec<ClassifiedCommand>> {
+    let owned = texts.to_vec();
+    let verdicts =
+        off_thread(move || Vec::from_iter(owned.iter().map(|text| classify_for_device(text))))
+            .await;
+    check_judged(&verdicts)?;
+    Ok(texts
+        .iter()
+        .zip(verdicts)
+        .map(|(text, verdict)| ClassifiedCommand::new(text, verdict))
+        .collect())
+}
+
+fn check_judged(verdicts: &[Verdict]) -> anyhow::Result<()> {
+    match verdicts.iter().find_map(|verdict| verdict.over_limit.as_ref()) {
+        Some(limit) => bail!("{limit}"),
+        None => Ok(()),
+    }
+}
+
+/// Tightens the verdict with where its paths really lead.
+fn tighten(command: &mut ClassifiedCommand, resolved: &Resolved) {
+    let ClassifiedCommand { verdict, real_paths, .. } = command;
+    for index in 0..verdict.targets.len() {
+        let target = &verdict.targets[index];
+        if target.glob {
+            continue;
         }
-        let mut sections = Vec::new();
-        if is_posix && !asked.is_empty() {
-            sections = self.query(&script).await?.sections;
+        let found = resolved.found(target);
+        if let Found::At { real, .. } = found
+            && *real != fold(&target.path)
+        {
+            real_paths.push(real.clone());
         }
-        for (position, command, index) in asked {
-            let found = sections.get(position).map_or(Found::Unresolvable, parse_found);
-            let ClassifiedCommand { verdict, real_paths, .. } = &mut commands[command];
-            if let Found::At { real, .. } = &found
-                && *real != fold(&verdict.targets[index].path)
-            {
-                real_paths.push(real.clone());
-            }
-            verdict.resolve(index, &found);
-        }
-        Ok(())
+        verdict.resolve(index, found);
     }
 }
 
@@ -129,10 +147,13 @@ impl Reader {
 struct Given {
     texts: Vec<String>,
     options: ExecOptions,
-    facts: Option<Arc<Facts>>,
+    stops_on_failure: bool,
+    facts: Arc<Facts>,
     earlier: Arc<[Step]>,
     scripts: Arc<BTreeMap<String, String>>,
     scratch: Vec<String>,
+    temporary: Vec<String>,
+    glob_names: BTreeMap<GlobCopy, Vec<String>>,
 }
 
 impl Given {
@@ -151,7 +172,14 @@ impl Given {
     fn classify(&self) -> Vec<Verdict> {
         let mut history = self.history();
         let context = self.context(&self.options);
-        self.texts.iter().map(|text| classify_after(&mut history, text, &context)).collect()
+        let mut verdicts = Vec::new();
+        for text in &self.texts {
+            verdicts.push(classify_after(&mut history, text, &context));
+            if self.stops_on_failure {
+                history.record_success();
+            }
+        }
+        verdicts
     }
 
     /// What the earlier steps of a plan will have done to files.
@@ -168,6 +196,10 @@ impl Given {
             let Some(options) = step.exec_options() else { continue };
             for command in step.commands() {
                 let _ = classify_after(&mut history, &command.text, &self.context(options));
+                // A plan ends at a command that fails, but does not wait for a job.
+                if matches!(step, Step::Exec(_)) {
+                    history.record_success();
+                }
             }
         }
         history
@@ -176,25 +208,16 @@ impl Given {
     fn context<'a>(&'a self, options: &'a ExecOptions) -> Context<'a> {
         Context {
             cwd: options.cwd.as_deref(),
-            home: self.facts.as_ref().map(|facts| facts.home.as_str()),
+            home: Some(&self.facts.home),
             sudo: options.run_as.is_root() || options.user.is_some(),
-            no_bash: self.facts.as_ref().is_some_and(|facts| !facts.has_bash),
+            no_bash: !self.facts.has_bash,
             scripts: Some(&self.scripts),
             stdin: options.stdin.as_deref(),
             env: &options.env,
-            resolves_paths: self.facts.is_some(),
+            resolves_paths: true,
             scratch: &self.scratch,
+            temporary: &self.temporary,
+            glob_names: Some(&self.glob_names),
         }
-    }
-}
-
-fn parse_found(section: &Section) -> Found {
-    let real = section.text().into_owned();
-    match section.kind() {
-        "missing" => Found::Missing,
-        "directory" => Found::At { real, is_dir: true, size: 0 },
-        // All that matters is whether it is empty, so the host says 0 or 1.
-        "file" => Found::At { real, is_dir: false, size: section.word(0).unwrap_or(1) },
-        _ => Found::Unresolvable,
     }
 }

@@ -1,12 +1,18 @@
 # shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Says where paths really lead. Each record has $path and $follows_last_link.
+# Says where paths really lead. Each record has $path and $follows_last_link. With a $pattern too,
+# $path is a directory, and the answers are about the names that the matches would have in it.
 
 resolve() {
   if [ ! -e "$path" ] && [ ! -L "$path" ]; then
     # Behind a closed directory, a path only looks missing.
     above=${path%/}
     while [ -n "$above" ] && [ ! -e "$above" ] && [ ! -L "$above" ]; do above=${above%/*}; done
-    if [ -e "$above/" ] && [ ! -x "$above/" ] || { [ -L "$above" ] && [ ! -e "$above" ]; }; then mark unresolvable; else mark missing; fi
+    if [ -e "$above/" ] && [ ! -x "$above/" ] || { [ -L "$above" ] && [ ! -e "$above" ]; }; then
+      mark unresolvable
+    else
+      mark missing
+      if cd -P "$above/" 2>/dev/null; then printf %s "${PWD%/}${path#"$above"}"; fi
+    fi
     return
   fi
   # The x keeps a name's final newlines.
@@ -31,4 +37,30 @@ resolve() {
   printf %s "$real"
 }
 
-for_each_record resolve
+# A glob may match any number of files. Past the first hundred, only names that are taken matter, and
+# two hundred of those are enough to ask.
+resolve_matches() {
+  directory=$path count=0
+  IFS=
+  # shellcheck disable=SC2086 # With IFS empty this matches the pattern, and evaluates nothing.
+  set -- $pattern
+  unset IFS
+  for match; do
+    if [ ! -e "$match" ] && [ ! -L "$match" ]; then continue; fi
+    match=${match%/}
+    path=$directory/${match##*/}
+    if [ "$count" -ge 100 ] && [ ! -s "$path" ]; then continue; fi
+    mark name
+    printf %s "${match##*/}"
+    resolve
+    count=$((count + 1))
+    if [ "$count" -ge 300 ]; then break; fi
+  done
+  mark end
+}
+
+answer() {
+  if [ -n "$pattern" ]; then resolve_matches; else resolve; fi
+}
+
+for_each_record answer

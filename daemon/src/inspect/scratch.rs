@@ -1,23 +1,92 @@
-//! Finding out whether a command deletes only what this session's file tools created.
+//! Finding out whether a command deletes or overwrites only what this session created.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use itertools::Itertools;
-use ssh_mcp_classify::{Action, Verdict, fold};
+use ssh_mcp_classify::{Action, AffectedPath, Class, Found, Verdict, fold, judge_write};
 
 use super::files::{DIGEST_SCRIPT, PATHS_SCRIPT};
-use super::{ReadScript, Reader};
+use super::resolve::Resolved;
+use super::{Elevator, ReadScript, Reader};
+use crate::ssh::Facts;
+
+/// Each watched file costs the host a program's start.
+const MAX_WATCHED_FILES: usize = 100;
+
+/// Runs before and after a command, and tells what is at each of these real paths.
+pub fn watch_script(paths: &[String]) -> ReadScript {
+    ReadScript::new(&[DIGEST_SCRIPT, include_str!("watch.sh")]).list(paths)
+}
 
 impl Reader {
-    /// The deleted paths that hold nothing but such files, each still as it was written.
-    pub(super) async fn scratch_among(&self, verdicts: &[Verdict]) -> Vec<String> {
+    /// The affected paths that hold nothing but such files, each still as the session left it.
+    pub(super) async fn scratch_among(
+        &self,
+        verdicts: &[Verdict],
+        resolved: &Resolved,
+    ) -> Vec<String> {
         let targets = verdicts.iter().flat_map(|verdict| &verdict.targets);
-        let deleted = targets.filter(|target| target.action != Action::Overwrite && !target.glob);
+        // The classifier is told folded paths, and folding `link/..` would name another file.
+        let targets = targets.filter(|target| !target.glob && !target.path.contains(".."));
+        let removed = targets.clone().filter(|target| target.action != Action::Overwrite);
+        let removed: HashSet<String> = removed.map(|target| fold(&target.path)).collect();
+        let mut scratch = Vec::new();
+        let mut existing: Vec<(String, &str)> = Vec::new();
+        for target in targets {
+            let path = fold(&target.path);
+            match resolved.found(target) {
+                // The call itself makes it, and then deletes or moves it.
+                Found::Missing if target.is_first_write && removed.contains(&path) => {
+                    scratch.push(path)
+                }
+                Found::At { real, is_dir, .. } if may_lose(target, *is_dir) => {
+                    existing.push((path, real));
+                }
+                _ => {}
+            }
+        }
+        let unchanged = self.unchanged_among(existing.iter().map(|(_, real)| *real)).await;
+        // One path can stand both for a link and for what it leads to.
+        for (path, reals) in existing.into_iter().into_group_map() {
+            if reals.iter().all(|real| unchanged.iter().any(|own| own == real)) {
+                scratch.push(path);
+            }
+        }
+        scratch
+    }
+
+    /// The real paths at which the command may leave a file that is the session's own.
+    pub(super) fn files_to_watch(
+        &self,
+        verdict: &Verdict,
+        resolved: &Resolved,
+        facts: &Facts,
+    ) -> Vec<String> {
+        // After a move or a loss, a new file may be all that is left of something older.
+        let may_keep_other_content = verdict.relocates || verdict.class() > Class::Opaque;
+        if may_keep_other_content || verdict.privileged() || facts.elevator == Elevator::AlreadyRoot
+        {
+            return Vec::new();
+        }
+        let mut paths = Vec::new();
+        for target in verdict.targets.iter().filter(|target| target.action == Action::Overwrite) {
+            let Some(real) = resolved.real(target) else { continue };
+            // A file that is only edited may have been put there by a program earlier in the call.
+            let is_new = matches!(resolved.found(target), Found::Missing)
+                && (target.is_first_write || target.loses_file());
+            if is_new || self.memory(|memory| memory.created.contains_key(real)) {
+                paths.push(real.to_owned());
+            }
+        }
+        paths.into_iter().chain(verdict.files_created()).unique().take(MAX_WATCHED_FILES).collect()
+    }
+
+    async fn unchanged_among(&self, real_paths: impl Iterator<Item = &str>) -> Vec<String> {
         let mut candidates: Vec<(String, BTreeMap<String, String>)> = Vec::new();
         let mut script =
             ReadScript::new(&[PATHS_SCRIPT, DIGEST_SCRIPT, include_str!("scratch.sh")]);
-        for path in deleted.map(|target| fold(&target.path)).unique() {
+        for path in real_paths.unique().map(String::from) {
             let created = self.created_under(&path);
             if !created.is_empty() {
                 let most = created.keys().map(|file| file.matches('/').count()).sum::<usize>();
@@ -46,9 +115,15 @@ impl Reader {
         self.memory(|memory| {
             let inside =
                 memory.created.iter().filter(|(path, _)| Path::new(path).starts_with(root));
-            inside.map(|(path, sum)| (path.clone(), sum.clone())).collect()
+            let ordinary = inside.filter(|(path, _)| judge_write(path, None).is_none());
+            ordinary.map(|(path, sum)| (path.clone(), sum.clone())).collect()
         })
     }
+}
+
+/// Whether the verdict can depend on whose it is. For a copy into a directory, it does not.
+fn may_lose(target: &AffectedPath, is_dir: bool) -> bool {
+    target.action != Action::Overwrite || target.loses_tree() || (target.loses_file() && !is_dir)
 }
 
 /// A line is a directory's path, or a file's sum, two characters and its path.

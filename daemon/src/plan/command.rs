@@ -16,6 +16,8 @@ pub struct ClassifiedCommand {
     pub digests: Vec<(String, String)>,
     /// Where those of its paths lead that pass through a link.
     pub real_paths: Vec<String>,
+    /// The real paths at which it may leave a file that counts as the session's own.
+    pub watched: Vec<String>,
 }
 
 #[derive(Clone, Hash)]
@@ -54,12 +56,18 @@ impl ClassifiedCommand {
     /// Without asking a host where its paths lead.
     pub fn by_text(text: &str, run_as: RunAs) -> Self {
         let verdict = classify(text, &Context { sudo: run_as.is_root(), ..Context::default() });
+        Self::new(text, verdict)
+    }
+
+    /// With nothing learned from the host yet.
+    pub fn new(text: &str, verdict: Verdict) -> Self {
         Self {
             text: text.to_owned(),
             verdict,
             scripts: Vec::new(),
             digests: Vec::new(),
             real_paths: Vec::new(),
+            watched: Vec::new(),
         }
     }
 
@@ -89,7 +97,7 @@ impl ClassifiedCommand {
 /// only what the person is told counts, so that a file that merely grew needs no new approval.
 impl Hash for ClassifiedCommand {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let Self { text, verdict, scripts, digests, real_paths } = self;
+        let Self { text, verdict, scripts, digests, real_paths, watched: _ } = self;
         text.hash(hasher);
         scripts.hash(hasher);
         digests.hash(hasher);

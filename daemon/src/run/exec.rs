@@ -1,5 +1,6 @@
 //! Running the caller's shell text.
 
+use std::path::Path;
 use std::time::Duration;
 
 use ssh_mcp_classify::Class;
@@ -11,8 +12,8 @@ use super::outcome::{CommandRun, ExecOutcome};
 use super::{jobs, login_notes};
 use crate::call::Patience;
 use crate::gate::Confinement;
-use crate::inspect::HostAccess;
 use crate::inspect::changes::Hindrance;
+use crate::inspect::{HostAccess, watch_script};
 use crate::plan::{ClassifiedCommand, ExecOptions, ExecStep};
 use crate::ssh::{Command, Halt, HostError, Ran};
 use crate::support::quote::quote_all;
@@ -50,6 +51,9 @@ pub async fn run(
         job = Some(Box::pin(jobs::adopt(access, command, process, step.timeout)).await);
     }
     remember_commands(access, &step.commands[..ran.len()]);
+    for (command, ran) in step.commands.iter().zip(&ran) {
+        remember_created(access, command, ran);
+    }
     if let Some(last) = ran.last() {
         save_named_shell(access, &step.options, last);
     }
@@ -89,6 +93,9 @@ async fn run_saved(
     };
     for group in step.commands.chunk_by(both_unsaved) {
         let mut commands = to_run(group, &step.options, confinement, all.ran.len());
+        for (command, ClassifiedCommand { watched, .. }) in commands.iter_mut().zip(group) {
+            command.watch = (!watched.is_empty()).then(|| watch_script(watched).into_around(false));
+        }
         if access.keeps_long_output {
             let share = LONG_OUTPUT_BYTES / step.commands.len();
             commands.iter_mut().for_each(|command| command.extra_bytes = share);
@@ -195,6 +202,7 @@ pub fn to_run(
             confined: confinement.applies_to(index),
             simple: verdict.simple.clone(),
             around: None,
+            watch: None,
             lasts_up_to: None,
             extra_bytes: 0,
         };
@@ -284,6 +292,25 @@ pub fn remember_commands(access: &HostAccess, started: &[ClassifiedCommand]) {
         memory.commands += started.len() as u64;
         for (path, content) in started.iter().flat_map(|command| &command.verdict.written_scripts) {
             memory.remember_script(path.clone(), content.clone());
+        }
+    });
+}
+
+/// Notes the files that the command made, and what it left in those that the session had made.
+fn remember_created(access: &HostAccess, command: &ClassifiedCommand, ran: &Ran) {
+    let states =
+        |moment| ran.report.watched.iter().filter_map(move |mark| mark.strip_prefix(moment));
+    let changes = command.watched.iter().zip(states("before ").zip(states("after ")));
+    access.memory(|memory| {
+        for (path, (before, after)) in changes {
+            let was_own = memory.created.remove(path).is_some_and(|sum| sum == before);
+            if (was_own || before == "missing") && !matches!(after, "missing" | "other") {
+                memory.remember_created(path.clone(), after.to_owned());
+            }
+        }
+        // Such a copy is all that is left of what the command overwrote.
+        for name in &command.verdict.needed_copies {
+            memory.created.retain(|path, _| !Path::new(path).ends_with(name));
         }
     });
 }

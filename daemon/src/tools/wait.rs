@@ -41,6 +41,10 @@ impl Tool for Wait {
         let what = format!("whether the {kind} {subject} is ready, until it is");
         Ok(match kind {
             Kind::Command => {
+                ensure!(
+                    host.facts_if_posix().await?.is_some(),
+                    "this host has no POSIX shell, so no command is known to be safe to repeat; use ssh_exec"
+                );
                 let options = ExecOptions::default();
                 let commands = host.classify(&[subject], &options, Vec::new()).await?;
                 let is_read = commands.iter().all(|command| command.verdict.class() == Class::Read);

@@ -1,4 +1,4 @@
-//! Judges the removal of a path, whether it is deleted or moved away.
+//! Judges the deletion of a path.
 
 use super::{Walker, places::Place};
 use crate::{
@@ -15,7 +15,7 @@ impl Walker<'_> {
             if self.is_scratch(part, word, &place) {
                 let reason = format!("deletes {}, which this session made", place.shown());
                 self.raise(part, Class::Change, reason);
-                self.history.record_removal(word, place);
+                self.history.record_delete(word, place);
                 continue;
             }
             if action == Action::DeleteTree {
@@ -24,11 +24,12 @@ impl Walker<'_> {
                 self.judge_plain_delete(part, word, &place, action);
             }
             self.add_affected_path(part, word, &place, action, OverwriteLoss::Nothing);
-            self.history.record_removal(word, place);
+            self.history.record_delete(word, place);
         }
     }
 
-    fn is_scratch(&self, part: usize, word: &Word, place: &Place) -> bool {
+    /// Whether the place holds only what the caller itself put there.
+    pub(super) fn is_scratch(&self, part: usize, word: &Word, place: &Place) -> bool {
         // The spelling must be the one that the caller checked, since `a/../b` may lead elsewhere.
         self.context.scratch.contains(&place.path)
             && place.is_start_known
@@ -96,27 +97,7 @@ impl Walker<'_> {
         }
     }
 
-    /// Judges the source of a move.
-    pub(super) fn move_away(&mut self, part: usize, word: &Word) {
-        self.touch(part, word, Touch::Moved, None);
-        for place in self.places(word) {
-            let shown = place.shown();
-            let empties_root = word.glob && place.path.trim_end_matches('*') == "/";
-            if self.is_protected(&place) || empties_root {
-                self.raise_to_grave(part, format!("moves {shown} away"));
-            } else if let Some(why) = paths::why_sensitive(&place.path) {
-                self.raise(part, Class::Destructive, format!("moves away {shown}, {why}"));
-            } else if paths::ancestors(&place.path).any(paths::is_data_store) {
-                let reason = format!("moves {shown} out from under its server");
-                self.raise(part, Class::Destructive, reason);
-            } else if paths::is_system_setting(&place.path) {
-                self.verdict.parts[part].raise_to_risky(format!("moves {shown} away"));
-            }
-            self.history.record_removal(word, place);
-        }
-    }
-
-    fn is_protected(&self, place: &Place) -> bool {
+    pub(super) fn is_protected(&self, place: &Place) -> bool {
         place.is_start_known
             && (paths::is_protected(&place.path, self.context.home)
                 || paths::is_data_store(&place.path))
@@ -124,6 +105,6 @@ impl Walker<'_> {
 }
 
 /// An unknown expansion may hold `..`, so `/tmp/$name` is not disposable.
-fn is_disposable(word: &Word, place: &Place) -> bool {
+pub(super) fn is_disposable(word: &Word, place: &Place) -> bool {
     !word.is_arbitrary() && paths::is_disposable(&place.path)
 }

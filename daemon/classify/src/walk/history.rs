@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Walker, places::Place};
+use super::{Walker, places::Place, state::Backups};
 use crate::{
     Class,
     paths::{self, ancestors},
@@ -15,10 +15,17 @@ use crate::{
 pub struct FileHistory {
     /// The paths that were deleted or moved away.
     removed: HashSet<String>,
+    /// Those of them that were judged as deleted. A move may have failed without any loss.
+    given_up: HashSet<String>,
     /// The removed paths that any build may make again.
     rebuildable: Vec<String>,
-    /// The paths that were copied elsewhere.
-    backed_up: HashSet<String>,
+    /// The backups that there are however the last text ended.
+    pub(super) backups: Backups,
+    pub(super) backups_on_success: Backups,
+    /// A file was overwritten because it has a copy, so that copy matters.
+    pub(super) needs_a_copy: bool,
+    /// The links that were made to a temporary directory.
+    pub(super) temporary_links: HashSet<String>,
     /// The disposable paths to which something that matters was moved.
     move_destinations: HashSet<String>,
     /// Those destinations, and every directory above them.
@@ -53,6 +60,11 @@ impl FileHistory {
         self.written.insert(path);
     }
 
+    /// Records that the next text runs only if the last one succeeded.
+    pub fn record_success(&mut self) {
+        self.backups = self.backups_on_success.clone();
+    }
+
     pub(super) fn note_written(&mut self, path: &str) {
         self.written.insert(path.to_owned());
     }
@@ -62,14 +74,25 @@ impl FileHistory {
         ancestors(path).any(|ancestor| self.written.contains(ancestor))
     }
 
-    /// Whether something that matters may have been moved or copied to where it was not before.
-    pub(super) fn has_relocated(&self) -> bool {
-        self.has_moved_or_linked || !self.backed_up.is_empty()
+    pub(super) fn has_written_any(&self) -> bool {
+        !self.written.is_empty()
     }
 
-    /// Whether the path was copied or removed earlier, so that replacing it loses nothing more.
-    pub(super) fn is_safe_to_replace(&self, path: &str) -> bool {
-        self.removed.contains(path) || self.backed_up.contains(path)
+    /// Whether something that matters may have been moved or copied to where it was not before.
+    pub(super) fn has_relocated(&self) -> bool {
+        self.has_moved_or_linked || self.needs_a_copy
+    }
+
+    /// Whether the path was deleted earlier, so that replacing it loses nothing more.
+    pub(super) fn was_deleted(&self, path: &str) -> bool {
+        self.removed.contains(path) && self.given_up.contains(path)
+    }
+
+    pub(super) fn record_delete(&mut self, word: &Word, place: Place) {
+        if place.is_trackable(word) {
+            self.given_up.insert(place.path.clone());
+        }
+        self.record_removal(word, place);
     }
 
     /// Whether the way to the place passes through a link that an earlier command made.
@@ -105,20 +128,22 @@ impl FileHistory {
 }
 
 impl Walker<'_> {
-    pub(super) fn record_link(&mut self, link: &Word) {
+    pub(super) fn record_link(&mut self, target: &Word, link: &Word) {
         let paths = self.trackable_paths(link);
+        if self.places(target).iter().any(|place| paths::is_temporary(&place.path)) {
+            self.history.temporary_links.extend(paths.clone());
+        }
         self.history.links.extend(paths);
         self.history.has_moved_or_linked = true;
-    }
-
-    pub(super) fn record_backup(&mut self, original: &Word) {
-        let paths = self.trackable_paths(original);
-        self.history.backed_up.extend(paths);
     }
 
     /// Records a move, so that what goes to a temporary directory does not become disposable.
     pub(super) fn record_move(&mut self, source: &Word, destination: &Word) {
         self.history.has_moved_or_linked = true;
+        for path in self.trackable_paths(destination) {
+            // The backup is of what was there before.
+            self.state.backups.set(&path, None);
+        }
         let sources = self.places(source);
         if sources.iter().all(|place| paths::is_disposable(&place.path)) {
             return;

@@ -8,6 +8,7 @@ mod deletes;
 mod expand;
 mod history;
 mod lists;
+mod moves;
 mod places;
 mod redirects;
 mod simple;
@@ -42,6 +43,8 @@ pub struct Walker<'a> {
     state: State,
     /// The state if the command just walked fails. It is set only by `cd`, where the two differ.
     state_on_failure: Option<State>,
+    /// What the command just walked adds to the state's backups if it succeeds.
+    backups_on_success: Vec<(String, [String; 2])>,
     /// Why everything that is walked now is privileged.
     privilege_reason: Option<&'static str>,
     /// The commands run in a container or on another host, which has its own paths and processes.
@@ -74,6 +77,7 @@ pub fn judge(text: &str, context: &Context, history: &mut FileHistory) -> Verdic
         },
         state: State::new(context.home.unwrap_or("~")),
         state_on_failure: None,
+        backups_on_success: Vec::new(),
         privilege_reason: context.sudo.then_some("runs as root"),
         is_on_other_system: false,
         is_piped: false,
@@ -114,7 +118,10 @@ impl<'a> Walker<'a> {
         if notes.problem.is_none() {
             self.verdict.simple = literal_words(&script);
         }
-        self.walk_script(&script, &input);
+        self.state.backups = self.history.backups.clone();
+        let outcome = self.walk_list(&script, &input);
+        self.history.backups_on_success = outcome.on_success.backups.clone();
+        self.history.backups = outcome.on_success.merge(&outcome.on_failure).backups;
     }
 
     fn finish(mut self) -> Verdict {
@@ -127,6 +134,7 @@ impl<'a> Walker<'a> {
         let needs_confinement = parts
             .iter()
             .any(|part| part.class != Class::Read && part.confinement == Confinement::Required);
+        self.verdict.relocates = self.history.has_moved_or_linked;
         self.verdict.runs_free = breaks_if_confined && !needs_confinement;
         self.verdict
     }

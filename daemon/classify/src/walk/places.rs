@@ -140,6 +140,8 @@ impl Walker<'_> {
             path: path.into(),
             action,
             glob: word.glob,
+            is_first_write: false,
+            is_guess: false,
             part,
             loss,
             replaces_entry: false,

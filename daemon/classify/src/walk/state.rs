@@ -1,4 +1,5 @@
-//! What is known of the shell at one point of a text: its directory, variables and functions.
+//! What is known of the shell at one point of a text: its directory, variables, functions and
+//! backups.
 
 use std::rc::Rc;
 
@@ -16,10 +17,26 @@ pub struct State {
     pub directories: Rc<Vec<Option<String>>>,
     variables: Names<Word>,
     functions: Names<Script>,
+    pub backups: Backups,
     /// This is false after `exit`.
     pub reachable: bool,
     /// The depth at which `set -e` is in force.
     pub exits_on_error_at: Option<usize>,
+}
+
+/// The folded paths that have surely been copied or moved aside, each with the last names that its
+/// copy may have.
+#[derive(Clone, Default)]
+pub struct Backups(Names<[String; 2]>);
+
+impl Backups {
+    pub fn of(&self, path: &str) -> Option<&[String; 2]> {
+        look_up(&self.0, path).map(Rc::as_ref)
+    }
+
+    pub fn set(&mut self, path: &str, copy_names: Option<[String; 2]>) {
+        define(&mut self.0, path, copy_names.map(Rc::new));
+    }
 }
 
 /// A short list of definitions, by name.
@@ -32,6 +49,7 @@ impl State {
             directories,
             variables: Rc::default(),
             functions: Rc::default(),
+            backups: Backups::default(),
             reachable: true,
             exits_on_error_at: None,
         }
@@ -39,7 +57,11 @@ impl State {
 
     /// The state in which a new shell starts.
     pub fn for_new_shell(&self) -> Self {
-        Self { directories: self.directories.clone(), ..Self::new("") }
+        Self {
+            directories: self.directories.clone(),
+            backups: self.backups.clone(),
+            ..Self::new("")
+        }
     }
 
     /// Joins the states of two branches, keeping only what holds whichever branch was taken.
@@ -52,6 +74,7 @@ impl State {
         }
         keep_shared(&mut self.variables, &other.variables);
         keep_shared(&mut self.functions, &other.functions);
+        keep_shared(&mut self.backups.0, &other.backups.0);
         self.exits_on_error_at = self.exits_on_error_at.and(other.exits_on_error_at);
         self
     }

@@ -63,6 +63,9 @@ fn probes(commands: &[ClassifiedCommand]) -> Vec<Probe<'_>> {
     let mut overwritten = Vec::new();
     let mut globs = Vec::new();
     for affected in commands.iter().flat_map(|command| &command.verdict.targets) {
+        if affected.action == Action::Move {
+            continue;
+        }
         if affected.glob {
             globs.push(Probe::DeletesMatching(&affected.path));
         } else if affected.action == Action::Overwrite {

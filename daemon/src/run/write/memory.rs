@@ -2,6 +2,7 @@
 
 use ssh_mcp_classify::{MAX_COMMAND_BYTES, fold};
 
+use super::inputs::{Operation, Precondition};
 use super::results::FileResult;
 use crate::inspect::{Elevator, HostAccess, local};
 use crate::plan::{Content, FileWrite, LocalListing};
@@ -9,19 +10,21 @@ use crate::support::threads::off_thread;
 
 /// Of an uploaded tree, at most this many scripts are remembered.
 const MAX_SCRIPTS: usize = 200;
-const MAX_CREATED_FILES: usize = 5000;
 
-/// Notes the files that the session made, so that deleting them again needs no question.
-pub async fn remember_created(access: &HostAccess, file: &FileWrite, result: &FileResult) {
+/// Notes the files that the session made, so that deleting or overwriting them needs no question.
+pub async fn remember_created(access: &HostAccess, operation: &Operation, result: &FileResult) {
+    let file = &operation.file;
     let is_root = file.options.run_as.is_root()
         || !access.facts().await.is_ok_and(|facts| facts.elevator != Elevator::AlreadyRoot);
     let root = file.real_path();
     access.memory(|memory| {
-        let was_own = memory.created.remove(&root).is_some();
-        if is_root
-            || !(result.is_new || was_own)
-            || memory.created.len() + result.sums.len() > MAX_CREATED_FILES
-        {
+        let was_own =
+            memory.created.remove(&root).is_some_and(|sum| match &operation.precondition {
+                // An edit keeps whatever somebody else has put in the file since.
+                Precondition::UnchangedSince(stamp) => stamp.starts_with(&sum),
+                _ => true,
+            });
+        if is_root || !(result.is_new || was_own) {
             return;
         }
         let paths: Vec<String> = match file.content.tree() {
@@ -30,9 +33,9 @@ pub async fn remember_created(access: &HostAccess, file: &FileWrite, result: &Fi
             }
             None => vec![root],
         };
-        memory
-            .created
-            .extend(paths.into_iter().zip(result.sums.iter().map(|(_, sum)| sum.clone())));
+        for (path, (_, sum)) in paths.into_iter().zip(&result.sums) {
+            memory.remember_created(path, sum.clone());
+        }
     });
 }
 

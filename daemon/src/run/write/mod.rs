@@ -66,7 +66,7 @@ pub async fn run(
     if results.iter().any(|result| !result.delivery.written) {
         saver.forget_unchanged().await;
     }
-    for (Operation { file, .. }, result) in operations.iter().zip(&results) {
+    for (operation @ Operation { file, .. }, result) in operations.iter().zip(&results) {
         access.memory(|memory| match result.state {
             WriteState::Unsaved => {
                 let state = PathState { is_lossy: true, ..file.expected.clone() };
@@ -76,7 +76,7 @@ pub async fn run(
         });
         if result.delivery.written {
             remember_scripts(access, file).await;
-            remember_created(access, file, result).await;
+            remember_created(access, operation, result).await;
         }
     }
     if is_upload {

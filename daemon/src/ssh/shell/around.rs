@@ -8,6 +8,10 @@ use crate::ssh::connection::facts::Facts;
 pub const HELD_BACK: &str = "held-back";
 /// The labels of the script's own marks start with this.
 pub const NOTE: &str = "saving ";
+/// The same for the script that watches the files which the command writes.
+pub const WATCHED: &str = "watched ";
+/// A shorter script runs in less time than dash takes to start.
+const WORTH_DASH_BYTES: usize = 2048;
 
 /// A script's inputs and body. It is told its `$moment`, `before` or `after`, and in the second case
 /// the command's `$exit_status`. If it fails before, the command does not run.
@@ -21,8 +25,8 @@ pub struct Around {
 impl Around {
     pub(super) fn wrap(&self, work: &str, marker: &Marker, facts: &Facts) -> String {
         let inputs = format!("marker={marker} moment=$1 exit_status=$2");
-        let function = match frame::under_dash(frame::DASH, &self.script).filter(|_| facts.has_dash)
-        {
+        let uses_dash = facts.has_dash && self.script.len() >= WORTH_DASH_BYTES;
+        let function = match frame::under_dash(frame::DASH, &self.script).filter(|_| uses_dash) {
             Some(dash) => format!("{{ {inputs} {dash}; }}"),
             None => format!("( {inputs}\n{})", self.script),
         };

@@ -31,6 +31,8 @@ pub struct Command {
     pub simple: Option<Vec<String>>,
     /// It is left out if the text itself calls sudo or doas.
     pub around: Option<Around>,
+    /// A script that only looks, before and after it.
+    pub watch: Option<Around>,
     /// If this is set, it is not killed at its timeout, but handed over in its report, and has this long.
     pub lasts_up_to: Option<Duration>,
     /// How much more of its output is kept than is usual.

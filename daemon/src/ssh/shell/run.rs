@@ -176,10 +176,8 @@ impl Runner<'_> {
         } else {
             format!("( {work} ) <{input}")
         };
-        match &command.around {
-            Some(around) => around.wrap(&work, &self.marker, self.facts),
-            None => work,
-        }
+        let scripts = command.watch.iter().chain(&command.around);
+        scripts.fold(work, |work, around| around.wrap(&work, &self.marker, self.facts))
     }
 
     fn frame(&self, work: &str, is_checked: bool) -> String {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::around::{HELD_BACK, NOTE};
+use super::around::{HELD_BACK, NOTE, WATCHED};
 use super::framing::Marker;
 use super::output::Section;
 use super::process::Process;
@@ -59,7 +59,9 @@ pub struct StateReport {
     pub is_drained: bool,
     /// The marks of the script that ran around it.
     pub notes: Vec<Section>,
-    /// That script kept it from running.
+    /// What the marks of the script that watched its files say, in order.
+    pub watched: Vec<String>,
+    /// The saving script kept it from running.
     pub is_held_back: bool,
     /// It was sent to sudo with no handshake, and sudo let it start.
     pub(super) has_passed_sudo: bool,
@@ -95,6 +97,9 @@ impl StateReport {
         self.is_held_back |= label == HELD_BACK;
         if label.starts_with(NOTE) && self.bytes <= MAX_BYTES {
             self.notes.push(Section { label: label.to_owned(), data: Vec::new() });
+        }
+        if self.bytes <= MAX_BYTES {
+            self.watched.extend(label.strip_prefix(WATCHED).map(String::from));
         }
         if let Some(moment) = moment
             && self.bytes <= MAX_BYTES

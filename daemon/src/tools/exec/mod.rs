@@ -26,7 +26,8 @@ impl Tool for Exec {
     async fn plan(&self, host: &Reader) -> anyhow::Result<Step> {
         check(self)?;
         let options = options(self, host).await?;
-        let mut commands = host.classify(&self.command, &options, Vec::new()).await?;
+        let mut commands =
+            host.classify_list(&self.command, &options, Vec::new(), self.stop_on_failure).await?;
         let must_ask = self.ask.then(|| "the agent asked for your approval".to_owned());
         if !self.detach {
             let timeout = match self.timeout {

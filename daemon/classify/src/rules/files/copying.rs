@@ -28,8 +28,7 @@ fn sources_and_destination<'a>(
     if sources.is_empty() {
         return None;
     }
-    let must_be_directory = sources.len() > 1 || sources.iter().any(Word::may_be_several);
-    Some((sources, Destination { path, must_be_directory }))
+    Some((sources, Destination { path, must_be_directory: sources.len() > 1 }))
 }
 
 pub fn copy(call: &mut Call, args: &Args, operands: &[Word]) {
@@ -48,13 +47,27 @@ pub fn copy(call: &mut Call, args: &Args, operands: &[Word]) {
     } else {
         WriteMode::Replace
     };
+    // With one of these, it can succeed and leave no second copy of the content.
+    let may_not_copy = args.has(
+        "-n|-i|-u|-l|--no-clobber|--interactive|--update|--link|--symbolic-link|--attributes-only",
+    ) || (call.name() == "cp" && args.has("-s"));
     for source in sources {
         call.reads(source);
         put(call, args, source, destination, mode);
-        if is_move {
-            call.moves_away(source);
-        } else {
-            call.backs_up(source);
+    }
+    let mut foreign = Vec::new();
+    for source in sources {
+        if is_move && !call.moves_away(source, destination.path) {
+            foreign.push(source);
+        }
+        if !may_not_copy {
+            call.backs_up(source, destination.path);
+        }
+    }
+    // This comes last, because after it nothing in the call counts as the caller's own.
+    for source in foreign {
+        for new_path in new_paths(call, source, destination) {
+            call.moves_to(source, &new_path);
         }
     }
 }
@@ -72,6 +85,9 @@ pub fn link(call: &mut Call, args: &Args, operands: &[Word]) {
     let mode = if replaces { WriteMode::Replace } else { WriteMode::Append };
     for source in sources {
         put(call, args, source, destination, mode);
+        for new_path in new_paths(call, source, destination) {
+            call.makes_link(source, &new_path);
+        }
     }
 }
 
@@ -112,39 +128,54 @@ pub fn write_destination(
 
 fn write_at_or_inside(call: &mut Call, source: &Word, destination: Destination, mode: WriteMode) {
     let path = destination.path;
-    let name = basename(&source.text);
-    let is_directory = destination.must_be_directory || is_known_directory(call, path);
-    if !is_directory {
-        // A tree goes inside an existing directory, and merges with it only if named as `tree/.`.
-        let goes_inside = mode == WriteMode::ReplaceTree && name != ".";
-        call.writes(path, if goes_inside { WriteMode::Replace } else { mode });
+    // The sources of these may be on another host.
+    let is_local = !matches!(call.name(), "rsync" | "scp");
+    // A dated name is taken to be new.
+    let is_unnamed = source.glob || source.is_arbitrary() || source.is_find_result;
+    if is_local && is_unnamed {
+        call.writes_unnamed(source, path, mode);
+    }
+
+    // A tree goes inside an existing directory, and merges with it only if named as `tree/.`.
+    let goes_inside = mode == WriteMode::ReplaceTree && basename(&source.text) != ".";
+    let mode_at_path = if goes_inside { WriteMode::Replace } else { mode };
+    let is_directory = is_directory(call, destination);
+    if !is_directory && source.may_be_several() && path.is_known() {
+        // It may also be just one file.
+        call.may_write(path, mode_at_path);
+    } else if !is_directory {
+        call.writes(path, mode_at_path);
     }
 
     // Only the host knows whether a plain name is a directory, so both readings are judged.
-    let inside = path.with_text(format!("{}/{name}", path.text.trim_end_matches('/')));
-    record_move_or_link(call, source, &inside);
-    if !is_directory {
-        record_move_or_link(call, source, path);
-    }
-    if !source.is_exact() {
-        call.writes(&Word { glob: true, ..inside }, WriteMode::Append);
-    } else if is_directory {
+    let inside = inside(source, path);
+    if source.is_exact() && !is_directory {
+        call.may_write(&inside, mode);
+    } else if source.is_exact() || (is_directory && path.is_arbitrary()) {
         call.writes(&inside, mode);
     } else {
-        call.may_write(&inside, mode);
+        call.writes(&Word { glob: true, ..inside }, WriteMode::Append);
     }
 }
 
-fn is_known_directory(call: &mut Call, word: &Word) -> bool {
-    word.text.ends_with('/')
+fn inside(source: &Word, directory: &Word) -> Word {
+    let name = basename(&source.text);
+    directory.with_text(format!("{}/{name}", directory.text.trim_end_matches('/')))
+}
+
+/// Each path at which the source may end up.
+fn new_paths(call: &mut Call, source: &Word, destination: Destination) -> Vec<Word> {
+    let mut paths = vec![inside(source, destination.path)];
+    if !is_directory(call, destination) && !source.may_be_several() {
+        paths.push(destination.path.clone());
+    }
+    paths
+}
+
+fn is_directory(call: &mut Call, destination: Destination) -> bool {
+    let word = destination.path;
+    destination.must_be_directory
+        || word.text.ends_with('/')
         || matches(".|..|~|/tmp|/var/tmp", &word.text)
         || call.paths(word).iter().any(|path| call.is_protected(path))
-}
-
-fn record_move_or_link(call: &mut Call, source: &Word, new_path: &Word) {
-    match call.name() {
-        "mv" => call.moves_to(source, new_path),
-        "ln" => call.makes_link(new_path),
-        _ => {}
-    }
 }

@@ -53,6 +53,8 @@ impl Call<'_, '_> {
             walker.state = walker.state.for_new_shell();
             walker.nested(|walker| walker.walk_command(words, input, AllowRules::MayMatch));
         });
+        // The program may succeed although the command failed, or never ran.
+        self.walker.backups_on_success.clear();
     }
 
     /// The program hands this text to a new shell.
@@ -141,6 +143,7 @@ impl Call<'_, '_> {
             judge(call);
         });
         self.walker.is_on_other_system = was_on_other_system;
+        self.walker.backups_on_success.clear();
         *self.walker.history = history;
     }
 }

@@ -12,16 +12,17 @@ impl Call<'_, '_> {
         self.walker.delete(self.part, path, Action::DeleteTree);
     }
 
-    pub fn moves_away(&mut self, path: &Word) {
-        self.walker.move_away(self.part, path);
+    /// Returns whether the path holds only what the caller itself made.
+    pub fn moves_away(&mut self, path: &Word, destination: &Word) -> bool {
+        self.walker.move_away(self.part, path, destination)
     }
 
     pub fn moves_to(&mut self, source: &Word, destination: &Word) {
         self.walker.record_move(source, destination);
     }
 
-    pub fn makes_link(&mut self, link: &Word) {
-        self.walker.record_link(link);
+    pub fn makes_link(&mut self, target: &Word, link: &Word) {
+        self.walker.record_link(target, link);
     }
 
     pub fn writes(&mut self, path: &Word, mode: WriteMode) {
@@ -82,9 +83,13 @@ impl Call<'_, '_> {
 
     /// The program may write this path, so the write counts only if the host has something there.
     pub fn may_write(&mut self, path: &Word, mode: WriteMode) {
-        for place in self.walker.places(path) {
-            self.walker.add_written_path(self.part, path, &place, mode);
-        }
+        self.walker.may_write(self.part, path, mode);
+    }
+
+    /// The program puts files into this directory under names that the text does not show.
+    pub fn writes_unnamed(&mut self, sources: &Word, directory: &Word, mode: WriteMode) {
+        let follows_last_link = !matches!(self.name(), "mv" | "ln");
+        self.walker.write_unnamed(self.part, sources, directory, mode, follows_last_link);
     }
 
     pub fn writes_input_to(&mut self, path: &Word, mode: WriteMode) {
@@ -114,9 +119,9 @@ impl Call<'_, '_> {
         self.walker.record_creation(path);
     }
 
-    /// The program copies this path elsewhere, so replacing it later loses nothing.
-    pub fn backs_up(&mut self, path: &Word) {
-        self.walker.record_backup(path);
+    /// The program copies this path elsewhere, so replacing it loses nothing once that has worked.
+    pub fn backs_up(&mut self, path: &Word, copy: &Word) {
+        self.walker.record_backup(path, copy);
     }
 
     /// The program may make again any build output, and any path among its words.
