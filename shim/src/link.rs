@@ -42,6 +42,8 @@ impl Connection {
     }
 
     async fn is_open(&self) -> bool {
+        // The daemon's end may have arrived together with the call, and its reader must see it first.
+        tokio::task::yield_now().await;
         self.calls.lock().await.is_some()
     }
 }
