@@ -25,13 +25,13 @@ const MAY_USE: &[(&str, &str)] = &[
     ("cli", "config call masking inbox plan ssh audit inspect gate run tools server window"),
 ];
 
-/// Each file below a folder of `src` whose name ends so: the folder, the path and the text.
-fn sources(ending: &str) -> Vec<(String, PathBuf, String)> {
+/// Each Rust file below a folder of `src`: the folder, the path and the text.
+fn sources() -> Vec<(String, PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut sources = Vec::new();
     for entry in WalkDir::new(&root).min_depth(2) {
         let path = entry.unwrap().into_path();
-        if path.extension().is_some_and(|extension| extension == ending) {
+        if path.extension().is_some_and(|extension| extension == "rs") {
             let folder = path.strip_prefix(&root).unwrap().iter().next().unwrap();
             let text = fs::read_to_string(&path).unwrap();
             sources.push((folder.display().to_string(), path, text));
@@ -45,7 +45,7 @@ fn sources(ending: &str) -> Vec<(String, PathBuf, String)> {
 fn each_folder_uses_only_those_it_may() {
     let crate_path = Regex::new(r"\bcrate::([\w:{]+)").unwrap();
     let mut faults = Vec::new();
-    for (folder, path, text) in sources("rs") {
+    for (folder, path, text) in sources() {
         let (_, others) = MAY_USE.iter().find(|(known, _)| *known == folder).expect(&folder);
         for found in crate_path.captures_iter(&text) {
             let used = format!("{}::", &found[1]);
@@ -60,23 +60,22 @@ fn each_folder_uses_only_those_it_may() {
 
 #[test]
 fn reading_code_cannot_reach_a_changing_script() {
-    let climbing_include = Regex::new(r#"include_str!\("(\.\./)+(run|ssh)/"#).unwrap();
-    for (folder, path, text) in sources("rs") {
-        assert!(!climbing_include.is_match(&text), "{path:?}");
-        assert!(folder == "run" || !text.contains("IS_READ: bool = false"), "{path:?}");
+    for (folder, path, text) in sources() {
+        let can_change = text.contains("IS_READ: bool = false") || text.contains("changing::");
+        assert!(folder == "run" || !can_change, "{path:?}");
         assert!(folder != "tools" || !text.contains("HostAccess"), "{path:?}");
     }
 }
 
 #[test]
-fn scripts_that_read_name_no_program_that_changes_files() {
+fn programs_that_read_name_no_program_that_changes_files() {
     let changing = Regex::new(
         r"(?m)^[^#]*(^|[;&|({]|then|do|else|-exec)\s*(rm|mv|cp|ln|mkdir|rmdir|touch|chmod|chown|truncate|tee)\s",
     )
     .unwrap();
-    for (folder, path, text) in sources("sh") {
-        for line in text.lines().filter(|_| folder == "inspect" || folder == "tools") {
-            assert!(!changing.is_match(line), "{path:?}: {line}");
+    for (name, source) in ssh_mcp_host::SOURCES {
+        for line in source.lines().filter(|_| name.starts_with("reading/")) {
+            assert!(!changing.is_match(line), "{name}: {line}");
         }
     }
 }

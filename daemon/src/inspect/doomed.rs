@@ -3,6 +3,7 @@
 //! It looks as the login, and what it cannot see counts as fine.
 
 use anyhow::{Context, bail, ensure};
+use ssh_mcp_host::reading;
 
 use super::files::{Moment, Occupant, Original, look_at, original};
 use super::{Elevator, ReadScript, Reader};
@@ -44,7 +45,7 @@ impl Reader {
     }
 
     async fn check_can_enter(&self, directory: &str) -> anyhow::Result<()> {
-        let script = ReadScript::new(&[super::files::PATHS_SCRIPT, r#"is_readable "$path" -d"#]);
+        let script = ReadScript::new(reading::CAN_ENTER);
         let output = self.query(&script.set("path", directory)).await?;
         let fault = output.find("unreadable").and_then(|section| section.word::<String>(0));
         ensure!(

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use anyhow::ensure;
 use itertools::Itertools;
 use ssh_mcp_classify::{MAX_COMMAND_BYTES, Verdict, fold};
+use ssh_mcp_host::reading;
 
-use super::files::DIGEST_SCRIPT;
 use super::{ReadScript, Reader};
 use crate::plan::{ClassifiedCommand, KnownScript, ScriptOrigin};
 use crate::ssh::Section;
@@ -69,8 +69,7 @@ impl KnownScripts {
         let is_any_known = paths.iter().any(|path| self.contents.contains_key(*path));
         let most = if is_any_known { MAX_COMMAND_BYTES } else { MAX_FETCHED_BYTES };
         // One byte more than can be judged shows that a file is too long.
-        let script =
-            ReadScript::new(&[include_str!("known_scripts.sh")]).set("most", most + 1).list(&paths);
+        let script = ReadScript::new(reading::SCRIPTS).set("most", most + 1).list(&paths);
         let output = reader.query(&script).await?;
         // Output that was cut off proves nothing about the last file in it.
         let sections = if output.exit.is_some() { output.sections } else { Vec::new() };
@@ -136,7 +135,7 @@ pub async fn add_digests(
     if paths.is_empty() {
         return Ok(());
     }
-    let script = ReadScript::new(&[DIGEST_SCRIPT, include_str!("digests.sh")]).list(&paths);
+    let script = ReadScript::new(reading::DIGESTS).list(&paths);
     let mut sections = reader.query(&script).await?.sections.into_iter();
     for ClassifiedCommand { verdict, digests, .. } in commands {
         for (script, section) in verdict.unseen_scripts.iter().zip(&mut sections) {

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use ssh_mcp_host::reading;
+
 use super::{ReadScript, Reader};
 use crate::plan::Opened;
 
@@ -15,7 +17,7 @@ pub fn seem_to_be_logs(files: &[Opened]) -> bool {
 impl Reader {
     /// Follows their links on the host. In doubt, it is false.
     pub async fn are_logs(&self, files: &[Opened]) -> bool {
-        let mut script = ReadScript::new(&[include_str!("log_files.sh")]);
+        let mut script = ReadScript::new(reading::ARE_LOGS);
         for Opened { path, is_glob, follows_links_inside } in files {
             script = script.record(vec![
                 ("path", path.clone()),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use ssh_mcp_classify::{AffectedPath, Found, GlobCopy, Verdict, fold, is_temporary};
+use ssh_mcp_host::reading;
 
 use super::{ReadScript, Reader};
 use crate::ssh::Section;
@@ -52,7 +53,7 @@ impl Resolved {
         let paths = questions.iter().map(|(path, follows)| (path, *follows, ""));
         let globs =
             copies.iter().map(|copy| (&copy.directory, copy.follows_last_link, &*copy.pattern));
-        let mut script = ReadScript::new(&[include_str!("resolve.sh")]);
+        let mut script = ReadScript::new(reading::RESOLVE);
         for (path, follows, pattern) in paths.chain(globs) {
             script = script.record(vec![
                 ("path", path.clone()),

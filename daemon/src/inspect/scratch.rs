@@ -5,8 +5,8 @@ use std::path::Path;
 
 use itertools::Itertools;
 use ssh_mcp_classify::{Action, AffectedPath, Class, Found, Verdict, fold, judge_write};
+use ssh_mcp_host::reading;
 
-use super::files::{DIGEST_SCRIPT, PATHS_SCRIPT};
 use super::resolve::Resolved;
 use super::{Elevator, ReadScript, Reader};
 use crate::ssh::Facts;
@@ -16,7 +16,7 @@ const MAX_WATCHED_FILES: usize = 100;
 
 /// Runs before and after a command, and tells what is at each of these real paths.
 pub fn watch_script(paths: &[String]) -> ReadScript {
-    ReadScript::new(&[DIGEST_SCRIPT, include_str!("watch.sh")]).list(paths)
+    ReadScript::new(reading::WATCH).list(paths)
 }
 
 impl Reader {
@@ -84,8 +84,7 @@ impl Reader {
 
     async fn unchanged_among(&self, real_paths: impl Iterator<Item = &str>) -> Vec<String> {
         let mut candidates: Vec<(String, BTreeMap<String, String>)> = Vec::new();
-        let mut script =
-            ReadScript::new(&[PATHS_SCRIPT, DIGEST_SCRIPT, include_str!("scratch.sh")]);
+        let mut script = ReadScript::new(reading::SCRATCH);
         for path in real_paths.unique().map(String::from) {
             let created = self.created_under(&path);
             if !created.is_empty() {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use ssh_mcp_host::reading;
 use tokio::time::{Instant, sleep};
 
 use super::{HostAccess, HostError, ReadScript};
@@ -27,8 +28,8 @@ impl Drop for TrialLogin {
 
 impl TrialLogin {
     pub async fn try_sudo(&self) -> anyhow::Result<()> {
-        let output = self.access.run(&ReadScript::new(&["mark root"]), RunAs::Root).await?;
-        output.find("root").map(drop).ok_or_else(|| output.failure())
+        let output = self.access.run(&ReadScript::new(reading::PING), RunAs::Root).await?;
+        output.find("ran").map(drop).ok_or_else(|| output.failure())
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use regex_lite::Regex;
+use ssh_mcp_host::reading;
 use tokio::time::timeout;
 
 use crate::config::profiles::Origin;
@@ -14,8 +15,6 @@ use crate::ssh::Ran;
 
 /// The answer is not held up for longer than this on a host that has no shell free.
 const GROUPS_TIME: Duration = Duration::from_secs(5);
-/// The groups of this session, and those that a new login would get.
-const GROUPS_SCRIPT: &str = r#"mark session; id -G; mark account; id -G "$(id -un)""#;
 
 const OLD_GROUPS: &str = "The account's groups have changed since this connection logged in, and \
     this call still ran with the old ones. The next call logs in afresh and has the new ones.";
@@ -72,7 +71,7 @@ pub async fn renew_if_groups_changed(
     if access.profile.origin == Origin::ThisMachine || !access.host.is_connected() {
         return None;
     }
-    let script = ReadScript::new(&[GROUPS_SCRIPT]);
+    let script = ReadScript::new(reading::GROUPS);
     let output = timeout(GROUPS_TIME, access.run(&script, RunAs::Login)).await.ok()?.ok()?;
     let groups = |kind: &str| -> Option<Vec<String>> {
         let text = output.find(kind)?.text();

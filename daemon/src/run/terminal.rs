@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
+use ssh_mcp_host::reading;
 use tokio::sync::{OwnedSemaphorePermit, mpsc, watch};
 use tokio::time::timeout;
 
@@ -98,7 +99,7 @@ async fn open(
     // Until the first output, keys would still reach the shell that starts the program.
     let has_started = timeout(ROOM_TIME, output.changed()).await.is_ok();
     let has_room =
-        timeout(ROOM_TIME, access.run(&ReadScript::new(&["true"]), RunAs::Login)).await.is_ok();
+        timeout(ROOM_TIME, access.run(&ReadScript::new(reading::PING), RunAs::Login)).await.is_ok();
     if !has_started || !has_room {
         terminal.stop.cancel();
         bail!(

@@ -19,7 +19,7 @@ pub use self::login::command_line::ssh_version;
 pub use self::login::new_keys::{LogKey, NewKeys};
 pub use self::shell::capture;
 pub use self::shell::commands::{Command, Ran};
-pub use self::shell::kill::{FAMILY, GROUPS, survivors_in};
+pub use self::shell::kill::survivors_in;
 pub use self::shell::output::{Output, Section, Transcript};
 pub use self::shell::process::{Event, Process};
 pub use self::shell::script::{Script, ScriptKind, Variable};

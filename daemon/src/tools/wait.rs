@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use async_trait::async_trait;
 use ssh_mcp_classify::Class;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::wait::{Wait, WaitResult};
 use ssh_mcp_protocol::wire::Answer;
 use tokio::time::{Instant, timeout};
@@ -12,7 +13,7 @@ use tokio::time::{Instant, timeout};
 use super::Tool;
 use crate::call::Patience;
 use crate::inspect::Reader;
-use crate::inspect::files::{PATHS_SCRIPT, visiting, visits};
+use crate::inspect::files::{visiting, visits};
 use crate::plan::{ExecOptions, ExecStep, Opened, RunAs, Step};
 use crate::run::outcome::{ExecOutcome, Outcome};
 use crate::support::wording::headline;
@@ -125,7 +126,7 @@ async fn watch(call: &Wait, host: &Reader) -> anyhow::Result<WaitResult> {
         if kind == Kind::Reboot {
             subject = asked_to_reboot.elapsed().as_millis().to_string();
         }
-        let script = visiting(&[PATHS_SCRIPT, include_str!("wait.sh")], host)
+        let script = visiting(reading::WAIT, host)
             .set("kind", kind)
             .set("subject", &subject)
             .set_optional("query", call.query.as_ref());

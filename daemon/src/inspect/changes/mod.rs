@@ -3,18 +3,15 @@
 mod room;
 
 use anyhow::{bail, ensure};
+use ssh_mcp_host::reading;
 
-pub use self::room::{
-    CHOOSE_SCRIPT, Hindrance, command_records, find_hindrance, has_paths_to_save, with_limits,
-};
-use super::files::PATHS_SCRIPT;
+pub use self::room::{Hindrance, command_records, find_hindrance, has_paths_to_save, with_limits};
 use super::preview::unified_diff;
 use super::{Elevator, ReadScript, Reader};
 use crate::audit::entry::{Entry, SavedBy};
 use crate::plan::{RunAs, SavedChange, SavedPath};
 use crate::ssh::Section;
 
-pub const STORE_SCRIPT: &str = include_str!("store.sh");
 const FORMAT: u32 = 1;
 
 impl Reader {
@@ -86,7 +83,7 @@ impl Reader {
     }
 
     async fn look_at_store(&self, id: &str) -> anyhow::Result<Vec<Section>> {
-        let script = ReadScript::new(&[PATHS_SCRIPT, STORE_SCRIPT, include_str!("look.sh")]);
+        let script = ReadScript::new(reading::CHANGES);
         let output = self.query(&script.set("id", id)).await?;
         if output.find("end").is_none() {
             return Err(output.failure());

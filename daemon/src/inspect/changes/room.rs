@@ -2,15 +2,13 @@
 
 use itertools::Itertools;
 use ssh_mcp_classify::{Touch, Touched};
+use ssh_mcp_host::reading;
 
-use super::STORE_SCRIPT;
 use crate::config::profiles::UndoLimits;
-use crate::inspect::files::PATHS_SCRIPT;
 use crate::inspect::{Elevator, HostAccess, ReadScript};
 use crate::plan::{ClassifiedCommand, RunAs, Step};
 use crate::ssh::{Script, ScriptKind, Variable};
 
-pub const CHOOSE_SCRIPT: &str = include_str!("choose.sh");
 const DAY_MS: i64 = 86_400_000;
 
 /// Why paths cannot be saved. The scripts print the name, and people are shown the clause.
@@ -134,8 +132,7 @@ pub async fn find_hindrance(access: &HostAccess, step: &Step) -> Option<Hindranc
         if !records.iter().any(|(user, _)| *user == run_as) {
             continue;
         }
-        let sources = &[PATHS_SCRIPT, STORE_SCRIPT, CHOOSE_SCRIPT, include_str!("probe.sh")];
-        let mut script = with_limits(ReadScript::new(sources), access)
+        let mut script = with_limits(ReadScript::new(reading::ROOM_TO_SAVE), access)
             .set("for_root", run_as.is_root() && !is_root_login);
         for (_, record) in records.extract_if(.., |(user, _)| *user == run_as) {
             script = script.record(record);

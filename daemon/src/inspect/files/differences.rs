@@ -7,8 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::FutureExt;
+use ssh_mcp_host::reading;
 
-use super::{DIGEST_SCRIPT, EXCLUDE_SCRIPT, MAX_SUMS_BYTES};
+use super::MAX_SUMS_BYTES;
 use crate::inspect::local::read_listed;
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::{Exclude, LocalEntry, LocalListing};
@@ -25,7 +26,7 @@ pub async fn keep_differing(
     path: &str,
     exclude: &Exclude,
 ) -> anyhow::Result<LocalListing> {
-    let script = ReadScript::new(&[DIGEST_SCRIPT, EXCLUDE_SCRIPT, include_str!("sums.sh")])
+    let script = ReadScript::new(reading::TREE_SUMS)
         .set("path", path)
         .set("excluded", exclude.lines())
         .set("bytes", listing.content_bytes())

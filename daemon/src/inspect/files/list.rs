@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use anyhow::bail;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::files::{Entry, EntryType, ListResult};
 
-use super::{EXCLUDE_SCRIPT, PATHS_SCRIPT, visiting, visits};
+use super::{visiting, visits};
 use crate::inspect::Reader;
 use crate::plan::Exclude;
 use crate::ssh::Section;
@@ -21,7 +22,7 @@ pub async fn list(
     recursive: bool,
     exclude: &Exclude,
 ) -> anyhow::Result<ListResult> {
-    let script = visiting(&[PATHS_SCRIPT, EXCLUDE_SCRIPT, include_str!("list.sh")], reader)
+    let script = visiting(reading::LIST, reader)
         .set("directory", path)
         .set_optional("pattern", pattern)
         .set("recursive", recursive)

@@ -7,6 +7,8 @@ mod read;
 mod state;
 mod visits;
 
+use ssh_mcp_host::reading;
+
 pub use self::differences::keep_differing;
 pub use self::list::list;
 pub use self::original::{Moment, Original, held_by, original};
@@ -15,19 +17,9 @@ pub use self::state::{Occupant, Seen, UNFOLLOWED_LINK, look_at, plan_write};
 pub use self::visits::{Visit, visiting, visits};
 use super::{ReadScript, Reader};
 
-/// Shell functions that other scripts build on.
-pub const PATHS_SCRIPT: &str = include_str!("paths.sh");
-pub const DIGEST_SCRIPT: &str = include_str!("digest.sh");
-pub const EXCLUDE_SCRIPT: &str = include_str!("exclude.sh");
-pub const MOUNTS_SCRIPT: &str = include_str!("mounts.sh");
-pub const WRITERS_SCRIPT: &str = include_str!("writers.sh");
-pub const STATE_SCRIPT: &str = include_str!("state.sh");
-
 /// Says whether `path` is a file or a tree. With `send` set to true, it then prints its content.
 pub fn download_script(reader: &Reader, path: &str) -> ReadScript {
-    visiting(&[PATHS_SCRIPT, DIGEST_SCRIPT, EXCLUDE_SCRIPT, include_str!("download.sh")], reader)
-        .set("path", path)
-        .set("send", false)
+    visiting(reading::DOWNLOAD, reader).set("path", path).set("send", false)
 }
 
 /// Enough output for the sums of a very large tree.

@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
+use ssh_mcp_host::reading;
 
-use super::{DIGEST_SCRIPT, PATHS_SCRIPT, STATE_SCRIPT, Seen, WRITERS_SCRIPT};
+use super::Seen;
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::{FileWrite, MAX_FILE_BYTES};
 
-const SOURCES: &[&str] =
-    &[PATHS_SCRIPT, DIGEST_SCRIPT, STATE_SCRIPT, WRITERS_SCRIPT, include_str!("original.sh")];
 /// Longer than the script waits for other writers.
 const READING_TIME: Duration = Duration::from_secs(70);
 
@@ -55,7 +54,7 @@ pub async fn original(
     file: &FileWrite,
     moment: Moment,
 ) -> anyhow::Result<Original> {
-    let script = ReadScript::new(SOURCES)
+    let script = ReadScript::new(reading::ORIGINAL)
         .set("path", &file.path)
         .set("key", file.key())
         .set("waits", moment == Moment::BetweenWrites)

@@ -1,8 +1,9 @@
 //! The content of files.
 
 use anyhow::{Context, anyhow, bail};
+use ssh_mcp_host::reading;
 
-use super::{PATHS_SCRIPT, Visit, visiting, visits};
+use super::{Visit, visiting, visits};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::MAX_FILE_BYTES;
 use crate::ssh::Output;
@@ -26,7 +27,7 @@ pub fn read_script(reader: &Reader, paths: &[String], part: ReadPart) -> ReadScr
         ReadPart::Lines { first, last: None } => format!("{first},$p"),
         ReadPart::Whole => String::new(),
     };
-    visiting(&[PATHS_SCRIPT, include_str!("read.sh")], reader)
+    visiting(reading::READ, reader)
         .set("most", MAX_FILE_BYTES)
         .set("range", sed_range)
         .list(paths)

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, ensure};
 use ssh_mcp_classify::fold;
+use ssh_mcp_host::reading;
 
-use super::{DIGEST_SCRIPT, PATHS_SCRIPT, STATE_SCRIPT};
 use crate::call::PathState;
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::{Content, FileWrite, RunAs, WriteOptions};
@@ -84,10 +84,9 @@ pub async fn plan_write(
 
 /// `writer` decides which links count as followed.
 pub async fn look_at(reader: &Reader, path: &str, writer: RunAs) -> anyhow::Result<Seen> {
-    let script =
-        ReadScript::new(&[PATHS_SCRIPT, DIGEST_SCRIPT, STATE_SCRIPT, r#"inspect "$path""#])
-            .set("path", path)
-            .set_optional("for_root", writer.is_root().then_some("true"));
+    let script = ReadScript::new(reading::FILE_STATE)
+        .set("path", path)
+        .set_optional("for_root", writer.is_root().then_some("true"));
     let output = reader.query(&script).await?;
     let section = output.find("seen").ok_or_else(|| output.failure())?;
     Seen::parse(section).context("the host's answer could not be understood")

@@ -1,13 +1,14 @@
 //! Reading what `paths.sh` says about each path that a script visits.
 
 use anyhow::ensure;
+use ssh_mcp_host::Program;
 
 use crate::inspect::{ReadScript, Reader};
 use crate::ssh::{Output, Section};
 
-/// A script that builds on `paths.sh`, which must be among its `sources`.
-pub fn visiting(sources: &'static [&'static str], reader: &Reader) -> ReadScript {
-    ReadScript::new(sources).set("guarded", reader.guards_paths())
+/// For a program that builds on `paths.sh`.
+pub fn visiting(program: Program, reader: &Reader) -> ReadScript {
+    ReadScript::new(program).set("guarded", reader.guards_paths())
 }
 
 /// One path, and the sections that follow its introduction.

@@ -6,15 +6,14 @@
 use std::cmp::Reverse;
 
 use anyhow::ensure;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::jobs::{Job, JobState};
 
 use super::{HostAccess, ReadScript, Reader};
 use crate::inbox::messages::{JobView, now};
-use crate::ssh::{Facts, GROUPS, Output, Script, ScriptKind, Section};
+use crate::ssh::{Facts, Output, Script, ScriptKind, Section};
 use crate::support::wording::headline;
 
-/// Shell functions that the scripts which start and signal jobs build on too.
-pub const LOOK_SCRIPT: &str = include_str!("look.sh");
 /// Starts the id of a job that runs as root.
 pub const ROOT_PREFIX: &str = "root-";
 pub const TAIL_BYTES: usize = 4096;
@@ -46,7 +45,7 @@ pub async fn check_id(reader: &Reader, id: &str) -> anyhow::Result<()> {
 /// The output is in the section `output`, whose label holds its whole size if an offset was given.
 pub async fn look(reader: &Reader, id: &str, part: OutputPart) -> anyhow::Result<(Job, Output)> {
     check_id(reader, id).await?;
-    let script = ReadScript::new(&[GROUPS, LOOK_SCRIPT, include_str!("status.sh")]).set("id", id);
+    let script = ReadScript::new(reading::JOB_STATUS).set("id", id);
     let script = with_places(script, &*reader.facts().await?);
     let script = match part {
         OutputPart::Tail => script.set("offset", "").set("bytes", TAIL_BYTES),
@@ -58,7 +57,7 @@ pub async fn look(reader: &Reader, id: &str, part: OutputPart) -> anyhow::Result
 
 /// Newest first.
 pub async fn list(reader: &Reader) -> anyhow::Result<Vec<Job>> {
-    let script = ReadScript::new(&[GROUPS, LOOK_SCRIPT, include_str!("list.sh")]);
+    let script = ReadScript::new(reading::JOB_LIST);
     let script = with_places(script, &*reader.facts().await?);
     let mut jobs: Vec<Job> =
         reader.query(&script).await?.sections.iter().filter_map(parse).collect();

@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use itertools::Itertools;
 use ssh_mcp_classify::{Action, AffectedPath, Stop};
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::text::printable;
 
 use super::lookup::words_printed_by;
@@ -107,9 +108,8 @@ impl Probe<'_> {
         reader: &Reader,
         runs_unasked: &RunsUnasked,
     ) -> anyhow::Result<Lines> {
-        let script = |kind: &str| {
-            ReadScript::new(&[include_str!("commands.sh")]).set("kind", kind).within(DEADLINE)
-        };
+        let script =
+            |kind: &str| ReadScript::new(reading::PREVIEW).set("kind", kind).within(DEADLINE);
         let containers = |engine: &str| script("containers").set("engine", known_engine(engine));
         let script = match self {
             Self::Deletes(paths) => script("delete").list(paths),

@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context as _, ensure};
 use regex_lite::Regex;
 use ssh_mcp_classify::{Class, Context, classify};
+use ssh_mcp_host::reading;
 
 use super::RunsUnasked;
 use crate::inspect::{ReadScript, Reader};
@@ -48,7 +49,7 @@ pub async fn words_printed_by(
     let not_run = || format!("`{}` is not run before you approve", headline(text, 80));
     let pipeline = as_local_lookup(text).with_context(not_run)?;
     ensure!(runs_unasked(text), not_run());
-    let script = ReadScript::new(&[include_str!("lookup.sh")])
+    let script = ReadScript::new(reading::LOOKUP)
         .set_optional("directory", cwd)
         .set("pipeline", pipeline)
         .keeping(64 << 10)

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::files::{Entry, EntryType};
 
 use super::Finding;
 use crate::inbox::messages::Block;
-use crate::inspect::files::{MOUNTS_SCRIPT, Occupant, look_at};
+use crate::inspect::files::{Occupant, look_at};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::{FileWrite, LocalListing};
 
@@ -58,8 +59,7 @@ fn mode_change(old: &str, wanted: &str) -> Option<String> {
 
 /// `None` if nothing mounts the directory or any part of it.
 pub async fn mounts(reader: &Reader, file: &FileWrite, uploaded: &LocalListing) -> Option<Finding> {
-    let script = ReadScript::new(&[MOUNTS_SCRIPT, r#"mark mounts; find_mounts "$path""#])
-        .set("path", file.real_path());
+    let script = ReadScript::new(reading::MOUNTS).set("path", file.real_path());
     let output = reader.query(&script).await.ok().filter(|output| output.exit == Some(0));
     let Some(section) = output.as_ref().and_then(|output| output.find("mounts")) else {
         let text = "not checked. A container that mounts this directory may see it empty";

@@ -7,30 +7,19 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use ssh_mcp_classify::Touch;
+use ssh_mcp_host::changing;
 use ssh_mcp_protocol::wire::Answer;
 
 pub use self::restore::{roll_back, run};
 use super::ChangeScript;
 use crate::audit::entry::SavedBy;
-use crate::inspect::changes::{
-    CHOOSE_SCRIPT, Hindrance, STORE_SCRIPT, command_records, with_limits,
-};
-use crate::inspect::files::{DIGEST_SCRIPT, PATHS_SCRIPT};
+use crate::inspect::changes::{Hindrance, command_records, with_limits};
 use crate::inspect::{Elevator, HostAccess};
 use crate::plan::{ClassifiedCommand, RunAs, Safeguards, Saving};
 use crate::ssh::{Output, Section};
 use crate::support::fields::{add_note, with_field};
 use crate::support::wording::size;
 
-pub const SAVE_SCRIPT: &str = include_str!("save.sh");
-const AROUND: &[&str] = &[
-    PATHS_SCRIPT,
-    DIGEST_SCRIPT,
-    STORE_SCRIPT,
-    CHOOSE_SCRIPT,
-    SAVE_SCRIPT,
-    include_str!("around.sh"),
-];
 /// Below this, the space that saved files take is not worth a word.
 const NOTABLE_BYTES: u64 = 1 << 20;
 
@@ -87,7 +76,8 @@ impl Saver {
         }
         let mut ways = command.verdict.paths_to_save().map(|touched| touched.how);
         let may_link = !ways.any(|how| matches!(how, Touch::Written | Touch::Appended));
-        let script = self.with_inputs(ChangeScript::new(AROUND), true).set("may_link", may_link);
+        let script =
+            self.with_inputs(ChangeScript::new(changing::SAVE), true).set("may_link", may_link);
         Some(command_records(command).into_iter().fold(script, ChangeScript::record))
     }
 
@@ -138,7 +128,7 @@ impl Saver {
     pub async fn forget_unchanged(&self) {
         let stores = self.so_far.lock().stores.clone();
         for (run_as, _) in stores {
-            let script = self.with_inputs(ChangeScript::new(AROUND), true);
+            let script = self.with_inputs(ChangeScript::new(changing::SAVE), true);
             let script = script.set("moment", "after").set("exit_status", 1);
             if let Ok(output) = self.run_apart(script, run_as).await {
                 self.note(run_as, &output.sections);

@@ -1,25 +1,15 @@
 //! Putting saved changes back, or dropping them.
 
 use anyhow::anyhow;
+use ssh_mcp_host::changing;
 use ssh_mcp_protocol::tools::undo::UndonePath;
 
-use super::{SAVE_SCRIPT, Saver, broken_promise};
-use crate::inspect::changes::{CHOOSE_SCRIPT, STORE_SCRIPT};
-use crate::inspect::files::{DIGEST_SCRIPT, PATHS_SCRIPT};
+use super::{Saver, broken_promise};
 use crate::plan::{RunAs, UndoStep};
 use crate::run::outcome::UndoOutcome;
 use crate::run::{ChangeScript, StepError};
 use crate::ssh::Section;
 
-const RESTORE: &[&str] = &[
-    PATHS_SCRIPT,
-    DIGEST_SCRIPT,
-    STORE_SCRIPT,
-    CHOOSE_SCRIPT,
-    SAVE_SCRIPT,
-    include_str!("restore.sh"),
-];
-const PURGE: &[&str] = &[STORE_SCRIPT, SAVE_SCRIPT, include_str!("purge.sh")];
 /// In place of how the paths were seen, this lets them be in any state.
 const ANY_STATE: &str = "any";
 
@@ -31,7 +21,7 @@ pub async fn run(saver: &Saver, step: UndoStep) -> Result<UndoOutcome, StepError
     for (index, change) in step.changes.iter().enumerate() {
         // The first part may well change how the second part's paths look.
         let seen = if index == 0 { &change.seen } else { ANY_STATE };
-        let script = saver.with_inputs(ChangeScript::new(RESTORE), saver.is_on());
+        let script = saver.with_inputs(ChangeScript::new(changing::RESTORE), saver.is_on());
         match restore(saver, script.set("id", &change.id).set("seen", seen), change.run_as).await {
             Ok(more) => paths.extend(more),
             Err(StepError::Failed(error)) if index > 0 => {
@@ -49,7 +39,7 @@ pub async fn roll_back(saver: &Saver) -> (UndoOutcome, Option<String>) {
     let mut paths = Vec::new();
     let mut error = None;
     for (run_as, _) in stores.into_iter().rev() {
-        let script = saver.with_inputs(ChangeScript::new(RESTORE), false);
+        let script = saver.with_inputs(ChangeScript::new(changing::RESTORE), false);
         let script = script.set("id", saver.access.call.change_id()).set("seen", ANY_STATE);
         match restore(saver, script, run_as).await {
             Ok(more) => {
@@ -111,7 +101,8 @@ async fn purge(saver: &Saver, step: &UndoStep) -> anyhow::Result<UndoOutcome> {
         let own = step.changes.iter().filter(|change| change.run_as == run_as);
         let ids: Vec<&String> = own.map(|change| &change.id).collect();
         if !ids.is_empty() {
-            let output = saver.run_apart(ChangeScript::new(PURGE).list(ids), run_as).await?;
+            let output =
+                saver.run_apart(ChangeScript::new(changing::PURGE).list(ids), run_as).await?;
             purged += output.sections.iter().filter(|section| section.kind() == "purged").count();
         }
     }

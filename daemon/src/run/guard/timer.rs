@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::bail;
 use itertools::Itertools;
 use ssh_mcp_classify::LoginArea;
+use ssh_mcp_host::changing;
 use tokio::time::{sleep, timeout};
 
 use crate::config::settings::guard_time;
@@ -14,12 +15,6 @@ use crate::plan::{LoginGuard, RunAs};
 use crate::run::ChangeScript;
 use crate::ssh::Output;
 
-const AREAS: &str = include_str!("areas.sh");
-const TIMER: &str = concat!(
-    "PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin\nhas() { command -v \"$1\" >/dev/null 2>&1; }\n",
-    include_str!("areas.sh"),
-    include_str!("timer.sh")
-);
 /// A connection that the change has cut gives no sign of that, so each is given only this long.
 const ANSWER_TIME: Duration = Duration::from_secs(15);
 
@@ -49,14 +44,14 @@ impl Timer {
     pub async fn arm(access: &HostAccess, guard: &LoginGuard) -> anyhow::Result<Self> {
         let facts = access.facts().await?;
         let deferred = guard.changes.iter().filter(|change| change.awaits_reload);
-        let script = ChangeScript::new(&[AREAS, include_str!("arm.sh")])
+        let script = ChangeScript::new(changing::GUARD_ARM)
             .list(guard.areas().map(name_in_scripts))
             .set("deferred", deferred.map(|change| name_in_scripts(change.area)).join(" "))
             .set("token", format!("{:016x}", getrandom::u64()?))
             .set("seconds", guard_time().as_secs())
             .set("login_uid", &facts.uid)
             .set("login_home", &facts.home)
-            .set("timer", TIMER);
+            .set("timer", changing::GUARD_TIMER.text);
         // A timer that nobody knows of would put back whatever is changed in its time.
         let output = access.uncancellable().run(&script.within(None), guard.run_as).await?;
         match output.find("armed") {
@@ -107,7 +102,7 @@ impl Timer {
         if !access.host.is_connected() {
             return None;
         }
-        let script = ChangeScript::new(&[include_str!("verdict.sh")])
+        let script = ChangeScript::new(changing::GUARD_TELL)
             .set("box", &self.directory)
             .set("verdict", word);
         timeout(ANSWER_TIME, access.run(&script, RunAs::Login)).await.ok()?.ok()

@@ -5,11 +5,12 @@
 use std::time::Duration;
 
 use anyhow::Context;
+use ssh_mcp_host::changing;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::start::{PREPARE, new_id};
-use crate::inspect::jobs::{LOOK_SCRIPT, with_places};
+use super::start::new_id;
+use crate::inspect::jobs::with_places;
 use crate::inspect::{Elevator, HostAccess};
 use crate::plan::{ClassifiedCommand, RunAs};
 use crate::run::ChangeScript;
@@ -19,9 +20,6 @@ use crate::ssh::{Event, Halt, Process};
 const COPY_EVERY: Duration = Duration::from_millis(500);
 /// Of what is printed between two copies, only both ends are kept beyond this.
 const COPY_BYTES: usize = 128 << 10;
-const APPEND: &str = r#"cd "$folder" || exit
-printf %s "$output" >>output.log
-[ -z "$ending" ] || { echo "$value" >ending.new && mv ending.new "$ending"; }"#;
 
 /// Gives the job's id. After an error the command runs on all the same, with nobody following it.
 pub async fn adopt(
@@ -60,7 +58,7 @@ async fn make_folder(
     ran_for: Duration,
 ) -> anyhow::Result<(String, String)> {
     let id = new_id()?;
-    let script = ChangeScript::new(&[LOOK_SCRIPT, PREPARE, include_str!("adopt.sh")])
+    let script = ChangeScript::new(changing::JOB_ADOPT)
         .set("id", &id)
         .set("text", &command.text)
         .set("pid", pid.context("its shell has ended")?)
@@ -93,7 +91,7 @@ async fn follow(access: &HostAccess, mut process: Process, folder: Option<&str>)
             && (output.total > 0 || end.is_some())
         {
             let (ending, value) = end.clone().unwrap_or_default();
-            let script = ChangeScript::new(&[APPEND])
+            let script = ChangeScript::new(changing::JOB_APPEND)
                 .set("folder", folder)
                 .set("output", output.clipped(COPY_BYTES).0.replace('\0', ""))
                 .set("ending", ending)

@@ -1,14 +1,15 @@
 //! Sending a signal to a job.
 
 use anyhow::ensure;
+use ssh_mcp_host::changing;
 use ssh_mcp_protocol::tools::jobs::JobState;
 
 use crate::inspect::HostAccess;
-use crate::inspect::jobs::{LOOK_SCRIPT, described_in, with_places};
+use crate::inspect::jobs::{described_in, with_places};
 use crate::plan::SignalJobStep;
 use crate::run::ChangeScript;
 use crate::run::outcome::SignalOutcome;
-use crate::ssh::{FAMILY, GROUPS, Halt, survivors_in};
+use crate::ssh::{Halt, survivors_in};
 
 pub async fn signal(access: &HostAccess, step: &SignalJobStep) -> anyhow::Result<SignalOutcome> {
     // Only the daemon that started it can reach all of it, since it may run as root.
@@ -18,9 +19,8 @@ pub async fn signal(access: &HostAccess, step: &SignalJobStep) -> anyhow::Result
         stop.cancel();
         has_ended.cancelled().await;
     }
-    let script = ChangeScript::new(&[GROUPS, FAMILY, LOOK_SCRIPT, include_str!("signal.sh")])
-        .set("id", &step.id)
-        .set("signal", step.signal);
+    let script =
+        ChangeScript::new(changing::JOB_SIGNAL).set("id", &step.id).set("signal", step.signal);
     let script = with_places(script, &*access.facts().await?);
     let output = match access.run(&script, step.run_as).await {
         Ok(output) => output,

@@ -3,23 +3,19 @@
 use std::slice;
 
 use anyhow::Context;
+use ssh_mcp_host::changing;
 use ssh_mcp_protocol::tools::jobs::{Job, JobState};
 
 use crate::gate::Confinement;
 use crate::inspect::HostAccess;
-use crate::inspect::jobs::{LOOK_SCRIPT, ROOT_PREFIX, show_in_window, with_places};
+use crate::inspect::jobs::{ROOT_PREFIX, show_in_window, with_places};
 use crate::plan::{RunAs, StartJobStep};
 use crate::run::ChangeScript;
 use crate::run::exec::remember_commands;
 use crate::run::outcome::StartedJob;
-use crate::ssh::{Elevator, Facts, GROUPS, Output};
+use crate::ssh::{Elevator, Facts, Output};
 use crate::support::quote::quote;
 use crate::support::wording::headline;
-
-pub(super) const PREPARE: &str = include_str!("prepare.sh");
-const EXPIRE: &str = include_str!("expire.sh");
-const LOGOUT: &str = include_str!("logout.sh");
-const START: &str = include_str!("start.sh");
 
 pub async fn start(
     access: &HostAccess,
@@ -30,11 +26,11 @@ pub async fn start(
     let facts = access.facts().await?;
     let (id, script) = match run_as {
         RunAs::Login => {
-            let script = ChangeScript::new(&[GROUPS, LOOK_SCRIPT, PREPARE, EXPIRE, LOGOUT, START]);
+            let script = ChangeScript::new(changing::JOB_START);
             (new_id()?, script.set("login_uid", ""))
         }
         RunAs::Root => {
-            let script = ChangeScript::new(&[GROUPS, LOOK_SCRIPT, EXPIRE, LOGOUT, START])
+            let script = ChangeScript::new(changing::JOB_START_AS_ROOT)
                 .set("jobs", prepare_for_root(access, &facts).await?)
                 .set("login_uid", &facts.uid);
             (format!("{ROOT_PREFIX}{}", new_id()?), script)
@@ -70,7 +66,7 @@ pub async fn start(
 
 /// Makes the jobs folder as the login, so that root does not come to own it. Gives its path.
 async fn prepare_for_root(access: &HostAccess, facts: &Facts) -> anyhow::Result<String> {
-    let script = with_places(ChangeScript::new(&[LOOK_SCRIPT, PREPARE]), facts);
+    let script = with_places(ChangeScript::new(changing::JOB_PLACE), facts);
     let output = access.run(&script, RunAs::Login).await?;
     let place =
         output.find("place").ok_or_else(|| output.failure().context("no job was started"))?;

@@ -6,55 +6,23 @@ use std::time::Duration;
 use anyhow::anyhow;
 use itertools::Itertools;
 use ssh_mcp_classify::Class;
+use ssh_mcp_host::changing;
 
 use super::inputs::Operation;
 use super::results::{self, FileResult, ScriptRun};
 use super::{archive, copy};
 use crate::inspect::HostAccess;
-use crate::inspect::changes::{CHOOSE_SCRIPT, STORE_SCRIPT};
-use crate::inspect::files::{
-    DIGEST_SCRIPT, MAX_SUMS_BYTES, MOUNTS_SCRIPT, Occupant, PATHS_SCRIPT, STATE_SCRIPT, Seen,
-    WRITERS_SCRIPT,
-};
+use crate::inspect::files::{MAX_SUMS_BYTES, Occupant, Seen};
 use crate::plan::{Content, FileWrite, Risk, RunAs};
-use crate::run::changes::{SAVE_SCRIPT, Saver};
+use crate::run::changes::Saver;
 use crate::run::{ChangeScript, StepError, stream};
 use crate::ssh::{Event, Output, Process, Transcript};
 use crate::support::digest::{self, Sum};
 use crate::support::threads::off_thread_if_large;
 
-const FILE_SOURCES: &[&str] = &sources("");
-const GUARDED_SOURCES: &[&str] = &sources(include_str!("guard.sh"));
-const TREE_SOURCES: &[&str] = &sources(concat!(
-    include_str!("../../inspect/files/exclude.sh"),
-    include_str!("inherit.sh"),
-    include_str!("merge.sh"),
-    include_str!("tree.sh")
-));
 /// A guard that hears nothing for this long undoes its write.
 const GUARD_TIME: Duration = Duration::from_secs(300);
 const WRITE_TIME: Duration = Duration::from_secs(300);
-
-/// The common write is sent no more script than it needs.
-const fn sources(extra: &'static str) -> [&'static str; 15] {
-    [
-        PATHS_SCRIPT,
-        DIGEST_SCRIPT,
-        STATE_SCRIPT,
-        WRITERS_SCRIPT,
-        MOUNTS_SCRIPT,
-        STORE_SCRIPT,
-        CHOOSE_SCRIPT,
-        SAVE_SCRIPT,
-        include_str!("undo.sh"),
-        include_str!("lock.sh"),
-        include_str!("versions.sh"),
-        include_str!("stage.sh"),
-        include_str!("replace.sh"),
-        extra,
-        include_str!("write.sh"),
-    ]
-}
 
 /// Gives a result for each operation. An error means that nothing was written.
 pub async fn write_files(
@@ -172,14 +140,14 @@ async fn run_script(
     let first = &group[0].file;
     let is_upload = first.content.is_transfer();
     let script = if first.content.tree().is_some() {
-        ChangeScript::new(TREE_SOURCES)
+        ChangeScript::new(changing::WRITE_TREE)
     } else if group[0].guard_directory.is_some() {
         // Each file has a guard, and many of them must not keep the host busy.
-        ChangeScript::new(GUARDED_SOURCES)
+        ChangeScript::new(changing::WRITE_WATCHED)
             .set("guard_ms", GUARD_TIME.as_millis())
             .set("pause_ms", (40 * group.len()).min(900))
     } else {
-        ChangeScript::new(FILE_SOURCES)
+        ChangeScript::new(changing::WRITE_FILES)
     };
     let script = saver.with_inputs(script, saver.is_on()).apart();
     let mut script = script.within(if is_upload { upload_timeout } else { Some(WRITE_TIME) });

@@ -3,13 +3,13 @@
 use std::slice;
 use std::time::Duration;
 
+use ssh_mcp_host::changing;
 use ssh_mcp_protocol::tools::files::Validation;
 
 use super::inputs::Operation;
 use super::results::{FileResult, Guard};
 use crate::gate::Confinement;
 use crate::inspect::HostAccess;
-use crate::inspect::files::WRITERS_SCRIPT;
 use crate::plan::{RunAs, Validate};
 use crate::run::ChangeScript;
 use crate::run::exec::{run_commands, to_run};
@@ -90,9 +90,8 @@ async fn conclude(
         Verdict::Keep => "keep",
         Verdict::Undo { .. } => "undo",
     };
-    let mut script = ChangeScript::new(&[WRITERS_SCRIPT, include_str!("verdict.sh")])
-        .set("verdict", word)
-        .within(VALIDATION_TIME);
+    let mut script =
+        ChangeScript::new(changing::WRITE_SETTLE).set("verdict", word).within(VALIDATION_TIME);
     for (guard, _) in &guarded {
         script = script.record(vec![
             ("pending", guard.directory.clone()),

@@ -8,8 +8,6 @@ use tokio::sync::OnceCell;
 use crate::plan::RunAs;
 use crate::ssh::sudo::rights::KnownRights;
 
-pub const SCRIPT: &str = include_str!("facts.sh");
-
 #[derive(Clone, Debug)]
 pub struct Facts {
     pub home: String,

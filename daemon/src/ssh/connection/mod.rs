@@ -75,7 +75,8 @@ impl Connection {
     /// Starts the first shell, which reports the facts and then joins the pool.
     async fn learn_facts(&self) -> Result<Option<Facts>, HostError> {
         let Some(channel) = self.open_first_shell().await? else { return Ok(None) };
-        let set_up = Shell::set_up(channel, &self.login.extra_path, facts::SCRIPT).await;
+        let set_up =
+            Shell::set_up(channel, &self.login.extra_path, ssh_mcp_host::shell::FACTS.text).await;
         let Some((shell, output)) = set_up else { return Err(silent_error(&self.login, "")) };
         self.pool.add(shell);
         Ok(Some(Facts::parse(&output, facts::our_identity().await)))

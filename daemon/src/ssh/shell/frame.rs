@@ -3,8 +3,6 @@
 //! A frame is one piece of work followed by a closing mark on each output stream. The marks tell
 //! the reader that it has all of the work's output, although the shell stays open.
 
-use std::sync::LazyLock;
-
 use super::framing::Marker;
 use crate::plan::RunAs;
 use crate::ssh::connection::facts::Facts;
@@ -54,20 +52,7 @@ pub fn closed_and_checked(work: &str, marker: &Marker) -> String {
 
 /// What a shell must be told once before it can run [`closed_and_checked`].
 pub fn checking_functions() -> &'static str {
-    static FUNCTIONS: LazyLock<String> = LazyLock::new(|| compact(&[include_str!("alone.sh")]));
-    &FUNCTIONS
-}
-
-/// Shell text without its comments and indentation, which would only cost time.
-pub fn compact(sources: &[&str]) -> String {
-    let mut text = String::new();
-    for line in sources.iter().flat_map(|source| source.lines()).map(str::trim_start) {
-        if !line.is_empty() && !line.starts_with('#') {
-            text += line;
-            text.push('\n');
-        }
-    }
-    text
+    ssh_mcp_host::shell::ALONE.text
 }
 
 /// Runs `work` as root where sudo wants no password, with no handshake before it. The text goes

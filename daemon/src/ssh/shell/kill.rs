@@ -18,11 +18,6 @@ use crate::ssh::connection::pool::Lease;
 use crate::ssh::connection::{CallConnection, Connection};
 use crate::ssh::sudo;
 
-/// Shell text that defines `find_groups`.
-pub const GROUPS: &str = include_str!("groups.sh");
-/// Shell text that defines `family` and `name_survivors`.
-pub const FAMILY: &str = include_str!("family.sh");
-const SCRIPT: &str = include_str!("kill.sh");
 const KILL_TIME: Duration = Duration::from_secs(5);
 /// Signal 0 does nothing, so those rounds give the processes time to clean up.
 const GENTLY: &str = "TERM 0 0 0 0 0 0 0 0 0 0 KILL KILL KILL KILL KILL";
@@ -59,7 +54,8 @@ fn kill_with(
     signals: &str,
 ) -> BoxFuture<'static, Aftermath> {
     let session = target.shell.session;
-    let script = format!("target_session={session} signals='{signals}'\n{GROUPS}{FAMILY}{SCRIPT}");
+    let script =
+        format!("target_session={session} signals='{signals}'\n{}", ssh_mcp_host::shell::KILL.text);
     let connection = CallConnection {
         call: connection.call.uncancellable(),
         mode: ChannelMode::Pipes,

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use itertools::Itertools;
+use ssh_mcp_host::Program;
 
 use super::around::Around;
 use super::frame::{self, DASH, DASH_IN_NEW_SESSION};
@@ -18,7 +19,6 @@ use crate::ssh::error::HostError;
 use crate::ssh::sudo;
 use crate::support::quote::{quote, quote_all};
 
-const LIBRARY: &str = include_str!("library.sh");
 const DEFAULT_TIME: Duration = Duration::from_secs(30);
 const MAX_OUTPUT_BYTES: usize = 12 << 20;
 
@@ -33,7 +33,7 @@ pub type Variable = (&'static str, String);
 
 #[derive(Clone)]
 pub struct Script<Kind> {
-    sources: &'static [&'static str],
+    program: Program,
     variables: Vec<Variable>,
     list: Vec<String>,
     records: Vec<Vec<Variable>>,
@@ -45,10 +45,9 @@ pub struct Script<Kind> {
 }
 
 impl<Kind: ScriptKind> Script<Kind> {
-    /// `sources` are joined in order.
-    pub fn new(sources: &'static [&'static str]) -> Self {
+    pub fn new(program: Program) -> Self {
         Self {
-            sources,
+            program,
             variables: Vec::new(),
             list: Vec::new(),
             records: Vec::new(),
@@ -105,7 +104,7 @@ impl<Kind: ScriptKind> Script<Kind> {
     }
 
     pub fn into_around(self, is_required: bool) -> Around {
-        Around { script: self.inputs() + &self.body(), is_required }
+        Around { script: self.inputs() + self.program.text, is_required }
     }
 
     fn holds_nul(&self) -> bool {
@@ -115,6 +114,12 @@ impl<Kind: ScriptKind> Script<Kind> {
 
     /// The shell text that hands over all inputs.
     fn inputs(&self) -> String {
+        for input in self.program.inputs {
+            debug_assert!(
+                self.variables.iter().any(|(name, _)| name == input),
+                "{input} is not set"
+            );
+        }
         let assign = |variables: &[Variable]| {
             variables.iter().map(|(name, value)| format!("{name}={}", quote(value))).join(" ")
         };
@@ -126,10 +131,6 @@ impl<Kind: ScriptKind> Script<Kind> {
         text
     }
 
-    fn body(&self) -> String {
-        frame::compact(&[&[LIBRARY], self.sources].concat())
-    }
-
     /// Also tells whether the script runs in a process session of its own.
     fn frame(
         &self,
@@ -139,9 +140,9 @@ impl<Kind: ScriptKind> Script<Kind> {
         run_as: RunAs,
     ) -> (String, bool) {
         let inputs = format!("marker={marker}\n{}", self.inputs());
-        let body = self.body();
+        let body = self.program.text;
         let can_load = facts.reads_in_bulk(run_as) && mode == ChannelMode::Pipes;
-        let loading = frame::loaded(&body).filter(|_| can_load);
+        let loading = frame::loaded(body).filter(|_| can_load);
         // A script that takes input can be cancelled at any time, and a cancel goes by the session.
         let wants_session = facts.has_setsid && !self.takes_input;
         let mut dash = None;
@@ -153,7 +154,7 @@ impl<Kind: ScriptKind> Script<Kind> {
         let work = match dash {
             Some(dash) => format!("ssh_mcp_script=$ssh_mcp_script {dash}"),
             None if loading.is_some() => inputs + frame::RUN_LOADED,
-            None => inputs + &body,
+            None => inputs + body,
         };
         let work = if self.takes_input { format!("( {work} )") } else { frame::isolated(&work) };
         let is_checked = facts.counts_pids && (run_as.is_root() || !Kind::IS_READ);

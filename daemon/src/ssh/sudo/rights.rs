@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use ssh_mcp_host::reading;
 
 use super::sudoers::Sudoers;
 use super::{Inquiry, has_password, messages};
@@ -268,7 +269,7 @@ impl CallConnection {
     }
 
     async fn find_rights(&self, lease: Lease, need: Need) -> Result<Rights, HostError> {
-        let script = Script::<Inquiry>::new(&[include_str!("rights.sh")])
+        let script = Script::<Inquiry>::new(reading::SUDO_RIGHTS)
             .set_optional("may_log", (need == Need::Running).then_some("yes"))
             .set_optional("has_password", has_password(self).then_some("yes"))
             .taking_input();

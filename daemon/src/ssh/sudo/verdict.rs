@@ -89,7 +89,7 @@ async fn was_locked(handshake: &Handshake<'_>) -> bool {
     let connection = CallConnection { mode: ChannelMode::Pipes, ..handshake.connection.clone() };
     // This does not queue, because the calls in the queue may be waiting for this verdict.
     let Some(lease) = connection.shared.pool.take_reserve().await else { return false };
-    let script = Script::<Inquiry>::new(&["mark tally", SUM_TALLY]);
+    let script = Script::<Inquiry>::new(ssh_mcp_host::reading::FAILLOCK);
     let Ok(output) = inquire(&connection, lease, &script).await else { return false };
     !before.is_empty() && output.find("tally").is_some_and(|after| after.text().trim() == before)
 }

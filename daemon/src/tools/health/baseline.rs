@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use itertools::Itertools;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{
     Baseline, BaselineResult, Docker, Findings, Net, Section, Services,
 };
@@ -47,15 +48,10 @@ impl Tool for Baseline {
 
     async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
         let (sections, names) = chosen_sections(self);
-        let script = ReadScript::new(&[
-            probe::SCRIPT,
-            probe::COMMON,
-            probe::UNITS,
-            include_str!("baseline.sh"),
-        ])
-        .set("quick", QUICK_SECONDS)
-        .set("slow", SLOW_SECONDS)
-        .list(names);
+        let script = ReadScript::new(reading::BASELINE)
+            .set("quick", QUICK_SECONDS)
+            .set("slow", SLOW_SECONDS)
+            .list(names);
         let readings =
             run_probes(&outcome.into_reader()?, script, SLOW_SECONDS, "include_sudo_sections")
                 .await?;

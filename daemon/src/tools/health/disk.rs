@@ -2,10 +2,11 @@
 
 use anyhow::{anyhow, ensure};
 use async_trait::async_trait;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{DiskBreakdown, DiskResult, Findings, Largest, Usage};
 use ssh_mcp_protocol::wire::Answer;
 
-use super::probe::{self, Cause, Gap, Readings};
+use super::probe::{Cause, Gap, Readings};
 use super::read::{containers, filesystems, usage};
 use super::text::{Text, head, human};
 use super::{plan_probes, run_probes};
@@ -39,7 +40,7 @@ impl Tool for DiskBreakdown {
         let host = outcome.into_reader()?;
         let paths = absolute_paths(self, &host).await?;
         let top = self.top_n.unwrap_or(DEFAULT_ENTRIES);
-        let script = ReadScript::new(&[probe::SCRIPT, probe::COMMON, include_str!("disk.sh")])
+        let script = ReadScript::new(reading::DISK)
             .set("quick", QUICK_SECONDS)
             .set("slow", SLOW_SECONDS)
             .set("keep", top)

@@ -13,10 +13,6 @@ use regex_lite::Regex;
 use crate::inspect::Output;
 use crate::support::wording::headline;
 
-pub const SCRIPT: &str = include_str!("probe.sh");
-pub const COMMON: &str = include_str!("common.sh");
-pub const UNITS: &str = include_str!("units.sh");
-
 /// `probe.sh` cuts each line to this length.
 const MAX_LINE_BYTES: usize = 950;
 

@@ -3,10 +3,11 @@
 use anyhow::ensure;
 use async_trait::async_trait;
 use itertools::Itertools;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{ServiceResult, ServiceStatus, UnitOutcome};
 use ssh_mcp_protocol::wire::Answer;
 
-use super::probe::{self, Cause, Gap, Measured, Readings};
+use super::probe::{Cause, Gap, Measured, Readings};
 use super::read::restarts::{self, Restarts};
 use super::read::user_units::{self, Owner, Search};
 use super::read::{journal, value};
@@ -79,13 +80,12 @@ async fn ask_manager(
     host: &Reader,
     manager: &str,
 ) -> anyhow::Result<Readings> {
-    let script =
-        ReadScript::new(&[probe::SCRIPT, probe::COMMON, probe::UNITS, include_str!("service.sh")])
-            .set("deadline", PROBE_SECONDS)
-            .set("manager", manager)
-            .set("unit", &call.unit)
-            .set("lines", call.log_lines.unwrap_or(DEFAULT_LOG_LINES))
-            .set_optional("since", call.since.as_ref());
+    let script = ReadScript::new(reading::SERVICE)
+        .set("deadline", PROBE_SECONDS)
+        .set("manager", manager)
+        .set("unit", &call.unit)
+        .set("lines", call.log_lines.unwrap_or(DEFAULT_LOG_LINES))
+        .set_optional("since", call.since.as_ref());
     run_probes(host, script, PROBE_SECONDS, "sudo").await
 }
 

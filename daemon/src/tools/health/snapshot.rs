@@ -1,10 +1,11 @@
 //! `ssh_snapshot`.
 
 use async_trait::async_trait;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{Findings, Named, Snapshot, SnapshotResult};
 use ssh_mcp_protocol::wire::Answer;
 
-use super::probe::{self, Readings};
+use super::probe::Readings;
 use super::read::{containers, filesystems, journal, services, sockets, system};
 use super::text::{self, Text};
 use super::{plan_probes, run_probes};
@@ -24,15 +25,10 @@ impl Tool for Snapshot {
     }
 
     async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
-        let script = ReadScript::new(&[
-            probe::SCRIPT,
-            probe::COMMON,
-            probe::UNITS,
-            include_str!("snapshot.sh"),
-        ])
-        .set("deadline", PROBE_SECONDS)
-        .set("journal_errors", journal::JOURNAL_ERRORS)
-        .set("syslog_lines", journal::SYSLOG_LINES);
+        let script = ReadScript::new(reading::SNAPSHOT)
+            .set("deadline", PROBE_SECONDS)
+            .set("journal_errors", journal::JOURNAL_ERRORS)
+            .set("syslog_lines", journal::SYSLOG_LINES);
         // The CPU is sampled after the rest, which doubles the time.
         let readings =
             run_probes(&outcome.into_reader()?, script, 2 * PROBE_SECONDS, "sudo").await?;

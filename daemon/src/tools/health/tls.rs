@@ -6,11 +6,12 @@ use anyhow::ensure;
 use async_trait::async_trait;
 use itertools::Itertools;
 use jiff::Timestamp;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::health::{RedFlags, TlsCheck, TlsResult};
 use ssh_mcp_protocol::wire::Answer;
 
-use super::probe::{self, Readings};
+use super::probe::Readings;
 use super::read::certbot;
 use super::read::certificate::{self, Certificate};
 use super::text::Text;
@@ -51,7 +52,7 @@ impl Tool for TlsCheck {
         let Handshake { domain, port, server, wants_hook } = Handshake::of(self)?;
         // TLS has no way to ask for an IP address by name.
         let is_name = domain.parse::<IpAddr>().is_err();
-        let script = ReadScript::new(&[probe::SCRIPT, include_str!("tls.sh")])
+        let script = ReadScript::new(reading::TLS)
             .set("deadline", PROBE_SECONDS)
             .set("server", server)
             .set_optional("server_name", is_name.then_some(&domain))

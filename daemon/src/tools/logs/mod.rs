@@ -12,15 +12,13 @@ mod tail;
 use std::path::Path;
 
 use anyhow::{bail, ensure};
+use ssh_mcp_host::Program;
 use ssh_mcp_protocol::arguments::OneOrMore;
 
 use crate::inspect::files::{self, Visit, visiting};
 use crate::inspect::{Output, ReadScript, Reader};
 use crate::plan::Opened;
 
-const SOURCES: &str = include_str!("sources.sh");
-const FILES: &str = include_str!("files.sh");
-const LINES: &str = include_str!("lines.sh");
 /// For the lines of all logs in one answer.
 const MAX_BYTES: usize = 4 << 20;
 
@@ -89,8 +87,8 @@ impl Logs {
     }
 
     /// A script that builds on `sources.sh`. It reads each log whole, unless further inputs narrow that.
-    fn script(&self, sources: &'static [&'static str], host: &Reader) -> ReadScript {
-        visiting(sources, host)
+    fn script(&self, program: Program, host: &Reader) -> ReadScript {
+        visiting(program, host)
             .set("kind", self.kind)
             .set("last", "")
             .set("cutoff", "")

@@ -5,28 +5,18 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use async_trait::async_trait;
 use jiff::fmt::strtime;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::logs::{End, LogSearch};
 use ssh_mcp_protocol::wire::Answer;
 
 use super::matches::{self, Keep};
 use super::since::{Since, Window};
-use super::{FILES, LINES, LogKind, Logs, SOURCES, lines, pattern, report};
-use crate::inspect::files::{EXCLUDE_SCRIPT, PATHS_SCRIPT};
+use super::{LogKind, Logs, lines, pattern, report};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::{BULK_NOTE, Exclude, RunAs, Step};
 use crate::run::outcome::Outcome;
 use crate::support::threads::off_thread_if_large;
 use crate::tools::Tool;
-
-const SCRIPTS: &[&str] = &[
-    PATHS_SCRIPT,
-    EXCLUDE_SCRIPT,
-    SOURCES,
-    FILES,
-    LINES,
-    include_str!("stamps.sh"),
-    include_str!("search.sh"),
-];
 
 #[async_trait]
 impl Tool for LogSearch {
@@ -99,7 +89,7 @@ fn keep(call: &LogSearch) -> Keep {
 }
 
 async fn clock(host: &Reader) -> anyhow::Result<jiff::ZonedDateTime> {
-    let output = host.as_login().query(&ReadScript::new(&[include_str!("clock.sh")])).await?;
+    let output = host.as_login().query(&ReadScript::new(reading::CLOCK)).await?;
     let said = &output.find("clock").ok_or_else(|| output.failure())?.label;
     strtime::parse("clock %s %z", said)
         .and_then(|time| time.to_zoned_datetime())
@@ -125,7 +115,7 @@ fn script(call: &LogSearch, host: &Reader, logs: &Logs, window: Option<&Window>)
     let for_each_log =
         Duration::from_millis(call.timeout.filter(|&ms| ms > 0).unwrap_or(30_000).min(86_400_000));
     let script = logs
-        .script(SCRIPTS, host)
+        .script(reading::LOG_SEARCH, host)
         .set("recursive", call.recursive)
         .set("counts", call.count)
         .set("needs_utf8", !query.is_ascii())

@@ -4,12 +4,13 @@ use std::fmt::Write;
 
 use anyhow::bail;
 use async_trait::async_trait;
+use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::logs::{End, LogTail};
 use ssh_mcp_protocol::wire::Answer;
 
 use super::skipped::Skipped;
-use super::{FILES, LINES, LogKind, Logs, MAX_BYTES, SOURCES, VisitedLog, lines, source};
-use crate::inspect::files::{PATHS_SCRIPT, Visit, as_text, visits};
+use super::{LogKind, Logs, MAX_BYTES, VisitedLog, lines, source};
+use crate::inspect::files::{Visit, as_text, visits};
 use crate::inspect::{Output, Reader};
 use crate::masking::Mask;
 use crate::plan::{RunAs, Step};
@@ -27,7 +28,6 @@ const NUL_RUN: u8 = 0xff;
 const BUSYBOX_LOOK_BACK: usize = 15 << 16;
 /// Docker cuts a longer line into records of 16 KiB.
 const DOCKER_RECORD_BYTES: usize = 16_000;
-const SCRIPTS: &[&str] = &[PATHS_SCRIPT, SOURCES, FILES, LINES, include_str!("tail.sh")];
 
 struct Tail {
     lines: Vec<String>,
@@ -48,7 +48,7 @@ impl Tool for LogTail {
         let wanted = self.lines.unwrap_or(DEFAULT_LINES).min(MAX_LINES) as usize;
         let script = || {
             let edge = lines::edge_bytes(MAX_LINE_CHARACTERS);
-            logs.script(SCRIPTS, &host)
+            logs.script(reading::LOG_TAIL, &host)
                 .set("edge", edge)
                 .set("last", wanted)
                 .set("reads_all", false)

@@ -1,0 +1,136 @@
+# shellcheck shell=sh disable=SC2154,SC2034 # The daemon and the scripts before it share the variables.
+# shellcheck disable=SC2015 # `a && b || c` is meant.
+# Puts back the change $id. If $change_id is set, what is there now is first saved under that.
+#   seen   how the plan found the paths; unless this is "any", they must still be so
+. lib/prelude.sh
+. lib/paths.sh
+. lib/digest.sh
+. lib/store.sh
+. lib/choose.sh
+. lib/changing/save.sh
+
+exec 2>&1
+trap '' TERM HUP PIPE
+
+refuse() {
+  mark refused "$1"
+  printf %s "${2-}"
+  exit 1
+}
+
+# Calls $1 for each path of the change, the last saved first. It sets $kept, $copy and $way.
+for_each_entry() {
+  while IFS= read -r line; do
+    decode "/${line#*/}"
+    copy=$restoring/${line%% *} way=${line#* } && way=${way%%=*}
+    "$1"
+  done <<END
+$list
+END
+}
+
+# A link that has taken the place of a directory above the path would lead somewhere else.
+check_entry() {
+  [ "$way" = absent ] || is_there "$copy" || refuse damaged
+  is_in_place "$kept" || is_covered "/${line#*/}" "$list" || refuse moved "$kept"
+  ! is_directory "$kept" || case $(sed 's/\\040/ /g' /proc/mounts 2>/dev/null) in *" $kept/"* | *" $kept "*) refuse mount "$kept" ;; esac
+}
+
+# Any other file that is there now may have further names, whose content must stay.
+is_written_in_place() {
+  is_file "$copy" && is_file "$kept" && read -r saved_inode _ 2>/dev/null <"$copy.inode" || return
+  # shellcheck disable=SC2012 # stat's options differ between systems.
+  ls -di "$kept" | { read -r found_inode _ && [ "$found_inode" = "$saved_inode" ]; }
+}
+
+choose_entry() {
+  if ! is_in_place "$kept"; then
+    return
+  elif ! is_there "$kept"; then
+    choose_hit created "$kept"
+  elif is_written_in_place; then
+    may_link=false
+    choose written "$kept"
+  elif is_directory "$kept"; then
+    choose replaced "$kept"
+  else
+    # It may be another name of the very file that comes back, so a hard link would not keep it.
+    choose copied "$kept"
+  fi
+}
+
+# This keeps the file's other names, its mounts and its attributes.
+write_back() {
+  examine "$copy" "$1"
+  cat "$copy" 2>/dev/null >"$1" || return
+  [ "$is_root" = false ] || [ "$ids" = "$second_ids" ] || chown "$ids" "$1"
+  chmod "$mode" "$1" 2>/dev/null
+  touch -r "$copy" "$1" 2>/dev/null
+  true
+}
+
+# A directory that is made in a setgid one would take over that bit.
+stage() {
+  [ -g . ] && is_directory "$copy" || { duplicate "$copy" "$staged" true; return; }
+  mkdir -m 700 "$aside" && chmod g-s "$aside" && duplicate "$copy" "$aside/tree" true && mv "$aside/tree" "$staged"
+  is_staged=$?
+  discard "$aside"
+  return "$is_staged"
+}
+
+# The copy is whole beside the path before anything is moved.
+swap_in() {
+  staged=./.undo-$id.new aside=./.undo-$id.old
+  discard "$staged"
+  stage || { discard "$staged" && return 1; }
+  # shellcheck disable=SC3013 # Every shell has -ef.
+  if is_file "$1" && is_file "$staged" && [ "$staged" -ef "$1" ]; then
+    rm -f "$staged" && return
+  elif [ ! -d "$1" ] && ! is_directory "$staged"; then
+    mv -f "$staged" "$1" && return
+  elif ! is_there "$1" || mv "$1" "$aside"; then
+    mv "$staged" "$1" && { discard "$aside" || true; } && return
+    ! is_there "$aside" || mv "$aside" "$1"
+  fi
+  discard "$staged"
+  return 1
+}
+
+put_back() {
+  [ "$way" != absent ] || is_there "$kept" || return 0
+  # From inside the directory, no link can be slipped in above it.
+  mkdir -p "${kept%/*}/" && cd -P "${kept%/*}/" && [ "${PWD%/}" = "${kept%/*}" ] || return
+  if [ "$way" = absent ]; then
+    discard "./${kept##*/}"
+  else
+    { is_written_in_place && write_back "./${kept##*/}"; } || swap_in "./${kept##*/}"
+  fi
+}
+
+restore_entry() {
+  mark entry && printf %s "$kept"
+  mark words
+  if put_back; then mark restored; else is_whole=false; fi
+}
+
+find_change "$id" && [ -f "$change/paths" ] && [ ! -e "$change/undone" ] || refuse gone
+[ "$seen" = any ] || [ "$(describe_change)" = "$seen" ] || refuse stale
+# Another call's save must not take it for expired meanwhile.
+touch "$change/undoing" 2>/dev/null
+restoring=$change list='' is_whole=true may_link=true
+while IFS= read -r line; do list=$line${list:+$newline}$list; done <"$change/paths"
+for_each_entry check_entry
+mask=$(umask)
+if [ -n "$change_id" ]; then
+  open_change
+  for_each_entry choose_entry
+  save_chosen || [ "$is_promised" = false ] || exit
+fi
+umask "$mask"
+for_each_entry restore_entry
+cd / || exit
+if [ "$is_whole" = true ]; then
+  true >"$restoring/undone" && discard "$restoring"/[0-9]* && mv "$restoring" "${restoring%.*}.0" 2>/dev/null
+fi
+[ -z "$change_id" ] || seal_change
+mark end

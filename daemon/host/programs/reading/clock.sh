@@ -1,0 +1,4 @@
+# shellcheck shell=sh
+. lib/prelude.sh
+
+mark clock "$(date '+%s %z')"

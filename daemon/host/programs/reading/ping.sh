@@ -1,0 +1,5 @@
+# shellcheck shell=sh
+# Shows that a script can run at all.
+. lib/prelude.sh
+
+mark ran

@@ -1,0 +1,22 @@
+//! The shell programs that run on a host.
+//!
+//! Each file of `programs/FOLDER/` is the constant of its name in the module `FOLDER`:
+//!
+//! - `reading` programs change nothing, and leave nothing running.
+//! - `changing` programs are named only by the daemon's `run/`.
+//! - `shell` programs set up and clear the warm shell itself, and print no marks.
+//!
+//! A program names its libraries in `. lib/NAME.sh` lines, and may use `lib/changing/` only if it
+//! changes things itself. It declares each variable that the daemon sets in a comment,
+//! `# input NAME: meaning`, or `# record NAME: meaning` for one that `for_each_record` sets.
+//!
+//! `SOURCES` has every program with its libraries and comments, for the tests.
+
+#[derive(Clone, Copy)]
+pub struct Program {
+    /// As it is sent.
+    pub text: &'static str,
+    pub inputs: &'static [&'static str],
+}
+
+include!(concat!(env!("OUT_DIR"), "/programs.rs"));

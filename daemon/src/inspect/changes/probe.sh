@@ -1,5 +1,0 @@
-# shellcheck shell=sh disable=SC2154 # choose.sh sets the variable.
-# Says whether the paths of the records could be saved now.
-for_each_record choose_record
-measure
-mark hindrance "${hindrance:-none}"

@@ -1,7 +1,0 @@
-# shellcheck shell=sh disable=SC2154 # digest.sh sets the variable.
-# Prints the SHA-256 of each file in the list, in one section each. It is empty if there is none.
-choose_hasher 0
-for path; do
-  mark sum
-  [ -z "$hasher" ] || [ ! -f "$path" ] || $hasher 2>/dev/null <"$path"
-done

@@ -1,2 +1,0 @@
-# shellcheck shell=sh
-mark clock "$(date '+%s %z')"
