@@ -11,6 +11,7 @@ mod inspect;
 mod layout_tests;
 mod masking;
 mod plan;
+mod report;
 mod run;
 mod server;
 mod ssh;

@@ -6,7 +6,6 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use ssh_mcp_classify::Class;
-use ssh_mcp_protocol::wire::Answer;
 
 use super::entry::{Entry, SavedBy};
 use super::here_documents::runs_input;
@@ -16,6 +15,7 @@ use crate::call::Call;
 use crate::config::profiles::Profile;
 use crate::inbox::Inbox;
 use crate::inbox::messages::{self, Activity, now};
+use crate::report::{Report, State};
 use crate::support::secret::Secret;
 use crate::support::threads::{off_thread, off_thread_if_large};
 use crate::support::wording::{count, headline};
@@ -111,13 +111,13 @@ impl Draft {
         }
     }
 
-    fn ending(&self, answer: &Answer) -> Ending {
+    fn ending(&self, report: &Report) -> Ending {
         use Decision::{Allowed, Approved, Joined};
         let was_let_through = matches!(self.decision, Decision::None | Allowed | Approved | Joined);
         match self.interruption {
             _ if !was_let_through => Ending::NotRun,
             Some(interruption) => interruption,
-            None if answer.is_error => Ending::Failed,
+            None if report.state == State::Error => Ending::Failed,
             None => Ending::Done,
         }
     }
@@ -308,8 +308,8 @@ impl CallRecord {
         draft.interruption = None;
     }
 
-    pub fn has_failed_command(&self) -> bool {
-        self.draft.lock().entry.exit_codes.iter().any(|code| *code != Some(0))
+    pub fn is_change(&self) -> bool {
+        self.draft.lock().entry.class > Some(Class::Read)
     }
 
     pub fn set_interruption(&self, ending: Ending) {
@@ -335,9 +335,11 @@ impl CallRecord {
     }
 
     /// Returns once the line is in the log, so that whoever has the answer can find it there.
-    pub async fn finish(&self, answer: &Answer) {
-        let ending = self.draft.lock().ending(answer);
-        let excerpt = &answer.text[..answer.text.floor_char_boundary(EXCERPT_BYTES)];
+    pub async fn finish(&self, report: &Report) {
+        let ending = self.draft.lock().ending(report);
+        // Only a row of the window shows it.
+        let text = self.row.map(|_| report.text()).unwrap_or_default();
+        let excerpt = &text[..text.floor_char_boundary(EXCERPT_BYTES)];
         if let Some(append) = self.close(ending, excerpt) {
             off_thread(append).await;
         }

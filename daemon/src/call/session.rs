@@ -62,15 +62,17 @@ impl Session {
         }
     }
 
-    pub fn is_for_model(&self) -> bool {
+    /// Its secrets are shown as markers, and the markers in its calls stand for secrets.
+    pub fn masks_secrets(&self) -> bool {
         self.info.audience == Audience::Model
     }
 
     /// Counts an answer of this size as unread for as long as `sending` takes.
-    pub async fn count_as_unread(&self, bytes: usize, sending: impl Future<Output = ()>) {
+    pub async fn count_as_unread<T>(&self, bytes: usize, sending: impl Future<Output = T>) -> T {
         self.unread_bytes.send_modify(|unread| *unread += bytes);
-        sending.await;
+        let sent = sending.await;
         self.unread_bytes.send_modify(|unread| *unread -= bytes);
+        sent
     }
 
     pub fn has_too_much_unread(&self) -> bool {

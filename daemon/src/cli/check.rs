@@ -1,6 +1,6 @@
 //! `sshmcpd check`.
 
-use anyhow::{Context as _, ensure};
+use anyhow::Context as _;
 use ssh_mcp_classify::{Context, classify};
 use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::text::{printable, printable_json, read_text};
@@ -31,15 +31,16 @@ impl Check {
             text = read_text(std::io::stdin()).context("cannot read the command")?;
         }
         if !self.lines {
-            super::print(&self.judge(paths, &text).await?);
+            let finding = self.judge(paths, &text).await?;
+            super::print(&if self.json { as_json(&finding)? } else { finding.as_list() });
             return Ok(());
         }
         for command in text.lines() {
             let finding = self.judge(paths, command).await?;
-            let mut line = finding.replacen("\n  - ", ": ", 1).replace("\n  - ", "; ");
-            if !self.json {
-                line += &format!("\t{}", printable(command));
-            }
+            let line = match self.json {
+                true => as_json(&finding)?,
+                false => format!("{}\t{}", finding.as_line(), printable(command)),
+            };
             if !super::try_print(&line) {
                 break;
             }
@@ -47,30 +48,26 @@ impl Check {
         Ok(())
     }
 
-    async fn judge(&self, paths: &Paths, command: &str) -> anyhow::Result<String> {
-        let answer = match &self.profile {
-            Some(profile) => {
-                let session = super::ask::session("sshmcpd check");
-                let request =
-                    Request::Check { profile: profile.clone(), command: command.to_owned() };
-                super::ask::in_session(paths, session, request).await?
-            }
-            None => {
-                let verdict = classify(command, &Context::default());
-                Finding {
-                    class: verdict.class(),
-                    risky: verdict.risky(),
-                    privileged: verdict.privileged(),
-                    reasons: verdict.reasons(),
-                    decision: None,
-                }
-                .answer()
-            }
+    async fn judge(&self, paths: &Paths, command: &str) -> anyhow::Result<Finding> {
+        let Some(profile) = self.profile.clone() else {
+            let verdict = classify(command, &Context::default());
+            return Ok(Finding {
+                class: verdict.class(),
+                risky: verdict.risky(),
+                privileged: verdict.privileged(),
+                reasons: verdict.reasons(),
+                decision: None,
+            });
         };
-        ensure!(!answer.is_error, "{}", answer.text.trim_start_matches("Error: "));
-        Ok(match answer.fields {
-            Some(fields) if self.json => printable_json(&fields).to_string(),
-            _ => answer.text,
-        })
+        let session = super::ask::session("sshmcpd check");
+        let request = Request::Check { profile, command: command.to_owned() };
+        let answer = super::ask::in_session(paths, session, request).await?;
+        let fields =
+            answer.fields.with_context(|| answer.text.trim_start_matches("Error: ").to_owned())?;
+        Ok(serde_json::from_str(&fields)?)
     }
+}
+
+fn as_json(finding: &Finding) -> anyhow::Result<String> {
+    Ok(printable_json(&serde_json::to_string(finding)?).to_string())
 }

@@ -4,8 +4,6 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ssh_mcp_protocol::wire::Answer;
-
 use super::answers::Subject;
 use super::policy::ApprovalNeeded;
 use super::waiting::{Approved, Request, RunOnce};
@@ -15,6 +13,7 @@ use crate::call::Call;
 use crate::inbox::grants::Scope;
 use crate::inbox::messages::{Extra, Protections, Reply, Time, now};
 use crate::plan::Plan;
+use crate::report::Report;
 use crate::support::digest::{Fingerprint, fingerprint};
 
 const RUNS_REMEMBERED: usize = 1000;
@@ -23,7 +22,7 @@ pub enum Admission {
     /// The hosts may go on. If the person said yes, the [`RunOnce`] must get the call's answer.
     Admitted(Consent, Option<RunOnce>),
     /// The same call was already approved and running, and this is its answer.
-    AlreadyRunning(Answer),
+    AlreadyRunning(Report),
     Refused(Refusal),
 }
 

@@ -28,13 +28,14 @@ impl Gate {
             reasons,
         };
         // The preview of a transfer shows what is on this machine.
-        let must_ask = plan.step.singles().iter().find_map(|step| match step {
+        let must_ask = plan.steps.iter().find_map(|step| match step {
             Step::Write(write) => write.must_ask.clone(),
             Step::Download(download) => download.must_ask.clone(),
             _ => None,
         });
-        let step = Step::DryRun(Box::new(DryRunStep { step: plan.step, run_as, finding }));
-        let mut dry = Plan::new(&access.profile.label(), step, plan.agent_note);
+        let agent_note = plan.agent_note.clone();
+        let step = Step::DryRun(Box::new(DryRunStep { plan, run_as, finding }));
+        let mut dry = Plan { agent_note, ..Plan::of_step(&access.profile.label(), step) };
         dry.description.must_ask = must_ask;
         dry
     }

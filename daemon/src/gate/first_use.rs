@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::waiting::Approved;
 use super::{Gate, Refusal};
@@ -14,6 +13,7 @@ use crate::call::Call;
 use crate::config::profiles::{Approval, Origin, Profile, ProfileSet};
 use crate::inbox::messages::{Block, Kind, Question, Reply};
 use crate::inspect::HostAccess;
+use crate::report::Report;
 use crate::support::digest::fingerprint;
 use crate::support::store::Stored;
 use crate::support::wording::count;
@@ -104,7 +104,7 @@ impl Gate {
             Ok(Approved::Run(once)) => {
                 let prefers_risky = request.pending.reply().await == Ok(Reply::Yes);
                 self.first_use.keep(&new_hosts, prefers_risky).await;
-                once.finish(&Answer::new(""));
+                once.finish(&Report::default());
             }
             Ok(Approved::Joined(_)) => {}
             Err(refusal) => {

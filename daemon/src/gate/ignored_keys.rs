@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::waiting::Approved;
 use super::{Gate, Refusal};
@@ -15,6 +14,7 @@ use crate::call::Call;
 use crate::config::profiles::{Profile, ProfileSet, UnknownKey};
 use crate::inbox::messages::{Block, Kind, Question};
 use crate::inspect::HostAccess;
+use crate::report::Report;
 use crate::support::digest::fingerprint;
 use crate::support::store::Stored;
 use crate::support::user_file::is_staged;
@@ -84,7 +84,7 @@ impl Gate {
         match self.waiting.outcome(request, call, set.approval_wait).await {
             Ok(Approved::Run(once)) => {
                 self.ignored_keys.keep(file, &keys).await;
-                once.finish(&Answer::new(""));
+                once.finish(&Report::default());
                 Ok(())
             }
             Ok(Approved::Joined(_)) => Ok(()),

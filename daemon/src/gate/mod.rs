@@ -46,7 +46,7 @@ use crate::inbox::Inbox;
 use crate::inbox::messages::Time;
 use crate::inspect::HostAccess;
 use crate::masking::{Mask, SHORTEST_MASKED, Vault};
-use crate::plan::{Plan, RunAs, Step};
+use crate::plan::{Plan, PlanKind, RunAs, Step};
 use crate::ssh::{Addresses, Hosts};
 use crate::support::digest::Fingerprint;
 
@@ -65,14 +65,16 @@ impl Proposal {
     /// A download changes nothing on the host, but many at once would crowd this machine.
     pub fn is_read(&self) -> bool {
         let is_download = |step: &Step| matches!(step, Step::Download(_));
-        self.plan.class() == Class::Read && !self.plan.step.singles().iter().any(is_download)
+        self.plan.class() == Class::Read && !self.plan.steps.iter().any(is_download)
     }
 
     /// Whether it is held, and the person should see more of it than a quick plan finds out.
     pub fn needs_closer_look(&self) -> bool {
         let runs_unseen_file =
             self.plan.verdicts().any(|verdict| !verdict.unseen_scripts.is_empty());
-        self.held().is_some() && (matches!(self.plan.step, Step::Write(_)) || runs_unseen_file)
+        self.held().is_some()
+            && ((self.plan.kind == PlanKind::Call && matches!(self.plan.steps[0], Step::Write(_)))
+                || runs_unseen_file)
     }
 
     /// Refuses a held plan that is bound to fail.
@@ -143,13 +145,10 @@ impl Gate {
         let policies = self.confirmed.in_force(&profile);
         let mask = self.mask(&profile, &policies, call);
         HostAccess {
-            keeps_long_output: mask.is_for_model() && !call.in_fleet,
             mask,
             root_shell: Default::default(),
             may_log_in: matches!(profile.origin, Origin::File | Origin::ThisMachine)
                 && self.ignored_keys.undecided(&profile).is_empty(),
-            looks_closely: false,
-            guard_profile: None,
             copy_sources: Arc::default(),
             usual_level: self.first_use.usual_level(&profile),
             host: self.hosts.get(&profile, call),
@@ -162,8 +161,16 @@ impl Gate {
         }
     }
 
+    /// For what is said before the call has come to a host.
+    pub fn mask_for_no_host(&self, call: &Call) -> Mask {
+        match call.session.masks_secrets() {
+            true => Mask::new(self.vault.clone(), "", &[], call.put_back()),
+            false => Mask::default(),
+        }
+    }
+
     fn mask(&self, profile: &Profile, policies: &[Policy], call: &Call) -> Mask {
-        if !call.session.is_for_model() {
+        if !call.session.masks_secrets() {
             return Mask::default();
         }
         let login = &profile.login;

@@ -1,4 +1,4 @@
-//! The right to carry out one step on one host.
+//! The right to carry out one plan on one host.
 
 use std::sync::Arc;
 
@@ -11,15 +11,14 @@ use super::{Consent, Gate, Proposal, Refusal};
 use crate::audit::{DecidedBy, Decision};
 use crate::inspect::HostAccess;
 use crate::masking::Mask;
-use crate::plan::{Safeguards, Step};
+use crate::plan::{Plan, Step};
 
 /// It cannot be cloned, and only the gate can build one. `run::execute` uses it up.
 #[must_use]
 pub struct Permit {
     access: HostAccess,
-    step: Step,
+    plan: Plan,
     confinement: Confinement,
-    safeguards: Safeguards,
 }
 
 impl Permit {
@@ -27,12 +26,12 @@ impl Permit {
         self.access.mask.clone()
     }
 
-    pub fn into_parts(self) -> (HostAccess, Step, Confinement, Safeguards) {
-        (self.access, self.step, self.confinement, self.safeguards)
+    pub fn into_parts(self) -> (HostAccess, Plan, Confinement) {
+        (self.access, self.plan, self.confinement)
     }
 }
 
-/// Which of a step's commands run where no setuid program can gain privileges.
+/// Which of a plan's commands run where no setuid program can gain privileges.
 #[derive(Default)]
 pub struct Confinement(Vec<bool>);
 
@@ -41,7 +40,7 @@ impl Confinement {
         self.0.get(command) == Some(&true)
     }
 
-    /// Takes off the part for the next step of a sequence, which has this many commands.
+    /// Takes off the part for the next step, which has this many commands.
     pub fn take(&mut self, commands: usize) -> Self {
         Self(self.0.drain(..commands.min(self.0.len())).collect())
     }
@@ -59,7 +58,7 @@ impl Gate {
         proposal: Proposal,
         consent: &Consent,
     ) -> Result<Permit, NotPermitted> {
-        let Proposal { mut access, plan, ruling, answers, .. } = proposal;
+        let Proposal { mut access, mut plan, ruling, answers, .. } = proposal;
         let refuse = |refusal: Refusal| {
             refusal.put_on(&access.record);
             NotPermitted::Refused(refusal)
@@ -104,18 +103,17 @@ impl Gate {
         if by == DecidedBy::Person || (by == DecidedBy::Grant && plan.class() > Class::Change) {
             confinement = Confinement::default();
         }
-        if matches!(&plan.step, Step::Exec(exec) if exec.lends_agent) {
+        if matches!(&plan.steps[..], [Step::Exec(exec)] if exec.lends_agent) {
             // The agent is forwarded on a login of its own, which no other call gets.
             Arc::make_mut(&mut access.profile).login.forward_agent = true;
             access.host = self.hosts.get(&access.profile, &access.call);
         }
-        let mut safeguards = plan.safeguards;
         if by == DecidedBy::Person {
-            safeguards.adopt(&consent.protections);
-            if safeguards.reveals {
+            plan.safeguards.adopt(&consent.protections);
+            if plan.safeguards.reveals {
                 access.mask = access.mask.revealing();
             }
         }
-        Ok(Permit { access, step: plan.step, confinement, safeguards })
+        Ok(Permit { access, plan, confinement })
     }
 }

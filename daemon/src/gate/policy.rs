@@ -4,7 +4,7 @@ use ssh_mcp_classify::{Class, Part, Verdict};
 
 use super::refusal::Refusal;
 use crate::config::profiles::{Approval, Policy, RootReads};
-use crate::plan::{Plan, Step, TerminalStep};
+use crate::plan::{Plan, Step};
 use crate::ssh::{Elevator, Facts};
 
 /// What the policy needs to know of a host.
@@ -110,7 +110,7 @@ fn decide(plan: &Plan, policy: &Policy, traits: HostTraits) -> Result<Ruling, Re
     };
     let threshold = Threshold::of(policy, level, traits);
     let mut is_above_level = false;
-    for (index, step) in plan.step.singles().iter().enumerate() {
+    for (index, step) in plan.steps.iter().enumerate() {
         let has_held_risk = plan
             .risks_of(index)
             .any(|risk| threshold.holds(risk.class, risk.is_risky, risk.privileged));
@@ -147,9 +147,8 @@ fn decide(plan: &Plan, policy: &Policy, traits: HostTraits) -> Result<Ruling, Re
 
 /// Why neither the level, a grant nor a remembered answer can spare the question.
 fn insists_on_person(plan: &Plan, policy: &Policy) -> Option<String> {
-    let is_typing = |step: &Step| matches!(step, Step::Terminal(TerminalStep::Send { .. }));
     let has_rules = !policy.rules.ask.is_empty() || !policy.rules.deny.is_empty();
-    if has_rules && is_typing(&plan.step) {
+    if has_rules && plan.terminal_typed_into().is_some() {
         return Some("keys could start what a rule of this host forbids".into());
     }
     match policy.rules.ask.iter().find(|rule| parts(plan).any(|part| part.runs(rule))) {
@@ -260,7 +259,7 @@ mod tests {
     use crate::plan::{ExecStep, RunAs};
 
     fn plan_of(text: &str, sudo: bool) -> Plan {
-        Plan::new("h", Step::Exec(ExecStep::of_text(text, RunAs::from_sudo(sudo))), None)
+        Plan::of_step("h", Step::Exec(ExecStep::of_text(text, RunAs::from_sudo(sudo))))
     }
 
     fn outcome(text: &str, sudo: bool, policy: &Policy) -> &'static str {

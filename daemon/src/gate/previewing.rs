@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use ssh_mcp_classify::Class;
-use ssh_mcp_protocol::wire::Answer;
 use tokio::time::timeout;
 
 use super::admission::Held;
@@ -18,6 +17,7 @@ use crate::inspect::changes::{find_hindrance, has_paths_to_save};
 use crate::inspect::preview::{RunsUnasked, has_preview, preview};
 use crate::masking::Mask;
 use crate::plan::{ExecStep, Plan, RunAs, Step};
+use crate::report::Report;
 use crate::support::wording::count;
 
 /// The person cannot approve before the preview is there, so a busy host must not hold it up.
@@ -25,22 +25,22 @@ const PREVIEW_TIME: Duration = Duration::from_secs(6);
 const MAX_PREVIEWED_HOSTS: usize = 5;
 
 struct Previews {
-    hosts: Vec<(HostAccess, Step)>,
+    hosts: Vec<(HostAccess, Plan)>,
     /// How many hosts have something to preview, including those beyond the limit.
     total: usize,
 }
 
-pub fn needs_preview(step: &Step) -> bool {
-    has_preview(step) || has_paths_to_save(step)
+pub fn needs_preview(plan: &Plan) -> bool {
+    plan.steps.iter().any(|step| has_preview(step) || has_paths_to_save(step))
 }
 
 pub fn start(request: Arc<Request>, all: &[Held<'_>]) {
     let mut previews = Previews { hosts: Vec::new(), total: 0 };
-    for Held { proposal, .. } in all.iter().filter(|held| needs_preview(&held.proposal.plan.step)) {
+    for Held { proposal, .. } in all.iter().filter(|held| needs_preview(&held.proposal.plan)) {
         previews.total += 1;
         if previews.total <= MAX_PREVIEWED_HOSTS {
             // The request outlives its call, and so must its preview.
-            previews.hosts.push((proposal.access.uncancellable(), proposal.plan.step.clone()));
+            previews.hosts.push((proposal.access.uncancellable(), proposal.plan.clone()));
         }
     }
     if previews.total == 0 {
@@ -67,9 +67,9 @@ impl Previews {
     }
 
     async fn gather(&self, run_as: RunAs) -> Preview {
-        let of_each = self.hosts.iter().map(async |(access, step)| match run_as {
-            RunAs::Login => of_host(access, step, run_as).await,
-            RunAs::Root => of_host_as_root(access, step).await,
+        let of_each = self.hosts.iter().map(async |(access, plan)| match run_as {
+            RunAs::Login => of_host(access, plan, run_as).await,
+            RunAs::Root => of_host_as_root(access, plan).await,
         });
         let mut whole = Preview::default();
         let left_out = self.total - self.hosts.len();
@@ -105,34 +105,34 @@ impl Previews {
     }
 }
 
-async fn of_host(access: &HostAccess, step: &Step, run_as: RunAs) -> Preview {
+async fn of_host(access: &HostAccess, plan: &Plan, run_as: RunAs) -> Preview {
     let facts = access.facts_if_posix().await.ok().flatten();
     let traits = HostTraits::of(facts.as_deref(), access.usual_level);
     let policies = access.policies.clone();
     let runs_unasked: RunsUnasked = Arc::new(move |text| {
-        let plan = Plan::new("", Step::Exec(ExecStep::of_text(text, RunAs::Login)), None);
-        policy::decide_by_all(&plan, &policies, traits)
+        let lookup = Plan::of_step("", Step::Exec(ExecStep::of_text(text, RunAs::Login)));
+        policy::decide_by_all(&lookup, &policies, traits)
             .is_ok_and(|ruling| ruling.need == ApprovalNeeded::Nothing)
     });
     // The person sees what the host really has.
     let reader = HostAccess { mask: Mask::default(), ..access.clone() }.reader(run_as);
     let (preview, hindrance) =
-        tokio::join!(preview(step, &reader, &runs_unasked), find_hindrance(access, step));
+        tokio::join!(preview(plan, &reader, &runs_unasked), find_hindrance(access, &plan.steps));
     Preview { undo_obstacle: hindrance.map(|hindrance| hindrance.clause().to_owned()), ..preview }
 }
 
 /// The person's key runs sudo, so it goes on record like any approval.
-async fn of_host_as_root(access: &HostAccess, step: &Step) -> Preview {
+async fn of_host_as_root(access: &HostAccess, plan: &Plan) -> Preview {
     let record = access.record.branch("preview");
     record.set_profile(&access.profile);
     record.set_plan("looks at what a request would hit", Vec::new(), Class::Read, true).await;
     record.set_decision(Decision::Approved, DecidedBy::Person);
     let access = HostAccess { record: record.clone(), ..access.clone() };
     let preview = match record.commit().await {
-        Ok(()) => of_host(&access, step, RunAs::Root).await,
+        Ok(()) => of_host(&access, plan, RunAs::Root).await,
         Err(error) => not_checked(&format!("the audit log failed ({error})")),
     };
-    record.finish(&Answer::new("")).await;
+    record.finish(&Report::default()).await;
     preview
 }
 

@@ -1,8 +1,7 @@
 //! Why a call did not pass the gate, in words for the agent. None names a setting that would lift it.
 
-use ssh_mcp_protocol::wire::Answer;
-
 use crate::audit::{CallRecord, DecidedBy, Decision};
+use crate::report::Report;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
@@ -60,8 +59,8 @@ fn advice(message: Option<&str>) -> String {
 }
 
 impl Refusal {
-    pub fn answer(&self) -> Answer {
-        Answer::new(self.to_string()).failed(true)
+    pub fn report(&self) -> Report {
+        Report::new(self.to_string()).error_if(true)
     }
 
     /// Records the decision, and who made it.

@@ -36,7 +36,7 @@ pub fn of_commands(plan: &Plan, ruling: &Ruling, address: &str, record: &CallRec
     }
     let mut is_held = ruling.held_commands.iter();
     let mut offers = Vec::new();
-    for step in plan.step.singles() {
+    for step in &plan.steps {
         for command in step.commands() {
             if is_held.next() == Some(&true) {
                 let Some(offer) = of_command(step, command, ruling.level, address, record) else {

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use ssh_mcp_protocol::wire::Answer;
 use tokio::sync::watch;
 use tokio::time::{Instant, interval, sleep_until, timeout};
 
@@ -15,6 +14,7 @@ use crate::call::{Call, Session};
 use crate::inbox::grants::Scope;
 use crate::inbox::messages::{Protections, Question, Reply};
 use crate::inbox::{Inbox, NoReply, PendingQuestion};
+use crate::report::Report;
 use crate::support::digest::Fingerprint;
 
 /// How long a request waits for the person, and then how long their answer waits for a repeat.
@@ -38,7 +38,7 @@ pub struct Request {
     /// A yes admits one run. This is set once a call has taken it.
     is_taken: AtomicBool,
     expired: AtomicBool,
-    result: watch::Sender<Option<Answer>>,
+    result: watch::Sender<Option<Report>>,
 }
 
 impl Request {
@@ -62,7 +62,7 @@ pub enum Approved {
     /// This call is the one to run the plan.
     Run(RunOnce),
     /// Another call ran it; this is that call's answer.
-    Joined(Answer),
+    Joined(Report),
 }
 
 pub struct Waiting {
@@ -217,13 +217,13 @@ impl Waiting {
     }
 }
 
-async fn join(request: &Request, call: &Call) -> Answer {
+async fn join(request: &Request, call: &Call) -> Report {
     call.say("This call is already running; waiting for its result");
     let mut result = request.result.subscribe();
     let answer = call.cancel.run_until_cancelled(result.wait_for(Option::is_some)).await;
     answer
         .and_then(|answer| answer.ok()?.clone())
-        .unwrap_or_else(|| Answer::error("cancelled; the first call runs on"))
+        .unwrap_or_else(|| Report::error("cancelled; the first call runs on"))
 }
 
 /// The one run that a yes admits. Repeats that arrive while it is held get its answer.
@@ -242,7 +242,7 @@ impl RunOnce {
         self.waiting.remove(&self.request);
     }
 
-    pub fn finish(self, answer: &Answer) {
+    pub fn finish(self, answer: &Report) {
         self.request.result.send_replace(Some(answer.clone()));
     }
 }
@@ -250,7 +250,7 @@ impl RunOnce {
 impl Drop for RunOnce {
     fn drop(&mut self) {
         if self.request.result.borrow().is_none() {
-            self.request.result.send_replace(Some(Answer::error(
+            self.request.result.send_replace(Some(Report::error(
                 "the run ended abruptly, so its outcome is unknown",
             )));
         }

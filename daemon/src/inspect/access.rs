@@ -6,12 +6,13 @@ use std::sync::Arc;
 use ssh_mcp_protocol::wire::Progress;
 
 use super::Reader;
+use super::reader::Look;
 use crate::audit::{CallRecord, Ending};
 use crate::call::{Call, Memory};
 use crate::config::profiles::{Approval, Policy, Profile};
 use crate::inbox::Inbox;
 use crate::masking::Mask;
-use crate::plan::{Plan, RemoteFile, RunAs};
+use crate::plan::{Plan, PlanKind, RemoteFile, RunAs};
 use crate::ssh::{
     CallConnection, Facts, Halt, Host, HostError, KeptRootShell, Output, Process, Script,
     ScriptKind,
@@ -27,20 +28,13 @@ pub struct HostAccess {
     /// False until the person has agreed to a host that no profiles file names, and to ignore its
     /// profile's unknown keys.
     pub may_log_in: bool,
-    /// The person may be asked. So a write's path is resolved first and must stay so, and the files
-    /// that a command runs are hashed.
-    pub looks_closely: bool,
     /// The level for an ordinary login whose profile names none.
     pub usual_level: Approval,
-    /// The profile with which the lockout guard proves the login, if it is not this one.
-    pub guard_profile: Option<Arc<Profile>>,
     /// For `ssh_copy`, the means to read files on other hosts, whose own gates have allowed that.
     pub copy_sources: Arc<[(RemoteFile, Reader)]>,
     /// Local files that hold our settings and credentials.
     pub own_files: Arc<[PathBuf]>,
     pub mask: Mask,
-    /// More of a command's output is kept than an answer holds, for `ssh_output`.
-    pub keeps_long_output: bool,
     pub root_shell: KeptRootShell,
     pub host: Arc<Host>,
     pub record: Arc<CallRecord>,
@@ -49,7 +43,7 @@ pub struct HostAccess {
 
 impl HostAccess {
     pub fn reader(&self, run_as: RunAs) -> Reader {
-        Reader { access: self.clone(), run_as, earlier: Arc::default() }
+        Reader { access: self.clone(), run_as, earlier: Arc::default(), look: Look::Quick }
     }
 
     /// Whether scripts on the host are fetched, to be judged by what they hold.
@@ -64,7 +58,7 @@ impl HostAccess {
         let commands = plan.commands().map(|command| command.text.clone()).collect();
         let summary = &plan.description.summary;
         self.record.set_plan(summary, commands, plan.class(), plan.privileged()).await;
-        let options = plan.step.exec_options();
+        let options = plan.steps[0].exec_options().filter(|_| plan.kind == PlanKind::Call);
         let cwd = options.and_then(|options| options.cwd.clone());
         let input = options.and_then(|options| options.stdin.clone());
         if cwd.is_some() || input.is_some() || plan.agent_note.is_some() {

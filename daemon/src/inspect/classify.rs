@@ -13,6 +13,7 @@ use ssh_mcp_classify::{
 use super::Reader;
 use super::known_scripts::{KnownScripts, add_digests};
 use super::resolve::Resolved;
+use crate::inspect::reader::Look;
 use crate::plan::{ClassifiedCommand, ExecOptions, KnownScript, Step};
 use crate::ssh::Facts;
 use crate::support::threads::off_thread;
@@ -97,7 +98,7 @@ impl Reader {
             command.watched = self.files_to_watch(&command.verdict, &resolved, &given.facts);
             commands.push(command);
         }
-        if self.access.looks_closely {
+        if self.look == Look::Close {
             add_digests(self, &mut commands).await?;
         }
         Ok(commands)

@@ -15,11 +15,11 @@ impl Reader {
     /// The error is the one that running the plan would end in.
     pub async fn check_can_work(&self, plan: &Plan) -> anyhow::Result<()> {
         let Some(facts) = self.facts_if_posix().await? else { return Ok(()) };
-        let needs_root = plan.step.runs_commands_as_root()
+        let needs_root = plan.steps.iter().any(Step::runs_commands_as_root)
             || plan.description.risks.iter().any(|risk| risk.privileged);
         ensure!(!needs_root || facts.elevator != Elevator::None, NO_WAY_TO_ROOT);
         let mut written: Vec<String> = Vec::new();
-        for step in plan.step.singles() {
+        for step in &plan.steps {
             if let Step::Write(write) = step {
                 for file in &write.files {
                     let path = file.real_path();

@@ -8,6 +8,7 @@ use super::HostAccess;
 use crate::call::{Call, Memory};
 use crate::masking::Mask;
 use crate::plan::{RunAs, Step};
+use crate::report::Limits;
 use crate::ssh::{Facts, HostError, Output, Process, Script, ScriptKind};
 
 pub struct Reading;
@@ -29,6 +30,16 @@ pub struct Reader {
     pub(super) run_as: RunAs,
     /// The steps of the same plan that will have run by the time that this one does.
     pub(super) earlier: Arc<[Step]>,
+    pub(super) look: Look,
+}
+
+/// How much planning finds out about the host.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Look {
+    /// It assumes what the executor can check, and so saves a round trip.
+    Quick,
+    /// A write's path is resolved and must stay so, and the files that a command runs are hashed.
+    Close,
 }
 
 impl Reader {
@@ -46,8 +57,8 @@ impl Reader {
         self.access.host.close();
     }
 
-    pub fn is_for_model(&self) -> bool {
-        self.access.is_for_model()
+    pub fn limits(&self) -> Limits {
+        Limits::of(&self.access.call.session)
     }
 
     pub fn mask(&self) -> &Mask {
@@ -85,8 +96,12 @@ impl Reader {
     /// For planning the step of a sequence that follows these.
     pub fn after(&self, earlier: &[Step]) -> Self {
         // Once a step has run, a surprise about a later one's path cannot be planned again.
-        let access = HostAccess { looks_closely: true, ..self.access.clone() };
-        Self { access, run_as: self.run_as, earlier: earlier.into() }
+        Self { earlier: earlier.into(), ..self.looking_closely() }
+    }
+
+    /// For planning what the person will be shown.
+    pub fn looking_closely(&self) -> Self {
+        Self { look: Look::Close, ..self.clone() }
     }
 
     pub fn profile_name(&self) -> &str {

@@ -42,7 +42,7 @@ impl Mask {
         }))
     }
 
-    pub fn is_for_model(&self) -> bool {
+    pub fn is_on(&self) -> bool {
         self.0.is_some()
     }
 
@@ -67,7 +67,7 @@ impl Mask {
         // Text that looks like a marker gets a marker too, so that it is written back as it was.
         let lookalikes = memmem::find_iter(whole.as_bytes(), MARKER_START);
         spans.extend(lookalikes.map(|start| start..start + MARKER_START.len()));
-        mask.replace(whole, part, spans, file)
+        mask.replace(whole, part, &spans, file)
     }
 
     /// The same, for bytes that may not all be UTF-8.
@@ -86,20 +86,27 @@ impl Mask {
         spans.into_iter().map(|span| &content[span]).collect()
     }
 
-    /// Masks what is left in a finished answer, of which parts may be masked already.
-    pub async fn answer(&self, answer: &mut String) {
-        let Some(mask) = self.0.clone() else { return };
-        let text = std::mem::take(answer);
-        *answer = off_thread_if_large(text.len(), move || {
+    /// Masks what is left in the texts of a report, of which parts may be masked already. They are
+    /// searched as one, so that a secret which one of them names is found in all.
+    pub async fn all(&self, texts: Vec<String>) -> Vec<String> {
+        let Some(mask) = self.0.clone() else { return texts };
+        off_thread_if_large(texts.iter().map(String::len).sum(), move || {
+            let whole = texts.join("\n");
             let is_ours = |(_, marker): &(Span, Marker<'_>)| *marker != Marker::Broken;
-            let masked: Vec<Span> = markers(&text).filter(is_ours).map(|(span, _)| span).collect();
-            let spans = mask.find(&text, None, &masked);
+            let masked: Vec<Span> = markers(&whole).filter(is_ours).map(|(span, _)| span).collect();
+            let spans = mask.find(&whole, None, &masked);
             if spans.is_empty() {
-                return text;
+                return texts;
             }
-            mask.replace(&text, 0..text.len(), spans, None).into_owned()
+            let mut start = 0;
+            let mask_next = |text: &String| {
+                let part = start..start + text.len();
+                start = part.end + 1;
+                mask.replace(&whole, part, &spans, None).into_owned()
+            };
+            texts.iter().map(mask_next).collect()
         })
-        .await;
+        .await
     }
 
     /// The window shows what a call really does, apart from passwords that are not on the host yet.
@@ -140,11 +147,11 @@ impl ForModel {
         &self,
         whole: &'a str,
         part: Range<usize>,
-        spans: Vec<Span>,
+        spans: &[Span],
         file: Option<&str>,
     ) -> Cow<'a, str> {
-        let inside = |span: Span| span.start.max(part.start)..span.end.min(part.end);
-        let spans = merged(spans.into_iter().map(inside).collect());
+        let inside = |span: &Span| span.start.max(part.start)..span.end.min(part.end);
+        let spans = merged(spans.iter().map(inside).collect());
         if spans.is_empty() {
             return whole[part].into();
         }
@@ -203,8 +210,8 @@ mod tests {
             let text: String = (0..20).map(|_| pieces[random.usize(..pieces.len())]).collect();
             let start =
                 if random.bool() { 0 } else { text.floor_char_boundary(random.usize(..40)) };
-            let mut shown = mask.part(&text, start..text.len(), None).into_owned();
-            mask.answer(&mut shown).await;
+            let shown = mask.part(&text, start..text.len(), None).into_owned();
+            let shown = mask.all(vec![shown]).await.concat();
             let mut restored = shown.clone();
             for (span, marker) in Vec::from_iter(markers(&shown)).into_iter().rev() {
                 let Marker::Found(id) = marker else { panic!("{marker:?} in {shown:?}") };

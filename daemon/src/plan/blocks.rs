@@ -78,9 +78,9 @@ impl Step {
                 blocks.push(tunnel_block(remote, *local_port, *users))
             }
             Self::Terminal(step) => blocks.extend(step.blocks()),
-            Self::DryRun(dry) => blocks.extend(dry.step.singles().iter().flat_map(Self::blocks)),
+            Self::DryRun(dry) => blocks.extend(dry.plan.steps.iter().flat_map(Self::blocks)),
             Self::Undo(step) => blocks.extend(step.blocks()),
-            Self::Tunnel(TunnelStep::Close { .. } | TunnelStep::List) | Self::Sequence(_) => {}
+            Self::Tunnel(TunnelStep::Close { .. } | TunnelStep::List) => {}
         }
         blocks
     }

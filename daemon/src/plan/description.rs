@@ -3,12 +3,14 @@
 use itertools::Itertools;
 use ssh_mcp_classify::Class;
 
-use super::{DownloadStep, ExecOptions, Existing, FileWrite, ReadSubject, RunAs, Step, TunnelStep};
+use super::{
+    DownloadStep, ExecOptions, Existing, FileWrite, PlanKind, ReadSubject, RunAs, Step, TunnelStep,
+};
 use crate::support::wording::{count, headline};
 
 const MAX_SUMMARY_CHARACTERS: usize = 200;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Description {
     /// One line, with no file contents. If it is empty, the commands speak for themselves.
     pub summary: String,
@@ -25,7 +27,7 @@ pub struct Risk {
     /// It is a change that `approval: "risky"` holds.
     pub is_risky: bool,
     pub reason: String,
-    /// Which of [`Step::singles`] it comes from.
+    /// Which of the plan's steps it comes from.
     pub step: usize,
 }
 
@@ -87,8 +89,7 @@ impl Step {
             Self::Tunnel(TunnelStep::List) => harmless("list"),
             Self::Terminal(step) => step.describe(),
             Self::DryRun(dry) => {
-                let commands = dry.step.singles().iter().flat_map(Self::commands);
-                let summary = dry.step.describe().summary;
+                let (summary, commands) = (&dry.plan.description.summary, dry.plan.commands());
                 let what =
                     [summary.as_str()].into_iter().chain(commands.map(|one| one.text.as_str()));
                 let summary =
@@ -103,19 +104,23 @@ impl Step {
                 )
             }
             Self::Undo(step) => step.describe(),
-            Self::Sequence(sequence) => of_all(&sequence.steps),
         }
     }
 }
 
-fn of_all(steps: &[Step]) -> Description {
-    let mut whole = harmless(&format!("a plan of {}", count(steps.len() as u64, "step")));
-    for (step, single) in steps.iter().enumerate() {
-        let Description { risks, must_ask, .. } = single.describe();
-        whole.risks.extend(risks.into_iter().map(|risk| Risk { step, ..risk }));
-        whole.must_ask = whole.must_ask.or(must_ask);
+impl Description {
+    pub(super) fn of(steps: &[Step], kind: PlanKind) -> Self {
+        let mut whole = harmless(&format!("a plan of {}", count(steps.len() as u64, "step")));
+        for (index, step) in steps.iter().enumerate() {
+            let Self { summary, risks, must_ask } = step.describe();
+            if kind == PlanKind::Call {
+                whole.summary = summary;
+            }
+            whole.risks.extend(risks.into_iter().map(|risk| Risk { step: index, ..risk }));
+            whole.must_ask = whole.must_ask.or(must_ask);
+        }
+        whole
     }
-    whole
 }
 
 fn harmless(summary: &str) -> Description {

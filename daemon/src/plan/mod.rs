@@ -18,6 +18,8 @@ mod terminal;
 mod undo;
 mod write;
 
+use std::hash::{Hash, Hasher};
+
 use ssh_mcp_classify::{Class, Verdict};
 
 pub use self::command::{ClassifiedCommand, KnownScript, ScriptOrigin};
@@ -26,43 +28,58 @@ pub use self::edits::{MAX_FILE_BYTES, apply_edits};
 pub use self::exclude::{BULK_NOTE, Exclude};
 pub use self::exec_options::{ExecOptions, RunAs, is_variable_name};
 pub use self::local_listing::{FileIdentity, LocalEntry, LocalListing};
-pub use self::safeguards::{LoginGuard, Safeguards, Saving};
+pub use self::safeguards::{LoginGuard, Safeguards, Saving, login_changes};
 pub use self::step::*;
 pub use self::terminal::{ShownScreen, TerminalStep};
 pub use self::undo::{SavedChange, SavedPath, UndoStep};
 pub use self::write::{Blob, Content, FileWrite, RemoteFile, Validate, WriteOptions, WriteStep};
 use crate::support::digest::{Fingerprint, fingerprint};
 
-/// A step, with what the gate derives from it.
+/// The steps of one call on one host, with what the gate derives from them.
+#[derive(Clone)]
 pub struct Plan {
-    pub step: Step,
+    /// There is at least one.
+    pub steps: Vec<Step>,
+    pub kind: PlanKind,
     pub description: Description,
     pub safeguards: Safeguards,
-    /// Covers the host, the safeguards and every field of the step. An approval is for this hash alone.
+    /// Covers the host, the safeguards and every field of the steps. An approval is for this hash alone.
     pub hash: Fingerprint,
     /// The agent's own account of the call. It is shown, and is no part of the hash.
     pub agent_note: Option<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub enum PlanKind {
+    /// One tool's call, which has one step.
+    Call,
+    /// `ssh_plan`. Its steps are numbered, and each gets its own line in the audit log.
+    Sequence {
+        /// After a failure, the files that the steps have changed are put back.
+        rolls_back: bool,
+    },
+}
+
+impl Hash for Plan {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.hash.hash(hasher);
+    }
+}
+
 impl Plan {
     /// `host` is the profile's label, which includes its address.
-    pub fn new(host: &str, step: Step, agent_note: Option<String>) -> Self {
-        Self::safeguarded(host, step, Safeguards::default(), agent_note)
+    pub fn of_step(host: &str, step: Step) -> Self {
+        Self::new(host, vec![step], PlanKind::Call, Safeguards::default())
     }
 
-    pub fn safeguarded(
-        host: &str,
-        step: Step,
-        safeguards: Safeguards,
-        agent_note: Option<String>,
-    ) -> Self {
-        let hash = fingerprint(&(host, &step, &safeguards));
-        let mut description = step.describe();
+    pub fn new(host: &str, steps: Vec<Step>, kind: PlanKind, safeguards: Safeguards) -> Self {
+        let hash = fingerprint(&(host, &steps, kind, &safeguards));
+        let mut description = Description::of(&steps, kind);
         if !safeguards.secret_uses.is_empty() {
             let reasons = safeguards.secret_uses.iter().cloned().chain(description.must_ask);
             description.must_ask = Some(reasons.collect::<Vec<String>>().join("; "));
         }
-        Self { description, hash, step, safeguards, agent_note }
+        Self { steps, kind, description, safeguards, hash, agent_note: None }
     }
 
     /// Whether it needs no login at all, as when tunnels are listed.
@@ -71,12 +88,12 @@ impl Plan {
     }
 
     pub fn commands(&self) -> impl Iterator<Item = &ClassifiedCommand> {
-        self.step.singles().iter().flat_map(Step::commands)
+        self.steps.iter().flat_map(Step::commands)
     }
 
     /// The files that its privileged work shows. `None` unless all that work is diagnostic reads.
     pub fn opened_as_root(&self) -> Option<Vec<Opened>> {
-        if self.class() > Class::Read || matches!(self.step, Step::DryRun(_)) {
+        if self.class() > Class::Read || matches!(self.steps[..], [Step::DryRun(_)]) {
             return None;
         }
         let mut opened = Vec::new();
@@ -87,7 +104,7 @@ impl Plan {
                 follows_links_inside: false,
             }));
         }
-        for step in self.step.singles() {
+        for step in &self.steps {
             if let Step::Read(ReadStep { run_as: RunAs::Root, opens, .. }) = step {
                 opened.extend(opens.iter().cloned());
             }
@@ -97,8 +114,8 @@ impl Plan {
 
     /// The terminal that it types into, if that is all that it does.
     pub fn terminal_typed_into(&self) -> Option<&str> {
-        match &self.step {
-            Step::Terminal(TerminalStep::Send { id, .. }) => Some(id),
+        match &self.steps[..] {
+            [Step::Terminal(TerminalStep::Send { id, .. })] => Some(id),
             _ => None,
         }
     }
@@ -113,7 +130,7 @@ impl Plan {
     }
 
     pub fn privileged(&self) -> bool {
-        self.step.runs_commands_as_root()
+        self.steps.iter().any(Step::runs_commands_as_root)
             || self.verdicts().any(Verdict::privileged)
             || self.description.risks.iter().any(|risk| risk.privileged)
     }
@@ -145,6 +162,7 @@ mod tests {
             expected: PathState { real: "/srv/a".into(), is_lossy: false },
             options: WriteOptions::default(),
             home: "/home/app".into(),
+            is_pinned: false,
         };
         change(&mut file);
         Step::Write(WriteStep::of(vec![file]))
@@ -176,17 +194,22 @@ mod tests {
             write(|file| file.options.owner = Some("app".into())),
         ];
         let hashes: HashSet<_> =
-            steps.iter().map(|step| Plan::new("web", step.clone(), None).hash).collect();
+            steps.iter().map(|step| Plan::of_step("web", step.clone()).hash).collect();
         let screens: HashSet<_> = steps
             .iter()
-            .map(|step| format!("{:?}", Plan::new("web", step.clone(), None).blocks()))
+            .map(|step| format!("{:?}", Plan::of_step("web", step.clone()).blocks()))
             .collect();
         assert_eq!((hashes.len(), screens.len()), (steps.len(), steps.len()));
     }
 
     #[test]
     fn the_host_is_part_of_the_hash_and_the_agents_note_is_not() {
-        let hash = |host, note: &str| Plan::new(host, exec(|_| {}), Some(note.into())).hash;
+        let hash = |host, note: &str| {
+            fingerprint(&Plan {
+                agent_note: Some(note.into()),
+                ..Plan::of_step(host, exec(|_| {}))
+            })
+        };
         assert_eq!(hash("web", "one"), hash("web", "another"));
         assert_ne!(hash("web", "one"), hash("db", "one"));
     }

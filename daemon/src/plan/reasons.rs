@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use ssh_mcp_classify::Class;
 
-use super::{Plan, Risk, Step};
+use super::{Plan, PlanKind, Risk, Step};
 
 /// How much a step matters. The greater value is the riskier, and earlier fields count first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,9 +19,11 @@ impl Plan {
     /// The strictest first. Of a sequence, it gives the riskiest step's, and the first reason of
     /// each other step that is not mild.
     pub fn reasons(&self) -> Vec<String> {
-        let Step::Sequence(sequence) = &self.step else { return self.reasons_of(0) };
+        if self.kind == PlanKind::Call {
+            return self.reasons_of(0);
+        }
         let riskiest = self.riskiest_step();
-        let others = (0..sequence.steps.len())
+        let others = (0..self.steps.len())
             .filter(|step| *step != riskiest && self.weight_of(*step).is_risky)
             .sorted_by_key(|step| Reverse(self.weight_of(*step)));
         let mut reasons =
@@ -35,7 +37,7 @@ impl Plan {
 
     /// The index of the first step that no other outweighs.
     pub fn riskiest_step(&self) -> usize {
-        let steps = 0..self.step.singles().len();
+        let steps = 0..self.steps.len();
         steps.min_by_key(|step| Reverse(self.weight_of(*step))).unwrap_or_default()
     }
 
@@ -44,8 +46,7 @@ impl Plan {
     }
 
     fn weight_of(&self, step: usize) -> Weight {
-        let verdicts =
-            || self.step.singles()[step].commands().iter().map(|command| &command.verdict);
+        let verdicts = || self.steps[step].commands().iter().map(|command| &command.verdict);
         let classes = verdicts().map(|verdict| verdict.class());
         let class = classes.chain(self.risks_of(step).map(|risk| risk.class)).max();
         let class = class.unwrap_or(Class::Read);
@@ -58,7 +59,7 @@ impl Plan {
     }
 
     fn reasons_of(&self, step: usize) -> Vec<String> {
-        let single = &self.step.singles()[step];
+        let single = &self.steps[step];
         let mut all: Vec<((Class, bool), String)> = Vec::new();
         for command in single.commands() {
             let rank = (command.verdict.class(), command.verdict.risky());

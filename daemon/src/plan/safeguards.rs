@@ -69,30 +69,28 @@ impl Safeguards {
     }
 }
 
-impl Step {
-    /// What it changes of the things that a login depends on, in the order of its steps. Of each
-    /// area, only the last change is given.
-    pub fn login_changes(&self, home: &str) -> Vec<LoginChange> {
-        let mut changes = Vec::new();
-        for step in self.singles() {
-            let paths: Vec<String> = match step {
-                Self::Write(write) => write.files.iter().map(|file| file.real_path()).collect(),
-                Self::Undo(undo) if !undo.purges => {
-                    undo.paths().map(|one| one.path.clone()).collect()
-                }
-                _ => Vec::new(),
-            };
-            let real_paths = step.commands().iter().flat_map(|command| &command.real_paths);
-            let paths = paths.iter().chain(real_paths);
-            changes.extend(paths.filter_map(|path| LoginChange::of_path(path, home)));
-            for command in step.commands() {
-                changes.extend(command.verdict.login_changes());
-            }
+/// What the steps change of the things that a login depends on, in their order. Of each
+/// area, only the last change is given.
+pub fn login_changes(steps: &[Step], home: &str) -> Vec<LoginChange> {
+    let mut changes = Vec::new();
+    for step in steps {
+        let paths: Vec<String> = match step {
+            Step::Write(write) => write.files.iter().map(|file| file.real_path()).collect(),
+            Step::Undo(undo) if !undo.purges => undo.paths().map(|one| one.path.clone()).collect(),
+            _ => Vec::new(),
+        };
+        let real_paths = step.commands().iter().flat_map(|command| &command.real_paths);
+        let paths = paths.iter().chain(real_paths);
+        changes.extend(paths.filter_map(|path| LoginChange::of_path(path, home)));
+        for command in step.commands() {
+            changes.extend(command.verdict.login_changes());
         }
-        changes.into_iter().rev().unique_by(|change| change.area).sorted().collect()
     }
+    changes.into_iter().rev().unique_by(|change| change.area).sorted().collect()
+}
 
-    /// Why saved files could not undo all of this single step, as a clause.
+impl Step {
+    /// Why saved files could not undo all of this step, as a clause.
     pub fn beyond_undo(&self) -> Option<String> {
         match self {
             Self::Exec(step) => step.commands.iter().find_map(|one| one.verdict.beyond_undo()),
@@ -107,11 +105,7 @@ impl Step {
                 .as_ref()
                 .filter(|validate| validate.command.verdict.risky())
                 .map(|_| "what its validate changes is not saved".to_owned()),
-            Self::Read(_)
-            | Self::Tunnel(_)
-            | Self::Undo(_)
-            | Self::DryRun(_)
-            | Self::Sequence(_) => None,
+            Self::Read(_) | Self::Tunnel(_) | Self::Undo(_) | Self::DryRun(_) => None,
         }
     }
 
@@ -129,7 +123,7 @@ impl Plan {
     /// What the window says about taking it back, before the host has been asked for room.
     pub fn protections(&self) -> Protections {
         let Safeguards { saving, lacks_root_shell, login, .. } = &self.safeguards;
-        let steps = self.step.singles();
+        let steps = &self.steps;
         let mut obstacle = (1..).zip(steps).find_map(|(number, step)| {
             let reason = step.beyond_undo()?;
             Some(if steps.len() > 1 { format!("step {number}: {reason}") } else { reason })

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::{Plan, Step};
+use super::{Plan, PlanKind, Step};
 use crate::inbox::messages::Block;
 use crate::support::wording::headline;
 
@@ -12,11 +12,11 @@ const MAX_LINE_CHARACTERS: usize = 62;
 
 impl Plan {
     pub fn blocks(&self) -> Vec<Block> {
-        let Step::Sequence(sequence) = &self.step else { return self.step.blocks() };
+        let PlanKind::Sequence { rolls_back } = self.kind else { return self.steps[0].blocks() };
         let riskiest = self.riskiest_step();
         let mut lines = Vec::new();
         let mut further = Vec::new();
-        for (index, step) in sequence.steps.iter().enumerate() {
+        for (index, step) in self.steps.iter().enumerate() {
             let mut blocks = step.blocks();
             let whole = in_one_line(step, &blocks);
             let line = headline(&whole, MAX_LINE_CHARACTERS);
@@ -30,7 +30,7 @@ impl Plan {
             lines.push(format!("{pointer}{:2} {user:4} {line}", index + 1));
             further.extend(blocks.into_iter().map(|block| block.of_step(index)));
         }
-        let title = if sequence.rolls_back {
+        let title = if rolls_back {
             "Steps, which stop at the first failure and put their files back"
         } else {
             "Steps, which stop at the first failure"
@@ -52,8 +52,7 @@ fn in_one_line(step: &Step, blocks: &[Block]) -> String {
         | Step::Tunnel(_)
         | Step::Undo(_)
         | Step::Terminal(_)
-        | Step::DryRun(_)
-        | Step::Sequence(_) => step.describe().summary,
+        | Step::DryRun(_) => step.describe().summary,
     }
 }
 

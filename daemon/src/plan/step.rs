@@ -6,7 +6,9 @@ use std::{fmt, slice};
 
 use ssh_mcp_protocol::tools::undo::DryRun;
 
-use super::{ClassifiedCommand, Exclude, ExecOptions, RunAs, TerminalStep, UndoStep, WriteStep};
+use super::{
+    ClassifiedCommand, Exclude, ExecOptions, Plan, RunAs, TerminalStep, UndoStep, WriteStep,
+};
 
 pub const DEFAULT_EXEC_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -27,23 +29,14 @@ pub enum Step {
     Undo(UndoStep),
     Terminal(TerminalStep),
     DryRun(Box<DryRunStep>),
-    Sequence(SequenceStep),
 }
 
-/// Looks at what a step would hit, as the user that the step would run as. Nothing of it runs.
+/// Looks at what a plan would hit, as the user that it would run as. Nothing of it runs.
 #[derive(Clone, Hash)]
 pub struct DryRunStep {
-    pub step: Step,
+    pub plan: Plan,
     pub run_as: RunAs,
     pub finding: DryRun,
-}
-
-/// The steps of `ssh_plan`, none of which is a sequence itself.
-#[derive(Clone, Hash)]
-pub struct SequenceStep {
-    pub steps: Vec<Step>,
-    /// After a failure, the files that the steps have changed are put back.
-    pub rolls_back: bool,
 }
 
 /// Reads files, logs, jobs or health. The tool is trusted to read only what it names here.
@@ -188,15 +181,7 @@ impl Step {
         Self::Read(ReadStep { subject: ReadSubject::Named(what), run_as, opens })
     }
 
-    /// The steps of a sequence, or else this step alone.
-    pub fn singles(&self) -> &[Self] {
-        match self {
-            Self::Sequence(sequence) => &sequence.steps,
-            single => slice::from_ref(single),
-        }
-    }
-
-    /// All the shell text of the caller's that a single step runs.
+    /// All the shell text of the caller's that it runs.
     pub fn commands(&self) -> &[ClassifiedCommand] {
         match self {
             Self::Exec(step) => &step.commands,
@@ -221,19 +206,18 @@ impl Step {
     }
 
     pub fn runs_commands_as_root(&self) -> bool {
-        let mut options = self.singles().iter().filter_map(Self::exec_options);
-        options.any(|options| options.run_as.is_root())
+        self.exec_options().is_some_and(|options| options.run_as.is_root())
     }
 
     /// Whether any of its changes is made with more than the login's rights.
     pub fn changes_as_root(&self) -> bool {
-        self.singles().iter().any(|step| match step {
+        match self {
             Self::Write(write) if write.files.iter().any(|file| file.options.run_as.is_root()) => {
                 true
             }
             Self::Undo(undo) => undo.changes.iter().any(|change| change.run_as.is_root()),
-            _ => step.commands().iter().any(|command| command.verdict.privileged()),
-        })
+            _ => self.commands().iter().any(|command| command.verdict.privileged()),
+        }
     }
 
     /// Roughly how many bytes must be gone through to describe or hash it.
@@ -241,7 +225,6 @@ impl Step {
         let of_commands: usize = self.commands().iter().map(ClassifiedCommand::size).sum();
         match self {
             Self::Write(step) => of_commands + step.size(),
-            Self::Sequence(sequence) => sequence.steps.iter().map(Self::size).sum(),
             _ => of_commands,
         }
     }

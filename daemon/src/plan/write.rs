@@ -42,6 +42,8 @@ pub struct FileWrite {
     pub content: Content,
     /// What planning found, or assumed, to be there.
     pub expected: PathState,
+    /// The path was resolved on the host, and the write is stale if it has come to lead elsewhere.
+    pub is_pinned: bool,
     pub options: WriteOptions,
     /// The login's home, which decides which paths are sensitive.
     pub home: String,

@@ -1,19 +1,17 @@
-//! Answering a dry run: what the gate would do with a step, and what the step would hit.
+//! Answering a dry run: what the gate would do with a plan, and what the plan would hit.
 
 use std::fmt::Write;
 use std::sync::Arc;
 
-use ssh_mcp_protocol::wire::Answer;
-
 use crate::inspect::HostAccess;
 use crate::inspect::preview::{RunsUnasked, preview};
 use crate::plan::DryRunStep;
-use crate::support::fields::with_field;
+use crate::report::Report;
 
-pub async fn run(access: &HostAccess, dry: DryRunStep) -> Answer {
-    let DryRunStep { step, run_as, finding } = dry;
+pub async fn run(access: &HostAccess, dry: DryRunStep) -> Report {
+    let DryRunStep { plan, run_as, finding } = dry;
     let runs_nothing: RunsUnasked = Arc::new(|_| false);
-    let preview = preview(&step, &access.reader(run_as), &runs_nothing).await;
+    let preview = preview(&plan, &access.reader(run_as), &runs_nothing).await;
     let mut text = format!(
         "Dry run: nothing was changed. The call is of class {}, and the gate would {}.\n",
         finding.class, finding.decision
@@ -24,5 +22,5 @@ pub async fn run(access: &HostAccess, dry: DryRunStep) -> Answer {
     for block in preview.blocks {
         let _ = writeln!(text, "\n{}\n{}", block.title, block.text.trim_end());
     }
-    with_field(Answer::new(text), "dry_run", &finding)
+    Report::new(text).with_field("dry_run", &finding)
 }

@@ -20,7 +20,6 @@ use crate::support::quote::quote_all;
 
 /// How long a command may take in all, if it goes on as a job.
 const LONGEST_RUN: Duration = Duration::from_secs(3600);
-const LONG_OUTPUT_BYTES: usize = 4 << 20;
 
 /// The results of the commands that started, in order, and why the next one did not.
 pub struct Results {
@@ -33,15 +32,16 @@ pub async fn run(
     step: ExecStep,
     confinement: &Confinement,
     saver: &Saver,
+    extra_output_bytes: usize,
 ) -> ExecOutcome {
-    let mut results = run_saved(access, &step, confinement, saver).await;
+    let mut results = run_saved(access, &step, confinement, saver, extra_output_bytes).await;
     if let Some(limit) = step.repeats_for {
         let mut patience = Patience::since(Instant::now(), limit);
         while results.ran.last().is_none_or(|ran| ran.end != Ok(0))
             && patience.pause(&access.call, "Waiting for the command to succeed").await
         {
             access.record.forget_results();
-            results = run_saved(access, &step, confinement, saver).await;
+            results = run_saved(access, &step, confinement, saver, extra_output_bytes).await;
         }
     }
     let Results { mut ran, error } = results;
@@ -86,6 +86,7 @@ async fn run_saved(
     step: &ExecStep,
     confinement: &Confinement,
     saver: &Saver,
+    extra_output_bytes: usize,
 ) -> Results {
     let mut all = Results { ran: Vec::new(), error: None };
     let both_unsaved = |one: &ClassifiedCommand, next: &ClassifiedCommand| {
@@ -96,10 +97,8 @@ async fn run_saved(
         for (command, ClassifiedCommand { watched, .. }) in commands.iter_mut().zip(group) {
             command.watch = (!watched.is_empty()).then(|| watch_script(watched).into_around(false));
         }
-        if access.keeps_long_output {
-            let share = LONG_OUTPUT_BYTES / step.commands.len();
-            commands.iter_mut().for_each(|command| command.extra_bytes = share);
-        }
+        let share = extra_output_bytes / step.commands.len();
+        commands.iter_mut().for_each(|command| command.extra_bytes = share);
         // The guard can judge only a change that is over.
         if step.goes_on_as_job && !saver.is_guarded() {
             commands.iter_mut().for_each(|command| command.lasts_up_to = Some(LONGEST_RUN));

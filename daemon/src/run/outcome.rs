@@ -1,21 +1,56 @@
-//! What came of a step, for its tool to turn into an answer.
+//! What came of a step, for its tool to turn into a report.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use async_trait::async_trait;
 use ssh_mcp_protocol::status::TunnelStatus;
 use ssh_mcp_protocol::tools::files::{Delivery, Placement, Validation};
 use ssh_mcp_protocol::tools::jobs::Job;
 use ssh_mcp_protocol::tools::undo::UndonePath;
-use ssh_mcp_protocol::wire::Answer;
 
-pub use super::sequence::Steps;
-use crate::call::{Call, Terminal};
+use crate::call::Terminal;
 use crate::inspect::Reader;
 use crate::masking::Mask;
 use crate::plan::ClassifiedCommand;
+use crate::report::Report;
 pub use crate::ssh::{Halt, HostError, Ran};
+
+/// The tools of a call, as the loop that runs its plan sees them.
+#[async_trait]
+pub trait Reporter: Send + Sync {
+    fn tool_name(&self, step: usize) -> &'static str;
+    async fn report_step(&self, step: usize, outcome: Outcome) -> anyhow::Result<Report>;
+    fn report_sequence(&self, outcome: SequenceOutcome) -> Report;
+}
+
+#[derive(Default)]
+pub struct SequenceOutcome {
+    /// One for each step that was begun.
+    pub reports: Vec<Report>,
+    /// Why the next step was not, although the last one was done.
+    pub stopped_by: Option<String>,
+    pub rollback: Option<Rollback>,
+}
+
+pub struct Rollback {
+    pub outcome: UndoOutcome,
+    /// Why the files were not all that the steps changed.
+    pub not_undone: Option<String>,
+}
+
+pub enum StepError {
+    /// The path that this names was not as planned, and nothing was changed. A new plan will know better.
+    Stale(String),
+    Failed(anyhow::Error),
+}
+
+impl<Cause: Into<anyhow::Error>> From<Cause> for StepError {
+    fn from(cause: Cause) -> Self {
+        Self::Failed(cause.into())
+    }
+}
 
 pub enum Outcome {
     /// The tool may now run its queries, as the user that its step named.
@@ -28,12 +63,10 @@ pub enum Outcome {
     Written(FilesOutcome, Vec<Placement>),
     Tunnels(TunnelsOutcome),
     Undone(UndoOutcome),
-    /// With the call, which may go on to wait for the screen.
-    Terminal(Arc<Terminal>, Call),
+    /// The tool may go on to wait for the screen.
+    Terminal(Arc<Terminal>, Reader),
     /// A dry run, which is answered alike for every tool.
-    Answered(Answer),
-    /// Nothing has run yet. The tool runs the steps one by one.
-    Sequence(Box<Steps>),
+    Answered(Report),
 }
 
 impl Outcome {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use ssh_mcp_protocol::wire::Answer;
-
 use super::handler::Handler;
 use super::pipeline::Batch;
 use crate::config::profiles::ProfileSet;
+use crate::report::Report;
+use crate::tools::Calls;
 
 impl Handler<'_> {
     /// Gives the batch the means to read each file that it copies, or else the answer of a read that failed.
@@ -14,11 +14,13 @@ impl Handler<'_> {
         &self,
         batch: &mut Batch,
         set: &Arc<ProfileSet>,
-    ) -> anyhow::Result<Option<Answer>> {
+    ) -> anyhow::Result<Option<Report>> {
         let mut sources = Vec::new();
-        for source in batch.tool.sources() {
-            let reading =
-                Batch::single(set.get(Some(&source.call.from_profile))?, Box::new(source.clone()));
+        for source in batch.calls.sources() {
+            let reading = Batch::single(
+                set.get(Some(&source.call.from_profile))?,
+                Calls::one("ssh_copy", Box::new(source.clone())),
+            );
             let part = Handler { record: self.record.branch("ssh_copy"), ..*self };
             let mut answer = Box::pin(part.run_batch(reading, set.clone())).await;
             part.record.finish(&answer).await;

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use ssh_mcp_protocol::VERSION;
 use ssh_mcp_protocol::paths::{MAX_SOCKET_DIRECTORY_BYTES, Paths};
 use ssh_mcp_protocol::status::{FileInUse, Status};
-use ssh_mcp_protocol::wire::{Answer, SessionInfo};
+use ssh_mcp_protocol::wire::SessionInfo;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -22,6 +22,7 @@ use crate::config::settings::Settings;
 use crate::gate::Gate;
 use crate::inbox::Inbox;
 use crate::masking::Vault;
+use crate::report::Report;
 use crate::ssh::{Hosts, LogKey, NewKeys};
 use crate::support::threads::off_thread;
 
@@ -166,7 +167,7 @@ fn key_logger(log: &Arc<Log>, inbox: &Arc<Inbox>) -> LogKey {
     Box::new(move |call, text| {
         let record = CallRecord::begin(&log, &inbox, call, "host_key");
         record.set_summary(&text);
-        Box::pin(async move { record.finish(&Answer::new(text)).await })
+        Box::pin(async move { record.finish(&Report::new(text)).await })
     })
 }
 

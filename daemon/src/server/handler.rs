@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use anyhow::Context;
-use ssh_mcp_protocol::catalogue;
 use ssh_mcp_protocol::wire::Answer;
+use ssh_mcp_protocol::{arguments, catalogue};
 
 use super::daemon::Daemon;
-use super::for_model::SecretUses;
+use super::for_model::{SecretUses, Survey};
 use super::pipeline::Batch;
 use super::route::{ParsedCall, Route, parse, read_arguments};
 use crate::audit::CallRecord;
 use crate::call::Call;
 use crate::config::profiles::ProfileSet;
 use crate::gate::{Refusal, wait_out_pause};
-use crate::support::fields::add_note;
+use crate::report::{Report, render, rest_of_answer};
 use crate::support::threads::off_thread_if_large;
 use crate::support::wording::some_names;
 
@@ -30,40 +30,66 @@ impl<'a> Handler<'a> {
     }
 
     pub async fn tool(self, name: &str, arguments: String) -> Answer {
-        if self.call.session.is_for_model() {
-            self.finish(Ok(self.answer_model(name, arguments).await)).await
-        } else {
-            self.finish(self.route(name, arguments).await).await
-        }
+        self.finish(self.route(name, arguments).await).await
     }
 
-    pub async fn finish(&self, outcome: anyhow::Result<Answer>) -> Answer {
-        let mut answer = outcome.unwrap_or_else(|error| failure(&error));
+    pub async fn finish(&self, outcome: anyhow::Result<Report>) -> Answer {
+        let session = &self.call.session;
+        let mut report = match outcome {
+            Ok(report) => report,
+            Err(error) => {
+                // The message may quote an argument that now holds a secret.
+                let mut report = failure(&error);
+                report.mask(&self.daemon.gate.mask_for_no_host(self.call)).await;
+                report
+            }
+        };
         let notes = std::mem::take(&mut *self.call.notes.lock());
-        if !notes.is_empty() {
-            add_note(&mut answer, &some_names(&notes, notes.len()));
-        }
+        report.notes.extend((!notes.is_empty()).then(|| some_names(&notes, notes.len())));
         // Further work must not start in the moment between the answer and its sending.
-        self.call.session.count_as_unread(answer.bytes(), self.record.finish(&answer)).await;
-        answer
+        let bytes = report.bytes();
+        let answering = async {
+            self.record.finish(&report).await;
+            render(report, session.clone()).await
+        };
+        session.count_as_unread(bytes, answering).await
     }
 
-    async fn route(&self, name: &str, arguments: String) -> anyhow::Result<Answer> {
+    async fn route(&self, name: &str, json: String) -> anyhow::Result<Report> {
+        let has_markers = self.call.session.masks_secrets();
+        if has_markers && name == catalogue::OUTPUT_TOOL {
+            let arguments = read_arguments(&catalogue::OUTPUT, &json)?;
+            let call = arguments::parse(&arguments).map_err(anyhow::Error::msg)?;
+            return rest_of_answer(call, &self.call.session).await;
+        }
         let tool = catalogue::find(name).with_context(|| catalogue::no_such_tool(name))?;
-        let bytes = arguments.len();
-        let parsing = move || parse(tool, &read_arguments(tool, &arguments)?);
-        self.serve(off_thread_if_large(bytes, parsing).await?, SecretUses::default()).await
-    }
-
-    pub async fn serve(&self, call: ParsedCall, secrets: SecretUses) -> anyhow::Result<Answer> {
-        let ParsedCall { route, profile, safeguards } = call;
-        if !matches!(route, Route::Status(_)) {
+        let bytes = json.len();
+        let (mut arguments, mut parsed, survey) = off_thread_if_large(bytes, move || {
+            let mut arguments = read_arguments(tool, &json)?;
+            let parsed = parse(tool, &arguments)?;
+            let survey = if has_markers { Survey::of(&mut arguments) } else { Survey::default() };
+            anyhow::Ok((arguments, parsed, survey))
+        })
+        .await?;
+        if !matches!(parsed.route, Route::Status(_)) {
             self.wait_out_pause(&self.record).await?;
         }
+        let mut secrets = SecretUses::revealing(survey.reveals);
+        let reaches_host =
+            matches!(parsed.route, Route::OnHost(_) | Route::Fleet(_) | Route::Execute(_));
+        if survey.has_our_text && reaches_host {
+            secrets = Box::pin(self.put_back(&mut arguments, &survey)).await?;
+            parsed = off_thread_if_large(bytes, move || parse(tool, &arguments)).await?;
+        }
+        self.serve(parsed, secrets).await
+    }
+
+    async fn serve(&self, call: ParsedCall, secrets: SecretUses) -> anyhow::Result<Report> {
+        let ParsedCall { route, profile, safeguards } = call;
         let set = self.profiles().await;
         let mut batch = match route {
-            Route::OnHost(tool) => {
-                Batch::single(set.get(profile.as_deref())?, tool).with(safeguards, &set)?
+            Route::OnHost(calls) => {
+                Batch::single(set.get(profile.as_deref())?, calls).with(safeguards, &set)?
             }
             Route::Fleet(call) => Batch::of_fleet(call, &set)?,
             Route::Execute(call) => self.execute_batch(call, &set).await?,
@@ -94,9 +120,9 @@ impl<'a> Handler<'a> {
     }
 }
 
-pub fn failure(error: &anyhow::Error) -> Answer {
+pub fn failure(error: &anyhow::Error) -> Report {
     match error.downcast_ref::<Refusal>() {
-        Some(refusal) => refusal.answer(),
-        None => Answer::error(format_args!("{error:#}")),
+        Some(refusal) => refusal.report(),
+        None => Report::error(format_args!("{error:#}")),
     }
 }

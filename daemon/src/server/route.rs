@@ -8,14 +8,14 @@ use ssh_mcp_protocol::catalogue::{self, ToolCall};
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
 use ssh_mcp_protocol::tools::{fleet, hosts, monitor, plan};
 
-use crate::tools::sequence::Sequence;
-use crate::tools::{CopyTo, Tool};
+use crate::plan::PlanKind;
+use crate::tools::{Calls, CopyTo};
 
 const MAX_STEPS: usize = 50;
 
 pub enum Route {
     /// A tool that works on the host that `profile` names, and so can also run on a fleet.
-    OnHost(Box<dyn Tool>),
+    OnHost(Calls),
     Fleet(fleet::Fleet),
     Execute(hosts::Execute),
     Monitor(monitor::Monitor),
@@ -27,32 +27,33 @@ pub enum Route {
 
 impl Route {
     fn of(tool: &catalogue::Tool, arguments: &Value) -> anyhow::Result<Self> {
+        let one = |call| Self::OnHost(Calls::one(tool.name, call));
         Ok(match ToolCall::parse(tool, arguments).map_err(|reason| anyhow!(reason))? {
-            ToolCall::Exec(call) => Self::OnHost(Box::new(call)),
-            ToolCall::FileRead(call) => Self::OnHost(Box::new(call)),
-            ToolCall::FileList(call) => Self::OnHost(Box::new(call)),
-            ToolCall::FileWrite(call) => Self::OnHost(Box::new(call)),
-            ToolCall::FileEdit(call) => Self::OnHost(Box::new(call)),
-            ToolCall::FileRestore(call) => Self::OnHost(Box::new(call)),
-            ToolCall::Upload(call) => Self::OnHost(Box::new(call)),
-            ToolCall::Download(call) => Self::OnHost(Box::new(call)),
-            ToolCall::JobStatus(call) => Self::OnHost(Box::new(call)),
-            ToolCall::JobOutput(call) => Self::OnHost(Box::new(call)),
-            ToolCall::JobList(call) => Self::OnHost(Box::new(call)),
-            ToolCall::JobKill(call) => Self::OnHost(Box::new(call)),
-            ToolCall::LogTail(call) => Self::OnHost(Box::new(call)),
-            ToolCall::LogSearch(call) => Self::OnHost(Box::new(call)),
-            ToolCall::Snapshot(call) => Self::OnHost(Box::new(call)),
-            ToolCall::Baseline(call) => Self::OnHost(Box::new(call)),
-            ToolCall::TlsCheck(call) => Self::OnHost(Box::new(call)),
-            ToolCall::DiskBreakdown(call) => Self::OnHost(Box::new(call)),
-            ToolCall::ServiceStatus(call) => Self::OnHost(Box::new(call)),
-            ToolCall::Tunnel(call) => Self::OnHost(Box::new(call)),
-            ToolCall::Undo(call) => Self::OnHost(Box::new(call)),
-            ToolCall::Plan(call) => Self::OnHost(Box::new(sequence(call, arguments)?)),
-            ToolCall::Wait(call) => Self::OnHost(Box::new(call)),
-            ToolCall::Terminal(call) => Self::OnHost(Box::new(call)),
-            ToolCall::Copy(call) => Self::OnHost(Box::new(CopyTo::new(call))),
+            ToolCall::Exec(call) => one(Box::new(call)),
+            ToolCall::FileRead(call) => one(Box::new(call)),
+            ToolCall::FileList(call) => one(Box::new(call)),
+            ToolCall::FileWrite(call) => one(Box::new(call)),
+            ToolCall::FileEdit(call) => one(Box::new(call)),
+            ToolCall::FileRestore(call) => one(Box::new(call)),
+            ToolCall::Upload(call) => one(Box::new(call)),
+            ToolCall::Download(call) => one(Box::new(call)),
+            ToolCall::JobStatus(call) => one(Box::new(call)),
+            ToolCall::JobOutput(call) => one(Box::new(call)),
+            ToolCall::JobList(call) => one(Box::new(call)),
+            ToolCall::JobKill(call) => one(Box::new(call)),
+            ToolCall::LogTail(call) => one(Box::new(call)),
+            ToolCall::LogSearch(call) => one(Box::new(call)),
+            ToolCall::Snapshot(call) => one(Box::new(call)),
+            ToolCall::Baseline(call) => one(Box::new(call)),
+            ToolCall::TlsCheck(call) => one(Box::new(call)),
+            ToolCall::DiskBreakdown(call) => one(Box::new(call)),
+            ToolCall::ServiceStatus(call) => one(Box::new(call)),
+            ToolCall::Tunnel(call) => one(Box::new(call)),
+            ToolCall::Undo(call) => one(Box::new(call)),
+            ToolCall::Plan(call) => Self::OnHost(sequence(call, arguments)?),
+            ToolCall::Wait(call) => one(Box::new(call)),
+            ToolCall::Terminal(call) => one(Box::new(call)),
+            ToolCall::Copy(call) => one(Box::new(CopyTo::new(call))),
             ToolCall::Fleet(call) => Self::Fleet(call),
             ToolCall::Execute(call) => Self::Execute(call),
             ToolCall::Monitor(call) => Self::Monitor(call),
@@ -67,7 +68,7 @@ impl Route {
 /// A call that stands inside another one.
 pub struct InnerCall {
     pub entry: &'static catalogue::Tool,
-    pub tool: Box<dyn Tool>,
+    pub calls: Calls,
     pub safeguards: SafeguardArguments,
 }
 
@@ -79,10 +80,10 @@ impl InnerCall {
             bail!("bad argument `tool`: it must be one of {names}");
         };
         let arguments = Value::Object(arguments);
-        let Route::OnHost(tool) = Route::of(entry, &arguments)? else {
+        let Route::OnHost(calls) = Route::of(entry, &arguments)? else {
             bail!("{name} does not work on a host");
         };
-        Ok(Self { entry, tool, safeguards: safeguards_of(&arguments)? })
+        Ok(Self { entry, calls, safeguards: safeguards_of(&arguments)? })
     }
 }
 
@@ -93,7 +94,7 @@ fn safeguards_of(arguments: &Value) -> anyhow::Result<SafeguardArguments> {
     Ok(given)
 }
 
-fn sequence(call: plan::Plan, arguments: &Value) -> anyhow::Result<Sequence> {
+fn sequence(call: plan::Plan, arguments: &Value) -> anyhow::Result<Calls> {
     let profile = &arguments["profile"];
     ensure!(
         (1..=MAX_STEPS).contains(&call.steps.len()),
@@ -103,7 +104,7 @@ fn sequence(call: plan::Plan, arguments: &Value) -> anyhow::Result<Sequence> {
         !call.rollback || arguments["undo"] != false,
         "bad argument `rollback`: it needs the saving that undo: false switches off"
     );
-    let mut calls = Vec::new();
+    let mut tools = Vec::new();
     for (number, step) in (1..).zip(call.steps) {
         ensure!(step.tool != "ssh_plan", "step {number}: a plan cannot hold a plan");
         ensure!(
@@ -116,9 +117,13 @@ fn sequence(call: plan::Plan, arguments: &Value) -> anyhow::Result<Sequence> {
             inner.safeguards == SafeguardArguments::default(),
             "step {number}: undo, guard, guardProfile and dry_run hold for a whole plan; give them to ssh_plan"
         );
-        calls.push((inner.entry.name, inner.tool));
+        tools.extend(inner.calls.tools);
     }
-    Ok(Sequence { calls, description: call.description, rolls_back: call.rollback })
+    Ok(Calls {
+        tools,
+        kind: PlanKind::Sequence { rolls_back: call.rollback },
+        agent_note: call.description,
+    })
 }
 
 pub struct ParsedCall {

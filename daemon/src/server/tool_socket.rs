@@ -151,7 +151,7 @@ async fn answer(daemon: &Daemon, call: &Call, request: Request) -> Answer {
         }
         Request::Answers { forget } => remembered_answers(daemon, &forget).await,
         Request::Status => status(daemon),
-        Request::Profiles => monitor::resource(&*daemon.profiles(&call.session).await),
+        Request::Profiles => Answer::new(monitor::resource(&*daemon.profiles(&call.session).await)),
     }
 }
 

@@ -1,7 +1,6 @@
 //! Small tools that know nothing of hosts, calls or policy.
 
 pub mod digest;
-pub mod fields;
 pub mod jsonc;
 pub mod quote;
 pub mod secret;

@@ -1,7 +1,5 @@
 //! Figures and short texts as people read them.
 
-use itertools::Itertools;
-
 pub fn size(bytes: u64) -> String {
     let power = (bytes.max(1).ilog2() / 10) as usize;
     match ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power] {
@@ -38,18 +36,4 @@ pub fn some_names(names: &[String], total: usize) -> String {
         0 => shown.join(", "),
         others => format!("{} and {others} more", shown.join(", ")),
     }
-}
-
-/// Shows a long run of equal lines as one line and a count.
-pub fn fold_repeats(text: &str) -> String {
-    const LEAST_REPEATS: usize = 10;
-    let mut folded = String::with_capacity(text.len());
-    for (count, line) in text.split_inclusive('\n').dedup_with_count() {
-        if count > LEAST_REPEATS && !line.trim().is_empty() {
-            folded += &format!("{line}[… the line above is repeated {} more times]\n", count - 1);
-        } else {
-            folded.extend(std::iter::repeat_n(line, count));
-        }
-    }
-    folded
 }

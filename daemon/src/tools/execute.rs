@@ -6,13 +6,13 @@ use anyhow::{bail, ensure};
 use async_trait::async_trait;
 use itertools::Itertools;
 use ssh_mcp_protocol::tools::hosts::Execute;
-use ssh_mcp_protocol::wire::Answer;
 
 use super::Tool;
 use super::exec::report;
 use crate::gate::Refusal;
 use crate::inspect::{Reader, check_limits};
 use crate::plan::{ExecOptions, ExecStep, RunAs, Step, is_variable_name};
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::support::quote::quote;
 
@@ -68,14 +68,14 @@ impl Tool for Execute {
         }))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         match outcome {
             Outcome::Exec(outcome) => Ok(report::ran(outcome).await),
             other => Err(other.unexpected()),
         }
     }
 
-    fn refused(&self, refusal: &Refusal) -> Answer {
+    fn refused(&self, refusal: &Refusal) -> Report {
         report::refused(&[spell(&stages(self))], refusal)
     }
 

@@ -1,26 +1,26 @@
 //! The tools that work on a host. Each turns its arguments into a step, and the step's outcome into
-//! an answer. None of them can change a host or get round the gate by itself.
+//! a report. None of them can change a host or get round the gate by itself.
 
+mod calls;
 mod exec;
 pub mod execute;
 mod files;
 mod health;
 mod jobs;
 mod logs;
-pub mod sequence;
 mod terminal;
 mod tunnel;
 mod undo;
 mod wait;
 
 use async_trait::async_trait;
-use serde_json::{Map, Value};
-use ssh_mcp_protocol::wire::Answer;
 
+pub use self::calls::Calls;
 pub use self::files::{CopyFrom, CopyTo};
 use crate::gate::Refusal;
 use crate::inspect::Reader;
 use crate::plan::Step;
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 
 /// It is implemented on each tool's argument type.
@@ -33,10 +33,10 @@ pub trait Tool: Send + Sync {
     async fn plan(&self, host: &Reader) -> anyhow::Result<Step>;
 
     /// A reading tool runs its queries here, with the reader in the outcome.
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer>;
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report>;
 
-    fn refused(&self, refusal: &Refusal) -> Answer {
-        refusal.answer()
+    fn refused(&self, refusal: &Refusal) -> Report {
+        refusal.report()
     }
 
     /// The reads on other hosts that must pass their gates before this is planned.
@@ -48,13 +48,4 @@ pub trait Tool: Send + Sync {
     fn agent_note(&self) -> Option<&str> {
         None
     }
-}
-
-/// Whether an answer with these fields counts as a failure, although it is no error.
-pub fn has_failed_command(fields: &Map<String, Value>) -> bool {
-    let mut commands = fields.get("commands").and_then(Value::as_array).into_iter().flatten();
-    let has_failed = |command: &Value| {
-        command["timed_out"] == true || command["exit_code"].as_i64().is_some_and(|code| code != 0)
-    };
-    commands.any(has_failed) || fields.get("met").is_some_and(|met| met == false)
 }

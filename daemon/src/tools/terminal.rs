@@ -6,13 +6,13 @@ use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use regex_lite::Regex;
 use ssh_mcp_protocol::tools::terminal::{self as arguments, TerminalAction, TerminalResult};
-use ssh_mcp_protocol::wire::Answer;
 use tokio::time::timeout;
 
 use super::Tool;
 use crate::call::{Terminal, TerminalState};
 use crate::inspect::Reader;
 use crate::plan::{ExecOptions, RunAs, ShownScreen, Step, TerminalStep};
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 
 const MAX_KEY_BYTES: usize = 4000;
@@ -55,12 +55,15 @@ impl Tool for arguments::Terminal {
         }))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
-        let Outcome::Terminal(terminal, call) = outcome else { return Err(outcome.unexpected()) };
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
+        let Outcome::Terminal(terminal, host) = outcome else { return Err(outcome.unexpected()) };
         let pattern = pattern(self)?;
         let limit =
             Duration::from_millis(self.timeout.unwrap_or(DEFAULT_WAIT_MS).min(LONGEST_WAIT_MS));
-        call.cancel.run_until_cancelled(timeout(limit, settle(&terminal, pattern.as_ref()))).await;
+        host.call()
+            .cancel
+            .run_until_cancelled(timeout(limit, settle(&terminal, pattern.as_ref())))
+            .await;
         let screen = terminal.screen.lock().text();
         let matched = pattern.map(|pattern| pattern.is_match(&screen));
         let state = *terminal.state.borrow();
@@ -74,13 +77,13 @@ impl Tool for arguments::Terminal {
         };
         let unmatched = if matched == Some(false) { " `until` has NOT matched." } else { "" };
         let mut text = format!("Terminal {}: the program {words}.{unmatched}\n", terminal.id);
-        if call.session.is_for_model() {
+        if host.mask().is_on() {
             text += &terminal.screen.lock().unwrapped_text();
         } else {
             text += &screen;
         }
         let running = state == TerminalState::Running;
-        Ok(Answer::new(text).with_fields(&TerminalResult {
+        Ok(Report::new(text).with_fields(&TerminalResult {
             id: terminal.id.clone(),
             screen,
             running,

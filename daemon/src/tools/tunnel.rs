@@ -3,11 +3,11 @@
 use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use ssh_mcp_protocol::tools::tunnel::{Tunnel, TunnelAction, TunnelResult};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::Tool;
 use crate::inspect::Reader;
 use crate::plan::{Endpoint, Step, TunnelStep, TunnelUsers};
+use crate::report::Report;
 use crate::run::outcome::{Outcome, TunnelChange, TunnelsOutcome};
 use crate::support::wording::count;
 
@@ -36,7 +36,7 @@ impl Tool for Tunnel {
         }))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let Outcome::Tunnels(TunnelsOutcome { change, open }) = outcome else {
             return Err(outcome.unexpected());
         };
@@ -56,7 +56,7 @@ impl Tool for Tunnel {
         for tunnel in &open {
             text += &format!("  {tunnel}\n");
         }
-        Ok(Answer::new(text).with_fields(&TunnelResult { local_port, tunnels: open }))
+        Ok(Report::new(text).with_fields(&TunnelResult { local_port, tunnels: open }))
     }
 }
 

@@ -6,11 +6,11 @@ use anyhow::ensure;
 use async_trait::async_trait;
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::undo::{ListedChange, Undo, UndoResult, UndonePath};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::Tool;
 use crate::inspect::Reader;
 use crate::plan::{RunAs, SavedChange, Step, UndoStep};
+use crate::report::Report;
 use crate::run::outcome::{Outcome, UndoOutcome};
 use crate::support::wording::{count, size};
 
@@ -43,7 +43,7 @@ impl Tool for Undo {
         Ok(Step::Undo(UndoStep { changes, purges: self.purge, asks: self.ask, home }))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         match outcome {
             Outcome::Read(host) => Ok(list(&host.list_all_changes().await?)),
             Outcome::Undone(outcome) => Ok(report(outcome)),
@@ -52,7 +52,7 @@ impl Tool for Undo {
     }
 }
 
-fn list(changes: &[SavedChange]) -> Answer {
+fn list(changes: &[SavedChange]) -> Report {
     let mut text = match changes.len() {
         0 => "No changes are saved. With sudo: true, root's are listed too.\n".to_owned(),
         total if total > MAX_LISTED => format!("The latest {MAX_LISTED} of {total} changes:\n"),
@@ -69,16 +69,16 @@ fn list(changes: &[SavedChange]) -> Answer {
         let (sudo, undone) = (change.run_as.is_root(), change.is_undone);
         listed.push(ListedChange { id, made_at, summary, bytes, sudo, undone });
     }
-    Answer::new(text).with_fields(&UndoResult { changes: Some(listed), paths: Vec::new() })
+    Report::new(text).with_fields(&UndoResult { changes: Some(listed), paths: Vec::new() })
 }
 
-pub fn report(outcome: UndoOutcome) -> Answer {
+pub fn report(outcome: UndoOutcome) -> Report {
     let (paths, error) = match outcome {
         UndoOutcome::Restored { paths, error } => (paths, error),
         UndoOutcome::Purged { purged, left } => {
             let rest = if left > 0 { format!(", but not {left} more") } else { String::new() };
             let text = format!("Purged {}{rest}.", count(purged as u64, "saved change"));
-            return Answer::new(text).failed(left > 0).with_fields(&UndoResult::default());
+            return Report::new(text).error_if(left > 0).with_fields(&UndoResult::default());
         }
     };
     let (undone, failed): (Vec<&UndonePath>, Vec<&UndonePath>) =
@@ -100,5 +100,5 @@ pub fn report(outcome: UndoOutcome) -> Answer {
     for UndonePath { path, .. } in undone.iter().take(MAX_NAMED_PATHS) {
         let _ = writeln!(text, "✓ {path}");
     }
-    Answer::new(text).failed(is_error).with_fields(&UndoResult { changes: None, paths })
+    Report::new(text).error_if(is_error).with_fields(&UndoResult { changes: None, paths })
 }

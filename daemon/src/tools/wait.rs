@@ -7,7 +7,6 @@ use async_trait::async_trait;
 use ssh_mcp_classify::Class;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::wait::{Wait, WaitResult};
-use ssh_mcp_protocol::wire::Answer;
 use tokio::time::{Instant, timeout};
 
 use super::Tool;
@@ -15,6 +14,7 @@ use crate::call::Patience;
 use crate::inspect::Reader;
 use crate::inspect::files::{visiting, visits};
 use crate::plan::{ExecOptions, ExecStep, Opened, RunAs, Step};
+use crate::report::Report;
 use crate::run::outcome::{ExecOutcome, Outcome};
 use crate::support::wording::headline;
 
@@ -78,13 +78,15 @@ impl Tool for Wait {
         })
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let result = match outcome {
             Outcome::Exec(outcome) => of_command(&outcome)?,
             other => watch(self, &other.into_reader()?).await?,
         };
         let opening = if result.met { "Met." } else { "NOT met in time." };
-        Ok(Answer::new(format!("{opening} {}", result.detail).trim_end()).with_fields(&result))
+        Ok(Report::new(format!("{opening} {}", result.detail).trim_end())
+            .failed_if(!result.met)
+            .with_fields(&result))
     }
 }
 

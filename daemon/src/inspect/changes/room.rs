@@ -87,19 +87,19 @@ fn path_record(how: &str, path: &str) -> Vec<Variable> {
 
 /// Whether [`find_hindrance`] has anything to look at.
 pub fn has_paths_to_save(step: &Step) -> bool {
-    step.singles().iter().any(|single| match single {
+    match step {
         Step::Exec(exec) => exec.commands.iter().any(ClassifiedCommand::has_paths_to_save),
         Step::Undo(undo) => !undo.purges,
         other => matches!(other, Step::Write(_)),
-    })
+    }
 }
 
 /// Looks as the login, which may see less than root will. `None` is therefore no proof.
-pub async fn find_hindrance(access: &HostAccess, step: &Step) -> Option<Hindrance> {
+pub async fn find_hindrance(access: &HostAccess, steps: &[Step]) -> Option<Hindrance> {
     let is_root_login = access.facts().await.ok()?.elevator == Elevator::AlreadyRoot;
     let mut records: Vec<(RunAs, Vec<Variable>)> = Vec::new();
-    for single in step.singles() {
-        match single {
+    for step in steps {
+        match step {
             Step::Exec(exec) => {
                 for command in &exec.commands {
                     let of_command = command_records(command).into_iter();

@@ -5,6 +5,7 @@ use ssh_mcp_classify::fold;
 use ssh_mcp_host::reading;
 
 use crate::call::PathState;
+use crate::inspect::reader::Look;
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::{Content, FileWrite, RunAs, WriteOptions};
 use crate::ssh::Section;
@@ -68,7 +69,7 @@ pub async fn plan_write(
     let expected = match reader.memory(|memory| memory.path_states.get(&path).cloned()) {
         Some(found_earlier) => found_earlier,
         // The person should not be asked twice. A tree is likely to replace one, and so to ask.
-        None if is_tree || reader.access.looks_closely => {
+        None if is_tree || reader.look == Look::Close => {
             let Seen { state, occupant } = look_at(reader, &path, options.run_as).await?;
             ensure!(occupant != Occupant::Link, "{path}: {UNFOLLOWED_LINK}");
             // The login cannot tell whether root could save a file, so only a directory counts as a loss.
@@ -77,7 +78,8 @@ pub async fn plan_write(
         None => PathState { real: fold(&path), is_lossy: false },
     };
     let home = reader.facts().await?.home.clone();
-    let file = FileWrite { path, content, expected, options, home };
+    let is_pinned = reader.look == Look::Close;
+    let file = FileWrite { path, content, expected, options, home, is_pinned };
     reader.check_write(&file)?;
     Ok(file)
 }

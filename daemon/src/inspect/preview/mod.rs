@@ -13,7 +13,7 @@ use futures_util::future::join_all;
 pub use self::diff::unified as unified_diff;
 use super::{Reader, files};
 use crate::inbox::messages::{Block, Preview};
-use crate::plan::{Content, Existing, FileWrite, Step, WriteStep};
+use crate::plan::{Content, Existing, FileWrite, Plan, PlanKind, Step, WriteStep};
 use crate::support::wording::some_names;
 
 const MAX_NAMES: usize = 30;
@@ -39,7 +39,6 @@ pub fn has_preview(step: &Step) -> bool {
             content => diff::can_show(content, write),
         }),
         Step::Download(download) => download.replaces == Existing::Directory,
-        Step::Sequence(sequence) => sequence.steps.iter().any(has_preview),
         Step::Read(_)
         | Step::SignalJob(_)
         | Step::Tunnel(_)
@@ -49,17 +48,17 @@ pub fn has_preview(step: &Step) -> bool {
     }
 }
 
-pub async fn preview(step: &Step, reader: &Reader, runs_unasked: &RunsUnasked) -> Preview {
-    let singles = step.singles();
-    let of_each = (0..singles.len()).map(|index| {
-        let reader = reader.after(&singles[..index]);
-        async move { findings(&singles[index], &reader, runs_unasked).await }
+pub async fn preview(plan: &Plan, reader: &Reader, runs_unasked: &RunsUnasked) -> Preview {
+    let steps = &plan.steps;
+    let of_each = (0..steps.len()).map(|index| {
+        let reader = reader.after(&steps[..index]);
+        async move { findings(&steps[index], &reader, runs_unasked).await }
     });
     let mut preview = Preview::default();
     for (index, findings) in join_all(of_each).await.into_iter().enumerate() {
         for Finding { block, is_closed } in findings {
             preview.needs_root |= is_closed;
-            preview.blocks.push(if matches!(step, Step::Sequence(_)) {
+            preview.blocks.push(if plan.kind != PlanKind::Call {
                 block.of_step(index)
             } else {
                 block
@@ -83,8 +82,7 @@ async fn findings(step: &Step, reader: &Reader, runs_unasked: &RunsUnasked) -> V
         | Step::Tunnel(_)
         | Step::Undo(_)
         | Step::Terminal(_)
-        | Step::DryRun(_)
-        | Step::Sequence(_) => Vec::new(),
+        | Step::DryRun(_) => Vec::new(),
     }
 }
 

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use ssh_mcp_classify::Touch;
 use ssh_mcp_host::changing;
-use ssh_mcp_protocol::wire::Answer;
 
 pub use self::restore::{roll_back, run};
 use super::ChangeScript;
@@ -16,8 +15,8 @@ use crate::audit::entry::SavedBy;
 use crate::inspect::changes::{Hindrance, command_records, with_limits};
 use crate::inspect::{Elevator, HostAccess};
 use crate::plan::{ClassifiedCommand, RunAs, Safeguards, Saving};
+use crate::report::Report;
 use crate::ssh::{Output, Section};
-use crate::support::fields::{add_note, with_field};
 use crate::support::wording::size;
 
 /// Below this, the space that saved files take is not worth a word.
@@ -151,8 +150,8 @@ impl Saver {
         access.record.set_change(access.call.change_id(), saved_by);
     }
 
-    /// Adds to the call's answer what can be undone, and what cannot.
-    pub fn report(&self, mut answer: Answer) -> Answer {
+    /// Adds to the call's report what can be undone, and what cannot.
+    pub fn report(&self, mut report: Report) -> Report {
         self.record(&self.access);
         let SavedSoFar { stores, shortfall, hindrance } = &*self.so_far.lock();
         let mut note = String::new();
@@ -172,14 +171,14 @@ impl Saver {
                     size(bytes)
                 );
             }
-            answer = with_field(answer, "change_id", &id);
+            report = report.with_field("change_id", &id);
         } else if let Some(hindrance) = hindrance {
             note = format!("Nothing was saved, so this cannot be undone: {}.", hindrance.clause());
         }
         if !note.is_empty() {
-            add_note(&mut answer, &note);
+            report.notes.push(note);
         }
-        answer
+        report
     }
 }
 

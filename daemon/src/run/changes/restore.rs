@@ -6,7 +6,7 @@ use ssh_mcp_protocol::tools::undo::UndonePath;
 
 use super::{Saver, broken_promise};
 use crate::plan::{RunAs, UndoStep};
-use crate::run::outcome::UndoOutcome;
+use crate::run::outcome::{Rollback, UndoOutcome};
 use crate::run::{ChangeScript, StepError};
 use crate::ssh::Section;
 
@@ -33,8 +33,8 @@ pub async fn run(saver: &Saver, step: UndoStep) -> Result<UndoOutcome, StepError
     Ok(UndoOutcome::Restored { paths, error: None })
 }
 
-/// Puts back all that the saver's own call has saved, and gives what it could not save.
-pub async fn roll_back(saver: &Saver) -> (UndoOutcome, Option<String>) {
+/// Puts back all that the saver's own call has saved.
+pub async fn roll_back(saver: &Saver) -> Rollback {
     let stores = saver.so_far.lock().stores.clone();
     let mut paths = Vec::new();
     let mut error = None;
@@ -54,7 +54,10 @@ pub async fn roll_back(saver: &Saver) -> (UndoOutcome, Option<String>) {
     }
     let so_far = saver.so_far.lock();
     let hindrance = so_far.hindrance.map(|hindrance| hindrance.clause().to_owned());
-    (UndoOutcome::Restored { paths, error }, hindrance.or(so_far.shortfall.clone()))
+    Rollback {
+        outcome: UndoOutcome::Restored { paths, error },
+        not_undone: hindrance.or(so_far.shortfall.clone()),
+    }
 }
 
 async fn restore(

@@ -2,47 +2,54 @@
 
 mod timer;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{anyhow, ensure};
 use itertools::Itertools;
 use ssh_mcp_classify::LoginArea;
 use ssh_mcp_protocol::tools::undo::GuardResult;
-use ssh_mcp_protocol::wire::Answer;
 use tokio::time::timeout;
 
 use self::timer::{Timer, TimerOutcome, Verdict};
 use super::StepError;
+use crate::config::profiles::Profile;
 use crate::inspect::{HostAccess, HostError, TrialLogin};
 use crate::plan::LoginGuard;
-use crate::support::fields::{add_note, with_field};
+use crate::report::{Part, Report, State};
 
 /// The timer is held back while the login is tried, so that must have an end.
 const PROOF_TIME: Duration = Duration::from_secs(90);
 
-/// Gives the answer of `work`, with what the guard made of it.
+/// Gives the report of `work`, with what the guard made of it.
 pub async fn around(
     access: &HostAccess,
     guard: &LoginGuard,
-    work: impl Future<Output = Result<Answer, StepError>>,
-) -> Result<(Answer, GuardResult), StepError> {
+    other_profile: Option<&Arc<Profile>>,
+    work: impl Future<Output = Result<Report, StepError>>,
+) -> Result<(Report, GuardResult), StepError> {
     // The connection that made the change may be the only way left to revert it.
     let _connection = access.connection().await?;
-    let (answer, result, note) = if guard.is_armed() {
-        guarded(access, guard, work).await?
+    let (report, result, note) = if guard.is_armed() {
+        guarded(access, guard, other_profile, work).await?
     } else {
-        let answer = work.await?;
-        (answer, GuardResult::Unguarded, warning(access, guard).await)
+        let report = work.await?;
+        (
+            report,
+            GuardResult::Unguarded,
+            warning(access, guard, other_profile.unwrap_or(&access.profile)).await,
+        )
     };
     access.record.set_guard(result.to_string());
-    Ok((report(answer, result, note), result))
+    Ok((add_result(report, result, note), result))
 }
 
 async fn guarded(
     access: &HostAccess,
     guard: &LoginGuard,
-    work: impl Future<Output = Result<Answer, StepError>>,
-) -> Result<(Answer, GuardResult, Option<String>), StepError> {
+    other_profile: Option<&Arc<Profile>>,
+    work: impl Future<Output = Result<Report, StepError>>,
+) -> Result<(Report, GuardResult, Option<String>), StepError> {
     let not_armed = |reason: anyhow::Error| {
         anyhow!(
             "nothing ran, because the lockout guard could not be armed: {reason:#}. \
@@ -52,7 +59,7 @@ async fn guarded(
     let turn = access.call.cancel.run_until_cancelled(access.host.lock_guarded_change()).await;
     let _turn = turn.ok_or(HostError::Cancelled)?;
     // Another profile may be meant for a port that only the change opens.
-    if access.guard_profile.is_none() {
+    if other_profile.is_none() {
         let trial = access.log_in_afresh(&access.profile).await;
         trial.map_err(|error| not_armed(anyhow!("a new login fails already ({error})")))?;
     }
@@ -61,36 +68,39 @@ async fn guarded(
     let access = access.uncancellable();
     let change_and_try = async {
         let worked = work.await;
-        let proof = timeout(PROOF_TIME, prove_login(&access, guard, &timer)).await;
+        let proof = timeout(
+            PROOF_TIME,
+            prove_login(&access, guard, other_profile.unwrap_or(&access.profile), &timer),
+        )
+        .await;
         (worked, proof.unwrap_or_else(|_| Err(anyhow!("it took too long"))))
     };
     let (worked, trial) = tokio::select! {
         both = change_and_try => both,
         never = timer.keep_waiting(&access) => match never {},
     };
-    let has_failed =
-        !worked.as_ref().is_ok_and(|answer| !answer.is_error) || access.record.has_failed_command();
-    let to_keep = if has_failed { Verdict::Hold } else { Verdict::Keep };
+    let has_worked = worked.as_ref().is_ok_and(|report| report.state == State::Done);
+    let to_keep = if has_worked { Verdict::Keep } else { Verdict::Hold };
     let outcome = match &trial {
         Ok(trial) => timer.tell(to_keep, &[&access, &trial.access]).await,
         Err(_) => timer.tell(Verdict::Revert, &[&access]).await,
     };
     let (result, note) = conclude(&access, guard, &timer, trial.err(), outcome).await;
-    let answer = match worked {
+    let report = match worked {
         Err(error) if result == GuardResult::Kept => return Err(error),
-        Err(StepError::Stale(path)) => Answer::error(format_args!("{path} was not as assumed")),
-        Err(StepError::Failed(error)) => Answer::error(format_args!("{error:#}")),
-        Ok(answer) => answer,
+        Err(StepError::Stale(path)) => Report::error(format_args!("{path} was not as assumed")),
+        Err(StepError::Failed(error)) => Report::error(format_args!("{error:#}")),
+        Ok(report) => report,
     };
-    Ok((answer, result, Some(note)))
+    Ok((report, result, Some(note)))
 }
 
 async fn prove_login(
     access: &HostAccess,
     guard: &LoginGuard,
+    profile: &Arc<Profile>,
     timer: &Timer,
 ) -> anyhow::Result<TrialLogin> {
-    let profile = access.guard_profile.as_ref().unwrap_or(&access.profile);
     let trial = access.log_in_afresh(profile).await?;
     let is_same_host =
         profile.login.host == access.profile.login.host || timer.is_seen_by(&trial.access).await;
@@ -166,8 +176,11 @@ async fn conclude(
 const KEEP_CONNECTION: &str =
     "Tell the person now, and repair it while this connection is still open";
 
-async fn warning(access: &HostAccess, guard: &LoginGuard) -> Option<String> {
-    let profile = access.guard_profile.as_ref().unwrap_or(&access.profile);
+async fn warning(
+    access: &HostAccess,
+    guard: &LoginGuard,
+    profile: &Arc<Profile>,
+) -> Option<String> {
     let fault = match access.log_in_afresh_unattended(profile).await? {
         Err(error) => format!("A NEW LOGIN NOW FAILS ({error})"),
         Ok(trial) => {
@@ -182,18 +195,20 @@ async fn warning(access: &HostAccess, guard: &LoginGuard) -> Option<String> {
     Some(format!("{fault}, and nothing was put back. {KEEP_CONNECTION}"))
 }
 
-fn report(mut answer: Answer, result: GuardResult, note: Option<String>) -> Answer {
-    let Some(note) = note else { return with_field(answer, "guard", &result) };
+fn add_result(mut report: Report, result: GuardResult, note: Option<String>) -> Report {
+    report = report.with_field("guard", &result);
+    let Some(note) = note else { return report };
     let line = format!("guard: {result}: {note}.");
     match result {
-        GuardResult::Kept | GuardResult::Unguarded => add_note(&mut answer, &line),
+        GuardResult::Kept | GuardResult::Unguarded => report.notes.push(line),
         GuardResult::Reverted | GuardResult::RevertFailed | GuardResult::Unknown => {
-            answer.text =
-                format!("Error: {line}\nBefore that, the call itself gave:\n{}", answer.text);
-            answer.is_error = true;
+            let opening =
+                Part::failure(format!("Error: {line}\n"), "Before that, the call itself gave:");
+            report.parts.insert(0, opening);
+            report.state = State::Error;
         }
     }
-    with_field(with_field(answer, "guard", &result), "guard_detail", &note)
+    report.with_field("guard_detail", &note)
 }
 
 fn area_in_words(area: LoginArea) -> &'static str {

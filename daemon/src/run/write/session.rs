@@ -102,7 +102,7 @@ async fn accept_what_was_seen(
             // Losing less than was planned for must not count as a different risk.
             file.expected.is_lossy = false;
         }
-        let has_moved = access.looks_closely && state.real != file.expected.real;
+        let has_moved = file.is_pinned && state.real != file.expected.real;
         let planned = risk_of(file).await;
         file.expected = state;
         access.reader(RunAs::Login).check_write(file)?;

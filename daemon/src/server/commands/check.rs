@@ -1,16 +1,16 @@
 //! What `sshmcpd check` reports about a command, with or without a host.
 
-use serde::Serialize;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::text::printable;
-use ssh_mcp_protocol::wire::Answer;
 
 use crate::gate::ApprovalNeeded;
-use crate::inspect::HostAccess;
 use crate::plan::{ExecOptions, ExecStep, Plan, RunAs, Step};
+use crate::report::Report;
 use crate::server::handler::Handler;
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Finding {
     pub class: Class,
     /// It is also true for every class that is stricter than `change`.
@@ -22,7 +22,7 @@ pub struct Finding {
     pub decision: Option<WouldDo>,
 }
 
-#[derive(Clone, Copy, Serialize, strum::Display)]
+#[derive(Clone, Copy, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum WouldDo {
@@ -35,26 +35,36 @@ pub enum WouldDo {
 }
 
 impl Finding {
-    pub fn answer(&self) -> Answer {
+    pub fn as_list(&self) -> String {
+        let reasons = self.reasons.iter().map(|reason| format!("\n  - {}", printable(reason)));
+        self.title() + &reasons.collect::<String>()
+    }
+
+    pub fn as_line(&self) -> String {
+        let reasons = self.reasons.iter().map(|reason| printable(reason)).join("; ");
+        if reasons.is_empty() { self.title() } else { format!("{}: {reasons}", self.title()) }
+    }
+
+    fn title(&self) -> String {
         let privilege = if self.privileged { ", privileged" } else { "" };
         let risk = if self.risky && self.class == Class::Change { ", risky" } else { "" };
         let decision = self.decision.map(|decision| format!(" → {decision}")).unwrap_or_default();
-        let reasons: String =
-            self.reasons.iter().map(|reason| format!("\n  - {}", printable(reason))).collect();
-        Answer::new(format!("{}{risk}{privilege}{decision}{reasons}", self.class)).with_fields(self)
+        format!("{}{risk}{privilege}{decision}", self.class)
     }
 }
 
 impl Handler<'_> {
-    pub async fn check(&self, profile: &str, command: String) -> anyhow::Result<Answer> {
+    pub async fn check(&self, profile: &str, command: String) -> anyhow::Result<Report> {
         let set = self.profiles().await;
         let access = self.agreed_access(set.get(Some(profile))?, &set).await?;
-        let access = HostAccess { looks_closely: true, ..access };
         let options = ExecOptions::default();
-        let commands =
-            access.reader(RunAs::Login).classify(&[command], &options, Vec::new()).await?;
+        let commands = access
+            .reader(RunAs::Login)
+            .looking_closely()
+            .classify(&[command], &options, Vec::new())
+            .await?;
         let plan =
-            Plan::new(&access.profile.label(), Step::Exec(ExecStep::new(commands, options)), None);
+            Plan::of_step(&access.profile.label(), Step::Exec(ExecStep::new(commands, options)));
         let mut reasons = plan.reasons();
         let decision =
             match self.daemon.gate.decide(&access, &plan).await.map(|decided| decided.ruling) {
@@ -73,6 +83,6 @@ impl Handler<'_> {
             reasons,
             decision: Some(decision),
         };
-        Ok(finding.answer())
+        Ok(Report::new(finding.as_list()).with_fields(&finding))
     }
 }

@@ -3,14 +3,14 @@
 use anyhow::ensure;
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::hosts::{Execute, StartServer, Status, StopServer, UpdateHost};
-use ssh_mcp_protocol::wire::Answer;
 
 use crate::config::profiles::{Origin, ProfileSet};
+use crate::report::Report;
 use crate::server::handler::Handler;
 use crate::server::pipeline::Batch;
 use crate::support::threads::off_thread;
 use crate::support::wording::headline;
-use crate::tools::execute;
+use crate::tools::{Calls, execute};
 
 fn named(host: &Option<String>) -> Option<&str> {
     host.as_deref().map(str::trim).filter(|host| !host.is_empty())
@@ -23,14 +23,14 @@ impl Handler<'_> {
         self.record.set_profile(&profile);
         execute::check(&call)?;
         ensure!(call.privileged || profile.origin != Origin::ThisMachine, execute::USE_OWN_SHELL);
-        Ok(Batch::single(profile, Box::new(call)))
+        Ok(Batch::single(profile, Calls::one("execute", Box::new(call))))
     }
 
     pub async fn start_server(
         &self,
         call: StartServer,
         set: &ProfileSet,
-    ) -> anyhow::Result<Answer> {
+    ) -> anyhow::Result<Report> {
         let profile = self.daemon.gate.addresses.profile_for(named(&call.host), set).await?;
         self.record.set_profile(&profile);
         let presence = &self.daemon.inbox.presence;
@@ -47,13 +47,13 @@ impl Handler<'_> {
             self.note_contact(&access);
             text += &format!("\nConnected to {}.", access.profile.label());
         }
-        Ok(Answer::new(text).failed(!has_window))
+        Ok(Report::new(text).error_if(!has_window))
     }
 
-    pub async fn stop_server(&self, call: StopServer, set: &ProfileSet) -> anyhow::Result<Answer> {
+    pub async fn stop_server(&self, call: StopServer, set: &ProfileSet) -> anyhow::Result<Report> {
         if let Some(host) = named(&call.host) {
             let profile = self.daemon.gate.addresses.profile_for(Some(host), set).await?;
-            return Ok(Answer::new(self.close(&self.access(profile, set)).text));
+            return Ok(Report { fields: None, ..self.close(&self.access(profile, set)) });
         }
         let others: Vec<String> = (self.daemon.status().sessions.iter())
             .filter(|session| session.id != self.call.session.id)
@@ -70,10 +70,10 @@ impl Handler<'_> {
              and might lock the account. Have the person correct it"
         );
         self.daemon.stopping.cancel();
-        Ok(Answer::new("sshmcpd is stopping. The next call that needs it starts it again."))
+        Ok(Report::new("sshmcpd is stopping. The next call that needs it starts it again."))
     }
 
-    pub async fn status(&self, call: Status) -> Answer {
+    pub async fn status(&self, call: Status) -> Report {
         let mut status = self.daemon.status();
         let host = named(&call.host);
         if let Some(host) = host {
@@ -88,11 +88,11 @@ impl Handler<'_> {
         }
         let host_notes = self.daemon.host_notes.clone();
         let listing = off_thread(move || host_notes.listing(named(&call.host))).await;
-        Answer::new(status.to_string() + &listing)
+        Report::new(status.to_string() + &listing)
     }
 
-    pub async fn update_host(&self, call: UpdateHost) -> anyhow::Result<Answer> {
+    pub async fn update_host(&self, call: UpdateHost) -> anyhow::Result<Report> {
         self.record.set_summary(&headline(&call.host, 100));
-        Ok(Answer::new(format!("Saved.\n{}", self.daemon.host_notes.update(call).await?)))
+        Ok(Report::new(format!("Saved.\n{}", self.daemon.host_notes.update(call).await?)))
     }
 }

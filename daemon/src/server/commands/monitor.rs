@@ -6,18 +6,18 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use serde_json::{Value, json};
 use ssh_mcp_protocol::tools::monitor::{Action, Broken, Monitor, MonitorResult, State, Stats};
-use ssh_mcp_protocol::wire::Answer;
 
 use crate::config::profiles::ProfileSet;
 use crate::inspect::HostAccess;
 use crate::plan::ExecOptions;
+use crate::report::Report;
 use crate::server::handler::Handler;
 use crate::ssh::{self, Command, Halt, HostError};
 
 const PROBE_TIME: Duration = Duration::from_secs(10);
 
 impl Handler<'_> {
-    pub async fn monitor(&self, call: Monitor, set: &ProfileSet) -> anyhow::Result<Answer> {
+    pub async fn monitor(&self, call: Monitor, set: &ProfileSet) -> anyhow::Result<Report> {
         self.record.set_summary(&call.action.to_string());
         let profile = || set.get(call.profile.as_deref());
         Ok(match call.action {
@@ -37,7 +37,7 @@ impl Handler<'_> {
     }
 
     /// Lets go of the connection, without cutting a call or a tunnel that uses it.
-    pub(super) fn close(&self, access: &HostAccess) -> Answer {
+    pub(super) fn close(&self, access: &HostAccess) -> Report {
         let name = &access.profile.name;
         let was_open = access.host.close();
         let outcome = if access.host.is_closing() {
@@ -53,16 +53,16 @@ impl Handler<'_> {
             self.daemon.gate.hosts.statuses().into_iter().flat_map(|host| host.profiles).join(", ");
         let detail =
             format!("{outcome}. Still open: {}.", if others.is_empty() { "none" } else { &others });
-        Answer::new(&detail).with_fields(&MonitorResult {
+        Report::new(&detail).with_fields(&MonitorResult {
             detail: Some(detail),
             ..result_for(Action::Close, access)
         })
     }
 }
 
-fn list(action: Action, set: &ProfileSet) -> Answer {
+fn list(action: Action, set: &ProfileSet) -> Report {
     if let Some(fault) = &set.fault {
-        return Answer::error(fault);
+        return Report::error(fault);
     }
     let mut text = format!(
         "{} {}:\n",
@@ -89,11 +89,11 @@ fn list(action: Action, set: &ProfileSet) -> Answer {
         detail,
         ..MonitorResult::default()
     };
-    Answer::new(text).with_fields(&result)
+    Report::new(text).with_fields(&result)
 }
 
 /// The `ssh://profiles/current` resource. Null is what the ssh config decides.
-pub fn resource(set: &ProfileSet) -> Answer {
+pub fn resource(set: &ProfileSet) -> String {
     let profiles = set.profiles.iter().map(|profile| {
         let login = &profile.login;
         let auth = match (&login.key, &login.password) {
@@ -106,7 +106,7 @@ pub fn resource(set: &ProfileSet) -> Answer {
     let broken =
         set.broken.iter().map(|Broken { name, reason }| json!({"name": name, "problem": reason}));
     let listing = json!({"profiles": Value::from_iter(profiles), "broken": Value::from_iter(broken), "problem": set.fault});
-    Answer::new(format!("{listing:#}"))
+    format!("{listing:#}")
 }
 
 fn result_for(action: Action, access: &HostAccess) -> MonitorResult {
@@ -167,7 +167,7 @@ async fn measure(
     Ok((State::NoRoute, format!("{login} stopped answering: {reason}")))
 }
 
-async fn test(access: &HostAccess) -> anyhow::Result<Answer> {
+async fn test(access: &HostAccess) -> anyhow::Result<Report> {
     let mut result = result_for(Action::Test, access);
     let was_open = access.host.has_shell() && access.profile.login.local_home.is_none();
     let (mut state, mut detail) = measure(access, &mut result).await?;
@@ -205,12 +205,12 @@ async fn test(access: &HostAccess) -> anyhow::Result<Answer> {
     result.state = Some(state);
     result.detail = Some(detail);
     result.legend.insert(format!("state={word}"), meaning.to_owned());
-    Ok(Answer::new(text)
-        .failed(matches!(state, State::NoRoute | State::Rejected))
+    Ok(Report::new(text)
+        .error_if(matches!(state, State::NoRoute | State::Rejected))
         .with_fields(&result))
 }
 
-async fn stats(access: &HostAccess) -> Answer {
+async fn stats(access: &HostAccess) -> Report {
     let status = access.host.status().filter(|status| status.state != "connecting");
     let (commands, transfers) = access.memory(|memory| (memory.commands, memory.transfers));
     let stats = Stats {
@@ -233,6 +233,6 @@ async fn stats(access: &HostAccess) -> Answer {
         stats.idle_shells,
         stats.session_limit.map_or_else(|| "not met so far".to_owned(), |limit| limit.to_string()),
     );
-    Answer::new(text)
+    Report::new(text)
         .with_fields(&MonitorResult { stats: Some(stats), ..result_for(Action::Stats, access) })
 }

@@ -5,11 +5,11 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::budget::{NOTE_BEFORE_ID, first_note};
 use super::secret_uses::{Origin, PutBack, SecretUses};
 use super::texts::{Place, Survey, texts};
 use crate::inbox::messages::{Block, Kind, Question, Reply};
 use crate::masking::{MARKER_START, Marker, SHORTEST_MASKED, markers, quoted_after};
+use crate::report::{NOTE_BEFORE_ID, first_note};
 use crate::server::handler::Handler;
 use crate::support::digest::{Fingerprint, fingerprint};
 use crate::support::secret::Secret;
@@ -38,7 +38,7 @@ impl Handler<'_> {
             self.make_if_named(marker, call, &texts, host.clone(), survey.is_dry).await?;
         }
 
-        let mut uses = SecretUses { reveals: survey.reveals, ..SecretUses::default() };
+        let mut uses = SecretUses::revealing(survey.reveals);
         let mut values: Vec<Secret> = Vec::new();
         for (text, place) in &mut texts {
             if let Place::File(path) = place {

@@ -15,7 +15,7 @@ use crate::support::threads::off_thread;
 
 #[derive(Default)]
 pub struct SecretUses {
-    pub reveals: bool,
+    reveals: bool,
     pub(super) put_back: Vec<PutBack>,
     /// Each file whose new text has what looks like one of our notes, and that note.
     pub(super) notes: Vec<(String, String)>,
@@ -38,6 +38,10 @@ pub(super) enum Origin {
 }
 
 impl SecretUses {
+    pub fn revealing(reveals: bool) -> Self {
+        Self { reveals, ..Self::default() }
+    }
+
     /// Fails if a file would get one of our notes in place of its content.
     pub async fn add_to(
         &self,

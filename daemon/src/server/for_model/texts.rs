@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::budget::first_note;
 use crate::masking::markers;
+use crate::report::first_note;
 
 /// These choose a host or a tool, or are read by the person. No secret is put into them.
 const NEVER_SENT: [&str; 7] =

@@ -1,6 +1,6 @@
 //! Collecting the hosts' answers into the call's one answer.
 
-use ssh_mcp_protocol::wire::{Answer, Progress};
+use ssh_mcp_protocol::wire::Progress;
 
 use super::batch::{Batch, Form};
 use super::host::HostCall;
@@ -8,14 +8,14 @@ use super::tally::Tally;
 use crate::audit::entry::SavedBy;
 use crate::audit::{DecidedBy, Decision};
 use crate::gate::Refusal;
+use crate::report::{Part, Report};
 use crate::server::handler::Handler;
-use crate::support::fields::with_field;
 
 pub struct Answers<'a> {
     handler: &'a Handler<'a>,
     form: Form,
     /// Set if one answer stands for the whole call. Otherwise the tally has one for each host.
-    whole: Option<Answer>,
+    whole: Option<Report>,
     tally: Tally,
     done: u64,
     total: u64,
@@ -44,17 +44,17 @@ impl<'a> Answers<'a> {
     }
 
     /// `None` is the answer of a host whose turn never came.
-    pub async fn add(&mut self, host: &HostCall, mut answer: Option<Answer>) {
+    pub async fn add(&mut self, host: &HostCall, mut answer: Option<Report>) {
         let record = &host.access.record;
         match &mut answer {
-            Some(answer) => host.access.mask.answer(&mut answer.text).await,
+            Some(answer) => answer.mask(&host.access.mask).await,
             None => record.set_decision(Decision::Withdrawn, DecidedBy::Caller),
         }
         if let Form::Single = self.form {
             self.whole = answer;
             return;
         }
-        record.finish(answer.as_ref().unwrap_or(&Answer::new(""))).await;
+        record.finish(answer.as_ref().unwrap_or(&Report::default())).await;
         if let Some(id) = record.saved_change() {
             // The hosts' own lines say whose store has it.
             self.handler.record.set_change(id, SavedBy::Login);
@@ -68,10 +68,10 @@ impl<'a> Answers<'a> {
     }
 
     /// For what the gate said about all these hosts together.
-    pub async fn add_to_all(&mut self, hosts: Vec<HostCall>, mut answer: Answer) {
+    pub async fn add_to_all(&mut self, hosts: Vec<HostCall>, mut answer: Report) {
         if self.done == 0 {
             if let Some(host) = hosts.first() {
-                host.access.mask.answer(&mut answer.text).await;
+                answer.mask(&host.access.mask).await;
             }
             for host in &hosts {
                 host.access.record.finish(&answer).await;
@@ -80,21 +80,22 @@ impl<'a> Answers<'a> {
             return;
         }
         // Other hosts have run by now, so "nothing ran" must not be taken for the whole call.
-        answer.text +=
-            "\nThis holds for these hosts alone. If you repeat the call, name only them.";
+        answer.parts.push(Part::text(
+            "This holds for these hosts alone. If you repeat the call, name only them.",
+        ));
         for host in &hosts {
             self.add(host, Some(answer.clone())).await;
         }
     }
 
-    pub fn combine(self) -> Answer {
+    pub fn combine(self) -> Report {
         match (self.whole, self.form) {
             (Some(answer), _) => answer,
-            (None, Form::Single) => Refusal::Withdrawn.answer(),
+            (None, Form::Single) => Refusal::Withdrawn.report(),
             (None, Form::Fleet { .. }) => {
-                let answer = self.tally.answer();
+                let answer = self.tally.report();
                 match self.handler.record.saved_change() {
-                    Some(id) => with_field(answer, "change_id", &id),
+                    Some(id) => answer.with_field("change_id", &id),
                     None => answer,
                 }
             }

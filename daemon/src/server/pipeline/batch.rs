@@ -6,15 +6,15 @@ use anyhow::ensure;
 use itertools::Itertools;
 use ssh_mcp_protocol::tools::fleet::Fleet;
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
-use ssh_mcp_protocol::wire::Answer;
 
 use crate::config::profiles::{Origin, Profile, ProfileSet};
 use crate::gate::Refusal;
 use crate::inspect::Reader;
 use crate::plan::RemoteFile;
+use crate::report::Report;
 use crate::server::for_model::SecretUses;
 use crate::server::route::InnerCall;
-use crate::tools::Tool;
+use crate::tools::Calls;
 
 const MAX_HOSTS: usize = 1000;
 const DEFAULT_CONCURRENCY: usize = 32;
@@ -23,7 +23,7 @@ const DEFAULT_READ_CONCURRENCY: usize = 128;
 pub struct Batch {
     /// In the order given, each once.
     pub profiles: Vec<Arc<Profile>>,
-    pub tool: Box<dyn Tool>,
+    pub calls: Arc<Calls>,
     pub form: Form,
     pub concurrency: usize,
     /// It holds in place of `concurrency` if all that the hosts do is read.
@@ -46,10 +46,10 @@ pub enum Form {
 }
 
 impl Batch {
-    pub fn single(profile: Arc<Profile>, tool: Box<dyn Tool>) -> Self {
+    pub fn single(profile: Arc<Profile>, calls: Calls) -> Self {
         Self {
             profiles: vec![profile],
-            tool,
+            calls: Arc::new(calls),
             form: Form::Single,
             concurrency: 1,
             read_concurrency: 1,
@@ -79,14 +79,14 @@ impl Batch {
         );
         ensure!(call.concurrency != Some(0), "bad argument `concurrency`: it must be 1 or more");
         let profiles = select(&call.profiles, set)?;
-        let InnerCall { entry, tool, safeguards } = InnerCall::parse(&call.tool, call.arguments)?;
+        let InnerCall { entry, calls, safeguards } = InnerCall::parse(&call.tool, call.arguments)?;
         ensure!(
             safeguards.guard_profile.is_none(),
             "bad argument `guardProfile`: it names one host, so a fleet cannot use it"
         );
         Ok(Self {
             profiles,
-            tool,
+            calls: Arc::new(calls),
             form: Form::Fleet { tool: entry.name },
             concurrency: call.concurrency.unwrap_or(DEFAULT_CONCURRENCY),
             read_concurrency: call.concurrency.unwrap_or(if call.stop_on_failure {
@@ -103,11 +103,11 @@ impl Batch {
     }
 
     /// The answer when the call as a whole is refused.
-    pub fn refused(&self, refusal: &Refusal) -> Answer {
+    pub fn refused(&self, refusal: &Refusal) -> Report {
         match self.form {
-            Form::Single => self.tool.refused(refusal),
+            Form::Single => self.calls.refused(refusal),
             // The tool's own fields would not fit the schema of ssh_fleet.
-            Form::Fleet { .. } => refusal.answer(),
+            Form::Fleet { .. } => refusal.report(),
         }
     }
 }

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use ssh_mcp_protocol::wire::Answer;
+use ssh_mcp_protocol::wire::Audience;
 
 use super::answers::Answers;
 use super::batch::{Batch, Form};
 use crate::call::Call;
 use crate::config::profiles::{Origin, ProfileSet};
 use crate::gate::{Consent, NotPermitted, Proposal};
-use crate::inspect::HostAccess;
-use crate::plan::{Plan, RunAs};
+use crate::inspect::{HostAccess, Reader};
+use crate::plan::{Plan, RunAs, Step};
+use crate::report::Report;
 use crate::run::{self, StepError};
 use crate::server::handler::{Handler, failure};
 use crate::support::threads::off_thread_if_large;
@@ -32,17 +33,18 @@ pub enum Staleness {
     Path(String),
 }
 
-pub enum HostResult {
-    Answered(Answer),
+/// How a host's turn to run has ended.
+pub enum Turn {
+    Answered(Report),
     /// Nothing was changed, and the host needs a new plan.
-    Stale,
+    Stale(Staleness),
     NotReached,
 }
 
 impl HostCall {
     /// For a host that cannot be planned yet another time. `None` if its turn never came.
-    pub fn answer_when_stale(&self) -> Option<Answer> {
-        Some(Answer::error(match self.staleness.as_ref()? {
+    pub fn answer_when_stale(&self) -> Option<Report> {
+        Some(Report::error(match self.staleness.as_ref()? {
             Staleness::ChangedWhileWaiting => {
                 "what this call would do, or its policy, changed while it waited, and nothing ran; repeat this call".to_owned()
             }
@@ -75,16 +77,13 @@ impl Handler<'_> {
 
     /// The tool describes its work as a step, and the gate applies the policy to that.
     pub(super) async fn plan(&self, host: &HostCall, batch: &Batch) -> anyhow::Result<Proposal> {
-        let access = HostAccess {
-            guard_profile: batch.guard_profile.clone(),
-            copy_sources: batch.copy_sources.clone(),
-            looks_closely: batch.safeguards.dry_run.is_some(),
-            ..host.access.clone()
-        };
-        let mut proposal = self.propose(access, batch).await?;
+        let access = HostAccess { copy_sources: batch.copy_sources.clone(), ..host.access.clone() };
+        let quick = access.reader(RunAs::Login);
+        let close = quick.looking_closely();
+        let first = if batch.safeguards.dry_run.is_some() { &close } else { &quick };
+        let mut proposal = self.propose(access, first, batch).await?;
         if proposal.needs_closer_look() {
-            let access = HostAccess { looks_closely: true, ..proposal.access };
-            proposal = self.propose(access, batch).await?;
+            proposal = self.propose(proposal.access, &close, batch).await?;
         }
         if let Some(Staleness::ChangedWhileWaiting) = host.staleness {
             proposal.ask_again();
@@ -92,23 +91,30 @@ impl Handler<'_> {
         Ok(proposal)
     }
 
-    async fn propose(&self, access: HostAccess, batch: &Batch) -> anyhow::Result<Proposal> {
-        let tool = &*batch.tool;
-        let step = tool.plan(&access.reader(RunAs::Login)).await;
+    async fn propose(
+        &self,
+        access: HostAccess,
+        reader: &Reader,
+        batch: &Batch,
+    ) -> anyhow::Result<Proposal> {
+        let steps = batch.calls.plan(reader).await;
         self.note_contact(&access);
-        let step = step?;
-        let label = access.profile.label();
-        let agent_note = tool.agent_note().map(str::to_owned);
-        let mut safeguards = access.safeguards(&step, &batch.safeguards).await?;
+        let steps = steps?;
+        let mut safeguards = access.safeguards(&steps, &batch.safeguards).await?;
+        if let Some(login) = &mut safeguards.login {
+            login.proven_by = batch.guard_profile.as_ref().map(|profile| profile.label());
+        }
         batch.secrets.add_to(&mut safeguards, &access).await?;
-        let drops_guard = access.is_for_model()
+        let drops_guard = self.call.session.info.audience == Audience::Model
             && safeguards
                 .login
                 .as_ref()
                 .is_some_and(|login| !login.is_on && login.obstacle.is_none());
-        let size = step.size();
-        let describe = move || Plan::safeguarded(&label, step, safeguards, agent_note);
-        let mut plan = off_thread_if_large(size, describe).await;
+        let (label, kind) = (access.profile.label(), batch.calls.kind);
+        let size = steps.iter().map(Step::size).sum();
+        let mut plan =
+            off_thread_if_large(size, move || Plan::new(&label, steps, kind, safeguards)).await;
+        plan.agent_note = batch.calls.agent_note.clone();
         if drops_guard {
             let others = plan.description.must_ask.take().map(|reasons| reasons + "; ");
             plan.description.must_ask =
@@ -120,42 +126,24 @@ impl Handler<'_> {
         Ok(self.daemon.gate.propose(access, plan).await)
     }
 
-    pub(super) async fn run(
+    pub(super) async fn take_turn(
         &self,
         host: &mut HostCall,
         batch: &Batch,
         proposal: anyhow::Result<Proposal>,
         consent: &Consent,
-    ) -> HostResult {
-        host.staleness = None;
+    ) -> anyhow::Result<Turn> {
         if self.call.cancel.is_cancelled() {
-            return HostResult::NotReached;
+            return Ok(Turn::NotReached);
         }
-        match self.permit_and_execute(host, batch, proposal, consent).await {
-            Ok(Ok(answer)) => HostResult::Answered(answer),
-            Ok(Err(staleness)) => {
-                host.staleness = Some(staleness);
-                HostResult::Stale
-            }
-            Err(error) => HostResult::Answered(failure(&error)),
-        }
-    }
-
-    async fn permit_and_execute(
-        &self,
-        host: &mut HostCall,
-        batch: &Batch,
-        proposal: anyhow::Result<Proposal>,
-        consent: &Consent,
-    ) -> anyhow::Result<Result<Answer, Staleness>> {
         let mut proposal = proposal?;
         let was_paused = match self.wait_out_pause(&host.access.record).await {
             Ok(was_paused) => was_paused,
-            Err(refusal) => return Ok(Ok(batch.tool.refused(&refusal))),
+            Err(refusal) => return Ok(Turn::Answered(batch.calls.refused(&refusal))),
         };
         // The person may have paused in order to revoke the grant.
         if was_paused && !consent.is_from_person() && consent.covers(&proposal) {
-            return Ok(Err(Staleness::ChangedWhileWaiting));
+            return Ok(Turn::Stale(Staleness::ChangedWhileWaiting));
         }
         host.has_waited |= was_paused;
         if host.has_waited {
@@ -163,7 +151,7 @@ impl Handler<'_> {
             // planned afresh, and the approval counts only if it comes out the same.
             host.access = self.reloaded(&host.access, &*self.profiles().await)?;
             if !host.access.may_log_in {
-                return Ok(Err(Staleness::ChangedWhileWaiting));
+                return Ok(Turn::Stale(Staleness::ChangedWhileWaiting));
             }
             if consent.is_from_person()
                 || was_paused
@@ -172,20 +160,24 @@ impl Handler<'_> {
                 let was_approved = consent.covers(&proposal);
                 proposal = self.plan(host, batch).await?;
                 if was_approved && !consent.covers(&proposal) {
-                    return Ok(Err(Staleness::ChangedWhileWaiting));
+                    return Ok(Turn::Stale(Staleness::ChangedWhileWaiting));
                 }
             }
         }
         let permit = match self.daemon.gate.permit(proposal, consent).await {
             Ok(permit) => permit,
-            Err(NotPermitted::Refused(refusal)) => return Ok(Ok(batch.tool.refused(&refusal))),
-            Err(NotPermitted::NotApproved) => return Ok(Err(Staleness::ChangedWhileWaiting)),
+            Err(NotPermitted::Refused(refusal)) => {
+                return Ok(Turn::Answered(batch.calls.refused(&refusal)));
+            }
+            Err(NotPermitted::NotApproved) => {
+                return Ok(Turn::Stale(Staleness::ChangedWhileWaiting));
+            }
         };
         self.note_contact(&host.access);
         host.access.mask = permit.mask();
-        match run::execute(permit, |outcome| batch.tool.answer(outcome)).await {
-            Ok(answer) => Ok(Ok(answer)),
-            Err(StepError::Stale(path)) => Ok(Err(Staleness::Path(path))),
+        match run::execute(permit, batch.calls.clone(), batch.guard_profile.as_ref()).await {
+            Ok(answer) => Ok(Turn::Answered(answer)),
+            Err(StepError::Stale(path)) => Ok(Turn::Stale(Staleness::Path(path))),
             Err(StepError::Failed(error)) => Err(error),
         }
     }

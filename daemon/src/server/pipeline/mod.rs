@@ -11,14 +11,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::{StreamExt, stream};
-use ssh_mcp_protocol::wire::Answer;
 
 use self::answers::Answers;
 pub use self::batch::Batch;
-use self::host::{HostCall, HostResult};
-use super::handler::Handler;
+use self::host::{HostCall, Turn};
+use super::handler::{Handler, failure};
 use crate::config::profiles::ProfileSet;
 use crate::gate::{Admission, Consent, Proposal, RunOnce};
+use crate::report::Report;
 
 /// Logins and probes change nothing, so even a rolling change plans this many hosts at once.
 const LEAST_PLANNED_AT_ONCE: usize = 8;
@@ -35,7 +35,7 @@ struct Pipeline<'a> {
 }
 
 impl Handler<'_> {
-    pub async fn run_batch(&self, batch: Batch, set: Arc<ProfileSet>) -> Answer {
+    pub async fn run_batch(&self, batch: Batch, set: Arc<ProfileSet>) -> Report {
         let answers = Answers::new(self, &batch);
         let mut pipeline =
             Pipeline { handler: self, batch: &batch, answers, approvals: Vec::new() };
@@ -113,26 +113,25 @@ impl Pipeline<'_> {
         for (position, (mut host, proposal)) in planned.into_iter().enumerate() {
             host.has_waited |= consent.is_from_person() || position >= concurrency;
             turns.push(Box::pin(async move {
-                let is_stopped = is_held_up.load(Ordering::Relaxed);
-                let result = if is_stopped {
-                    HostResult::NotReached
-                } else {
-                    handler.run(&mut host, batch, proposal, consent).await
-                };
-                (host, result)
+                if is_held_up.load(Ordering::Relaxed) {
+                    return (host, Turn::NotReached);
+                }
+                host.staleness = None;
+                let turn = handler.take_turn(&mut host, batch, proposal, consent).await;
+                (host, turn.unwrap_or_else(|error| Turn::Answered(failure(&error))))
             }));
         }
         let mut results = stream::iter(turns).buffer_unordered(concurrency);
         let mut again = Vec::new();
         while let Some((host, result)) = results.next().await {
             match result {
-                HostResult::Answered(answer) => answers.add(&host, Some(answer)).await,
-                HostResult::Stale => again.push(host),
-                // A rolling change keeps its order, so the hosts after a stale one wait for it.
-                HostResult::NotReached if !again.is_empty() && !answers.has_failure() => {
-                    again.push(host)
+                Turn::Answered(answer) => answers.add(&host, Some(answer)).await,
+                Turn::Stale(staleness) => {
+                    again.push(HostCall { staleness: Some(staleness), ..host })
                 }
-                HostResult::NotReached => answers.add(&host, None).await,
+                // A rolling change keeps its order, so the hosts after a stale one wait for it.
+                Turn::NotReached if !again.is_empty() && !answers.has_failure() => again.push(host),
+                Turn::NotReached => answers.add(&host, None).await,
             }
             if batch.stops_on_failure && (answers.has_failure() || !again.is_empty()) {
                 is_held_up.store(true, Ordering::Relaxed);

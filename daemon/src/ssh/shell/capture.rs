@@ -42,10 +42,10 @@ impl Capture {
         self.clipped_by(limit.min(KEPT_BYTES), |head, tail| (head, tail))
     }
 
-    /// For a program this is [`Self::clipped`]. A model gets all that was kept, since its answer is
-    /// cut later, once the secrets are masked. `file` is what the output shows, if that is known.
+    /// With no mask this is [`Self::clipped`]. Otherwise it is all that was kept, since a secret
+    /// must be masked before it is cut. `file` is what the output shows, if that is known.
     pub fn shown(&self, mask: &Mask, file: Option<&str>, limit: usize) -> (String, u64) {
-        if !mask.is_for_model() {
+        if !mask.is_on() {
             return self.clipped(limit);
         }
         let (text, clipped) = self.clipped_by(self.head.len() + self.tail.len(), |head, tail| {

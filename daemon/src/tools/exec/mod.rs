@@ -8,7 +8,6 @@ use anyhow::{Context, anyhow, bail, ensure};
 use async_trait::async_trait;
 use ssh_mcp_classify::{Class, MAX_COMMAND_BYTES};
 use ssh_mcp_protocol::tools::exec::{Exec, OnTimeout};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::Tool;
 use crate::call::ShellState;
@@ -17,6 +16,7 @@ use crate::inspect::{Reader, check_limits};
 use crate::plan::{
     DEFAULT_EXEC_TIMEOUT, ExecOptions, ExecStep, RunAs, StartJobStep, Step, is_variable_name,
 };
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 
 const MAX_NAMED_SHELLS: usize = 64;
@@ -65,7 +65,7 @@ impl Tool for Exec {
         Ok(Step::StartJob(StartJobStep { command, options, must_ask }))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         match outcome {
             Outcome::Exec(outcome) => Ok(report::ran(outcome).await),
             Outcome::JobStarted(job) => Ok(report::detached(&self.command[0], job)),
@@ -73,7 +73,7 @@ impl Tool for Exec {
         }
     }
 
-    fn refused(&self, refusal: &Refusal) -> Answer {
+    fn refused(&self, refusal: &Refusal) -> Report {
         report::refused(&self.command, refusal)
     }
 

@@ -1,22 +1,19 @@
-//! The answers of `ssh_exec` and `execute`.
+//! The reports of `ssh_exec` and `execute`.
 
-use std::fmt::Write;
 use std::time::Duration;
 
 use itertools::Itertools;
 use ssh_mcp_protocol::tools::exec::{CommandResult, ExecResult};
-use ssh_mcp_protocol::wire::Answer;
 
 use crate::gate::Refusal;
-use crate::inspect::capture::{Capture, KEPT_BYTES};
+use crate::inspect::capture::Capture;
 use crate::masking::Mask;
+use crate::report::{Body, Part, Report, Room, State};
 use crate::run::outcome::{CommandRun, ExecOutcome, Halt, Ran, StartedJob};
 use crate::support::threads::off_thread_if_large;
-use crate::support::wording::{fold_repeats, headline};
+use crate::support::wording::headline;
 
-/// Once a batch has shown this much, each further stream is clipped hard, so that the answer fits one message.
-const BATCH_BYTES: usize = 2 << 20;
-const SCANT_BYTES: usize = 4 << 10;
+const PROMPT_BYTES: usize = 4 << 10;
 const TRUNCATED_ABOVE: u64 = 10 << 20;
 /// A command is repeated in its result up to this length.
 const ECHO_BYTES: usize = 4 << 10;
@@ -29,20 +26,20 @@ const SIGNS_OF_CONFINEMENT: [&str; 5] = [
     "Operation not permitted",
 ];
 
-pub async fn ran(outcome: ExecOutcome) -> Answer {
+pub async fn ran(outcome: ExecOutcome) -> Report {
     let streams = outcome.runs.iter().flat_map(|run| &run.ran);
     let bytes: u64 = streams.map(|ran| ran.stdout.total + ran.stderr.total).sum();
     off_thread_if_large(bytes as usize, move || of_outcome(&outcome)).await
 }
 
-fn of_outcome(outcome: &ExecOutcome) -> Answer {
-    let mut budget = BATCH_BYTES;
+fn of_outcome(outcome: &ExecOutcome) -> Report {
+    let mut room = Room::default();
     let mut results: Vec<CommandResult> = Vec::new();
     let mut stopped = None;
     for run in &outcome.runs {
         match &run.ran {
             Some(ran) => {
-                results.push(result(run, ran, outcome, &mut budget));
+                results.push(result(run, ran, outcome, &mut room));
                 stopped = ran.end.err().map(|halt| explain(halt, ran, outcome.timeout));
             }
             None => results.push(not_run(&run.command.text)),
@@ -66,30 +63,53 @@ fn of_outcome(outcome: &ExecOutcome) -> Answer {
             last.warning = Some(words);
         }
     }
-    let mut text = match (&outcome.error, stopped) {
-        (Some(error), _) => format!("Error: {error}\n"),
-        (None, Some(reason)) => format!("Error: {reason}\n"),
-        (None, None) => String::new(),
-    };
-    let is_error = !text.is_empty();
-    let write_result = if outcome.mask.is_for_model() { write_status_first } else { write_result };
-    if outcome.mask.is_for_model() && results.len() > 1 {
-        let statuses =
-            (1..).zip(&results).map(|(number, one)| format!("{number}: {}", status(one)));
-        let _ = writeln!(text, "[{}]", statuses.format("; "));
-    }
-    match &results[..] {
-        [only] if only.not_run => text += "Nothing ran.",
-        [only] => write_result(&mut text, only),
+    let error = outcome.error.as_ref().map(ToString::to_string).or(stopped);
+    let mut report =
+        error.as_ref().map(|error| Report::error(format_args!("{error}\n"))).unwrap_or_default();
+    report.parts.extend(parts(&results, error.is_some()));
+    report
+        .failed_if(results.iter().any(has_failed))
+        .with_fields(&ExecResult { job_id, ..fields(results) })
+}
+
+fn has_failed(result: &CommandResult) -> bool {
+    result.timed_out || result.exit_code.is_some_and(|code| code != 0)
+}
+
+fn parts(results: &[CommandResult], follows_error: bool) -> Vec<Part> {
+    match results {
+        [only] if only.not_run => vec![Part::text("Nothing ran.")],
+        [only] => vec![part(String::new(), only, follows_error)],
         all => {
+            let statuses = (1..).zip(all).map(|(number, one)| format!("{number}: {}", status(one)));
+            let mut parts =
+                vec![Part::new("", Body::Overview(format!("[{}]\n", statuses.format("; "))))];
             for (number, result) in (1..).zip(all) {
-                let _ =
-                    writeln!(text, "[{number}/{}] $ {}", all.len(), headline(&result.command, 120));
-                write_result(&mut text, result);
+                let heading =
+                    format!("[{number}/{}] $ {}\n", all.len(), headline(&result.command, 120));
+                parts.push(part(heading, result, follows_error));
             }
+            parts
         }
     }
-    Answer::new(text).failed(is_error).with_fields(&ExecResult { job_id, ..fields(results) })
+}
+
+fn part(heading: String, result: &CommandResult, follows_error: bool) -> Part {
+    let stdout = result.stdout.clone().unwrap_or_default();
+    let stderr = result.stderr.clone().unwrap_or_default();
+    let mut status = match result.exit_code {
+        Some(0) if stdout.is_empty() && stderr.is_empty() => "[exit 0, no output]\n".to_owned(),
+        Some(0) => String::new(),
+        _ => format!("[{}]\n", status(result)),
+    };
+    // The warning of a command that was cut off is the error itself.
+    if let Some(warning) = &result.warning
+        && (result.exit_code.is_some() || !follows_error)
+    {
+        status += &format!("Note: {warning}\n");
+    }
+    let state = if has_failed(result) { State::Failed } else { State::Done };
+    Part { heading, body: Body::Command { status, stdout, stderr }, state }
 }
 
 fn explain(halt: Halt, ran: &Ran, timeout: Duration) -> String {
@@ -118,15 +138,14 @@ fn explain(halt: Halt, ran: &Ran, timeout: Duration) -> String {
 
 fn ends_at_prompt(ran: &Ran) -> bool {
     [&ran.stdout, &ran.stderr].iter().any(|stream| {
-        let (text, _) = stream.clipped(SCANT_BYTES);
+        let (text, _) = stream.clipped(PROMPT_BYTES);
         text.trim_end_matches(' ').ends_with([':', '?', ']', '>', ')', '#'])
     })
 }
 
-fn result(run: &CommandRun, ran: &Ran, outcome: &ExecOutcome, budget: &mut usize) -> CommandResult {
-    let (stdout, clipped_out) =
-        clip(&ran.stdout, &outcome.mask, run.command.printed_file(), budget);
-    let (stderr, clipped_err) = clip(&ran.stderr, &outcome.mask, None, budget);
+fn result(run: &CommandRun, ran: &Ran, outcome: &ExecOutcome, room: &mut Room) -> CommandResult {
+    let (stdout, clipped_out) = clip(&ran.stdout, &outcome.mask, run.command.printed_file(), room);
+    let (stderr, clipped_err) = clip(&ran.stderr, &outcome.mask, None, room);
     CommandResult {
         exit_code: ran.end.ok(),
         // 124 and 143 are what `timeout` of coreutils and of BusyBox exit with.
@@ -147,15 +166,10 @@ fn result(run: &CommandRun, ran: &Ran, outcome: &ExecOutcome, budget: &mut usize
     }
 }
 
-/// Gives the text and how many bytes were left out, and takes the text's size from `budget`.
-fn clip(stream: &Capture, mask: &Mask, file: Option<&str>, budget: &mut usize) -> (String, u64) {
-    let (text, clipped) = stream.shown(mask, file, (*budget).clamp(SCANT_BYTES, KEPT_BYTES));
-    if mask.is_for_model() {
-        return (fold_repeats(&text), clipped);
-    }
-    // JSON spends six bytes on a control character.
-    let size = text.bytes().map(|byte| if byte < b' ' { 6 } else { 1 }).sum();
-    *budget = budget.saturating_sub(size);
+/// Gives the text, and how many bytes were left out.
+fn clip(stream: &Capture, mask: &Mask, file: Option<&str>, room: &mut Room) -> (String, u64) {
+    let (text, clipped) = stream.shown(mask, file, room.for_stream());
+    room.take_stream(&text);
     (text, clipped)
 }
 
@@ -194,42 +208,6 @@ fn advice(run: &CommandRun, ran: &Ran, stderr: &str) -> Option<&'static str> {
     }
 }
 
-fn write_result(text: &mut String, result: &CommandResult) {
-    write_output(text, result);
-    write_status(text, result);
-}
-
-/// A model's answer may be cut, and it must still learn how the command ended.
-fn write_status_first(text: &mut String, result: &CommandResult) {
-    write_status(text, result);
-    write_output(text, result);
-}
-
-fn write_output(text: &mut String, result: &CommandResult) {
-    for (heading, stream) in [("", &result.stdout), ("[stderr]\n", &result.stderr)] {
-        if let Some(stream) = stream.as_ref().filter(|stream| !stream.is_empty()) {
-            let _ =
-                write!(text, "{heading}{stream}{}", if stream.ends_with('\n') { "" } else { "\n" });
-        }
-    }
-}
-
-fn write_status(text: &mut String, result: &CommandResult) {
-    let has_output =
-        [&result.stdout, &result.stderr].into_iter().flatten().any(|one| !one.is_empty());
-    let _ = match result.exit_code {
-        Some(0) if has_output => Ok(()),
-        Some(0) => writeln!(text, "[exit 0, no output]"),
-        _ => writeln!(text, "[{}]", status(result)),
-    };
-    // The warning of an error is already the answer's first line.
-    if let Some(warning) = &result.warning
-        && (result.exit_code.is_some() || !text.starts_with("Error: "))
-    {
-        let _ = writeln!(text, "Note: {warning}");
-    }
-}
-
 fn status(result: &CommandResult) -> String {
     match result.exit_code {
         _ if result.not_run => "not run".to_owned(),
@@ -256,7 +234,7 @@ fn fields(commands: Vec<CommandResult>) -> ExecResult {
     fields
 }
 
-pub fn detached(command: &str, job: StartedJob) -> Answer {
+pub fn detached(command: &str, job: StartedJob) -> Report {
     let StartedJob { id, pid, may_die_at_logout } = job;
     let mut text = format!(
         "Job {id} started (pid {pid}). Follow it with ssh_job_status or ssh_job_output, which can wait."
@@ -269,11 +247,11 @@ pub fn detached(command: &str, job: StartedJob) -> Answer {
         text += &format!("\nNote: {warning}");
         result.warning = Some(warning.to_owned());
     }
-    Answer::new(text).with_fields(&ExecResult { job_id: Some(id), ..fields(vec![result]) })
+    Report::new(text).with_fields(&ExecResult { job_id: Some(id), ..fields(vec![result]) })
 }
 
-pub fn refused(commands: &[String], refusal: &Refusal) -> Answer {
-    let mut answer = refusal.answer();
+pub fn refused(commands: &[String], refusal: &Refusal) -> Report {
+    let mut report = refusal.report();
     let mut results: Vec<CommandResult> = commands.iter().map(|command| not_run(command)).collect();
     for (index, result) in results.iter_mut().enumerate() {
         match refusal {
@@ -290,7 +268,7 @@ pub fn refused(commands: &[String], refusal: &Refusal) -> Answer {
         && commands.len() > 1
     {
         let command = headline(&commands[*at_fault], 120);
-        let _ = write!(answer.text, "\nAt fault is command {}: {command}", at_fault + 1);
+        report.parts.push(Part::text(format!("At fault is command {}: {command}", at_fault + 1)));
     }
-    answer.with_fields(&fields(results))
+    report.with_fields(&fields(results))
 }

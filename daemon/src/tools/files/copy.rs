@@ -6,13 +6,13 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, bail, ensure};
 use async_trait::async_trait;
 use ssh_mcp_protocol::tools::files::Copy;
-use ssh_mcp_protocol::wire::Answer;
 
 use super::report;
 use crate::inspect::Reader;
 use crate::inspect::files::{download_script, plan_write, visits};
 use crate::inspect::local::may_hold_credentials;
 use crate::plan::{Content, Opened, RemoteFile, RunAs, Step, WriteOptions, WriteStep};
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::tools::Tool;
 
@@ -40,7 +40,7 @@ impl Tool for CopyFrom {
         Ok(Step::read_files(what, RunAs::from_sudo(self.call.from_sudo), vec![opened]))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let host = outcome.into_reader()?;
         let path = host.path(&self.call.from_path).await?;
         let output = host.query(&download_script(&host, &path).set("guarded", true)).await?;
@@ -64,7 +64,7 @@ impl Tool for CopyFrom {
             path,
         };
         self.found.get_or_init(|| (file, host));
-        Ok(Answer::new(""))
+        Ok(Report::default())
     }
 }
 
@@ -85,8 +85,8 @@ impl Tool for CopyTo {
         Ok(Step::Write(WriteStep { must_ask, ..WriteStep::of(vec![file]) }))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
-        report::answer("Copied to", outcome)
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
+        report::of("Copied to", outcome)
     }
 
     fn sources(&self) -> Vec<CopyFrom> {

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{bail, ensure};
 use async_trait::async_trait;
 use ssh_mcp_protocol::tools::files::Download;
-use ssh_mcp_protocol::wire::Answer;
 
 use super::{report, transfer_timeout};
 use crate::inspect::Reader;
 use crate::inspect::files::download_script;
 use crate::inspect::local::{Access, Bounds, mount_inside};
 use crate::plan::{DownloadStep, Exclude, Existing, Incoming, RunAs, Step};
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::support::threads::off_thread;
 use crate::tools::Tool;
@@ -66,8 +66,8 @@ impl Tool for Download {
         Ok(Step::Download(step))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
-        report::answer("Downloaded", outcome)
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
+        report::of("Downloaded", outcome)
     }
 }
 

@@ -3,7 +3,6 @@
 use anyhow::{bail, ensure};
 use async_trait::async_trait;
 use ssh_mcp_protocol::tools::files::{Edit, FileEdit};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::write::MAX_FILES;
 use super::{plan_validate, report};
@@ -13,6 +12,7 @@ use crate::plan::{
     Content, FileWrite, KnownScript, RunAs, ScriptOrigin, Step, WriteOptions, WriteStep,
     apply_edits,
 };
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::support::threads::off_thread;
 use crate::tools::Tool;
@@ -60,11 +60,11 @@ impl Tool for FileEdit {
         Ok(Step::Write(WriteStep { validate, ..WriteStep::of(files) }))
     }
 
-    async fn answer(&self, mut outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, mut outcome: Outcome) -> anyhow::Result<Report> {
         if let (Outcome::Written(files, _), None) = (&mut outcome, &self.validate) {
             files.validation.take_if(|validation| validation.passed);
         }
-        report::answer("Edited", outcome)
+        report::of("Edited", outcome)
     }
 
     fn agent_note(&self) -> Option<&str> {

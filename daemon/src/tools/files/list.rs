@@ -6,10 +6,10 @@ use async_trait::async_trait;
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::Legend;
 use ssh_mcp_protocol::tools::files::{Entry, EntryType, FileList, ListResult};
-use ssh_mcp_protocol::wire::Answer;
 
 use crate::inspect::{Reader, files};
 use crate::plan::{BULK_NOTE, Exclude, RunAs, Step};
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::tools::Tool;
 
@@ -21,18 +21,18 @@ impl Tool for FileList {
         Ok(Step::read(what, RunAs::from_sudo(self.sudo)))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let host = outcome.into_reader()?;
         let path = host.path(&self.path).await?;
         let mut exclude = Exclude::parse(self.exclude.as_deref().unwrap_or_default())?;
         let mut note = "";
-        if self.recursive && host.is_for_model() {
+        if self.recursive && host.limits().skips_bulk {
             (exclude, note) = (exclude.and_bulk(), BULK_NOTE);
         }
         let mut listing =
             files::list(&host, &path, self.pattern.as_deref(), self.recursive, &exclude).await?;
         listing.legend = legend(&listing.entries);
-        Ok(Answer::new(render(&listing) + note).with_fields(&listing))
+        Ok(Report::new(render(&listing) + note).with_fields(&listing))
     }
 }
 

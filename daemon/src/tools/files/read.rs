@@ -1,6 +1,5 @@
 //! `ssh_file_read`.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use anyhow::ensure;
@@ -8,12 +7,12 @@ use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ssh_mcp_classify::fold;
 use ssh_mcp_protocol::tools::files::{Encoding, FileRead};
-use ssh_mcp_protocol::wire::Answer;
 
 use crate::inspect::Reader;
 use crate::inspect::files::{ReadPart, Visit, as_text, content, read_script, visits};
 use crate::masking::Mask;
 use crate::plan::{Opened, RunAs, Step};
+use crate::report::{Body, Part, Report};
 use crate::run::outcome::Outcome;
 use crate::support::threads::off_thread_if_large;
 use crate::tools::Tool;
@@ -43,7 +42,7 @@ impl Tool for FileRead {
         Ok(Step::read_files(paths.join(", "), RunAs::from_sudo(self.sudo), opens))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let host = outcome.into_reader()?;
         let paths = host.paths(&self.path).await?;
         // The lines around a range show whether it lies inside a secret, such as a private key.
@@ -96,8 +95,7 @@ fn show(
     let bytes = &read[wanted.clone()];
     let text = if call.binary || call.encoding == Some(Encoding::Base64) {
         ensure!(
-            !mask.is_for_model()
-                || mask.secrets_in(&String::from_utf8_lossy(read), path).is_empty(),
+            !mask.is_on() || mask.secrets_in(&String::from_utf8_lossy(read), path).is_empty(),
             "it holds a secret, which base64 cannot mask; read it as text, copy it with ssh_copy, \
              or ask the person with reveal: true"
         );
@@ -113,24 +111,22 @@ fn show(
     Ok(Shown { text, bytes: bytes.len() })
 }
 
-fn report(paths: &[String], mut results: Vec<anyhow::Result<Shown>>) -> Answer {
+fn report(paths: &[String], mut results: Vec<anyhow::Result<Shown>>) -> Report {
     if let [path] = paths {
         return match results.remove(0) {
-            Ok(shown) => Answer::new(shown.text),
-            Err(reason) => Answer::error(format!("cannot read {path}: {reason}")),
+            Ok(shown) => Report::new(shown.text),
+            Err(reason) => Report::error(format!("cannot read {path}: {reason}")),
         };
     }
     let read = results.iter().flatten().count();
-    let mut report = format!("Read {read}/{} files:\n", paths.len());
+    let mut parts = vec![Part::text(format!("Read {read}/{} files:\n", paths.len()))];
     for (path, result) in paths.iter().zip(results) {
-        let _ = match result {
-            Ok(Shown { text, bytes }) => writeln!(
-                report,
-                "\n✓ {path} ({bytes} bytes)\n{}",
-                text.strip_suffix('\n').unwrap_or(&text)
-            ),
-            Err(reason) => writeln!(report, "\n✗ {path}\n{reason}"),
-        };
+        parts.push(match result {
+            Ok(Shown { text, bytes }) => {
+                Part::new(format!("\n✓ {path} ({bytes} bytes)\n"), Body::Text(text))
+            }
+            Err(reason) => Part::failure(format!("\n✗ {path}\n"), reason),
+        });
     }
-    Answer::new(report).failed(read == 0)
+    Report::of(parts).error_if(read == 0)
 }

@@ -1,4 +1,4 @@
-//! The answer of every tool that delivers files.
+//! The report of every tool that delivers files.
 
 use std::fmt::Write;
 
@@ -7,12 +7,12 @@ use ssh_mcp_protocol::tools::Legend;
 use ssh_mcp_protocol::tools::files::{
     Delivery, FilesResult, Method, Placement, Validation, Verified,
 };
-use ssh_mcp_protocol::wire::Answer;
 
+use crate::report::{Part, Report};
 use crate::run::outcome::{FilesOutcome, Outcome};
 
 /// `verb` is what was done, such as "Wrote".
-pub fn answer(verb: &str, outcome: Outcome) -> anyhow::Result<Answer> {
+pub fn of(verb: &str, outcome: Outcome) -> anyhow::Result<Report> {
     let (FilesOutcome { deliveries: files, validation }, writes) = match outcome {
         Outcome::Files(files) => (files, Vec::new()),
         Outcome::Written(files, writes) => (files, writes),
@@ -23,23 +23,26 @@ pub fn answer(verb: &str, outcome: Outcome) -> anyhow::Result<Answer> {
     // With a validate, the files stand or fall together.
     let is_error = done == 0
         || validation.as_ref().is_some_and(|validation| !validation.passed || done < files.len());
-    let mut text = match &files[..] {
-        [only] if is_error => format!("Error: {}\n", line(only)),
-        [only] => format!("{verb} {}\n", line(only)),
+    let mut parts = match &files[..] {
+        [only] if is_error => vec![Part::failure("Error: ", line(only))],
+        [only] => vec![Part::text(format!("{verb} {}\n", line(only)))],
         all => {
-            let mut text = format!("{verb} {done}/{} files:\n", all.len());
-            for file in all {
-                let _ = writeln!(text, "{} {}", if file.written { '✓' } else { '✗' }, line(file));
-            }
-            text
+            let part = |file: &Delivery| match file.written {
+                true => Part::text(format!("✓ {}\n", line(file))),
+                false => Part::failure("✗ ", line(file)),
+            };
+            let opening = Part::text(format!("{verb} {done}/{} files:\n", all.len()));
+            std::iter::once(opening).chain(all.iter().map(part)).collect()
         }
     };
     if let Some(Validation { passed, exit_code, output }) = &validation {
-        let _ = match exit_code {
-            _ if *passed => write!(text, "validate passed\n{output}"),
-            Some(code) => write!(text, "validate failed with exit {code}\n{output}"),
-            None => write!(text, "validate failed\n{output}"),
-        };
+        parts.push(match exit_code {
+            _ if *passed => Part::text(format!("validate passed\n{output}")),
+            Some(code) => {
+                Part::failure(format!("validate failed with exit {code}\n"), output.trim_end())
+            }
+            None => Part::failure("validate failed\n", output.trim_end()),
+        });
     }
     let mut legend = Legend::new();
     for file in &files {
@@ -53,7 +56,7 @@ pub fn answer(verb: &str, outcome: Outcome) -> anyhow::Result<Answer> {
         legend.insert("writes[].method=in_place".to_owned(), meaning.to_owned());
     }
     let result = FilesResult { files, writes, validation, legend };
-    Ok(Answer::new(text).failed(is_error).with_fields(&result))
+    Ok(Report::of(parts).error_if(is_error).with_fields(&result))
 }
 
 fn line(file: &Delivery, placement: Option<&Placement>) -> String {

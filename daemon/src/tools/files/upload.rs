@@ -6,13 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use ssh_mcp_protocol::tools::files::Upload;
-use ssh_mcp_protocol::wire::Answer;
 
 use super::{parse_mode, parse_owner, report, transfer_timeout};
 use crate::inspect::Reader;
 use crate::inspect::files::{keep_differing, plan_write};
 use crate::inspect::local::{self, Access, Bounds};
 use crate::plan::{Content, Exclude, LocalListing, RunAs, Step, WriteOptions, WriteStep};
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::support::threads::off_thread;
 use crate::tools::Tool;
@@ -70,8 +70,8 @@ impl Tool for Upload {
         Ok(Step::Write(WriteStep { timeout, must_ask, ..WriteStep::of(vec![file]) }))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
-        report::answer("Uploaded to", outcome)
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
+        report::of("Uploaded to", outcome)
     }
 }
 

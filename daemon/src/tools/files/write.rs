@@ -5,7 +5,6 @@ use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ssh_mcp_classify::MAX_COMMAND_BYTES;
 use ssh_mcp_protocol::tools::files::{self as arguments, Edit, NewFile};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::{parse_mode, parse_owner, plan_validate, report};
 use crate::inspect::Reader;
@@ -13,6 +12,7 @@ use crate::inspect::files::plan_write;
 use crate::plan::{
     Blob, Content, FileWrite, KnownScript, RunAs, ScriptOrigin, Step, WriteOptions, WriteStep,
 };
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::support::threads::off_thread_if_large;
 use crate::tools::Tool;
@@ -52,8 +52,8 @@ impl Tool for arguments::FileWrite {
         Ok(Step::Write(WriteStep { validate, ..WriteStep::of(files) }))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
-        report::answer("Wrote", outcome)
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
+        report::of("Wrote", outcome)
     }
 
     fn agent_note(&self) -> Option<&str> {
@@ -107,7 +107,7 @@ impl Tool for arguments::FileRestore {
         Ok(Step::Write(WriteStep::of(vec![file])))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
-        report::answer("Restored", outcome)
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
+        report::of("Restored", outcome)
     }
 }

@@ -6,7 +6,6 @@ use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{
     Baseline, BaselineResult, Docker, Findings, Net, Section, Services,
 };
-use ssh_mcp_protocol::wire::Answer;
 
 use super::probe::{self, Readings};
 use super::read::{containers, filesystems, firewall, services, sockets, sshd, system, updates};
@@ -14,6 +13,7 @@ use super::text::{self, Text, head};
 use super::{plan_probes, run_probes};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::Step;
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::tools::Tool;
 
@@ -46,7 +46,7 @@ impl Tool for Baseline {
         .await
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let (sections, names) = chosen_sections(self);
         let script = ReadScript::new(reading::BASELINE)
             .set("quick", QUICK_SECONDS)
@@ -153,7 +153,7 @@ fn keep_at_most<T>(
     Some(items)
 }
 
-fn answer(result: &BaselineResult) -> Answer {
+fn answer(result: &BaselineResult) -> Report {
     let mut text = Text::new("Baseline audit", &result.findings);
     for (label, value) in [
         ("Host", &result.hostname),

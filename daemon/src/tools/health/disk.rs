@@ -4,7 +4,6 @@ use anyhow::{anyhow, ensure};
 use async_trait::async_trait;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{DiskBreakdown, DiskResult, Findings, Largest, Usage};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::probe::{Cause, Gap, Readings};
 use super::read::{containers, filesystems, usage};
@@ -12,6 +11,7 @@ use super::text::{Text, head, human};
 use super::{plan_probes, run_probes};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::Step;
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::tools::Tool;
 
@@ -36,7 +36,7 @@ impl Tool for DiskBreakdown {
         plan_probes(host, summary, "reads the names and sizes of files", self.sudo).await
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let host = outcome.into_reader()?;
         let paths = absolute_paths(self, &host).await?;
         let top = self.top_n.unwrap_or(DEFAULT_ENTRIES);
@@ -135,7 +135,7 @@ fn measure_deleted(
     Some(deleted)
 }
 
-fn answer(result: &DiskResult) -> Answer {
+fn answer(result: &DiskResult) -> Report {
     let mut text = Text::new("Disk use", &result.findings);
     if let Some(filesystems) = &result.filesystems {
         text.filesystems(filesystems);

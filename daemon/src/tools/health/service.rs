@@ -5,7 +5,6 @@ use async_trait::async_trait;
 use itertools::Itertools;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{ServiceResult, ServiceStatus, UnitOutcome};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::probe::{Cause, Gap, Measured, Readings};
 use super::read::restarts::{self, Restarts};
@@ -15,6 +14,7 @@ use super::text::{Text, head, some_of};
 use super::{plan_probes, run_probes};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::Step;
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::tools::Tool;
 
@@ -47,7 +47,7 @@ impl Tool for ServiceStatus {
         plan_probes(host, summary, "reads a unit's state and its journal", self.sudo).await
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let host = outcome.into_reader()?;
         let readings = ask_manager(self, &host, "system").await?;
         let mut result = measure(&readings, self.unit.clone());
@@ -243,7 +243,7 @@ fn record_failure(result: &mut ServiceResult, properties: &str, readings: &Readi
     result.failure_lines = Some(result.findings.keep("failure_lines", lines));
 }
 
-fn answer(mut result: ServiceResult) -> Answer {
+fn answer(mut result: ServiceResult) -> Report {
     let key = format!("outcome={}", result.outcome);
     result.legend.insert(key, outcome_meaning(result.outcome).into());
     let result = &result;

@@ -3,7 +3,6 @@
 use async_trait::async_trait;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{Findings, Named, Snapshot, SnapshotResult};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::probe::Readings;
 use super::read::{containers, filesystems, journal, services, sockets, system};
@@ -11,6 +10,7 @@ use super::text::{self, Text};
 use super::{plan_probes, run_probes};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::Step;
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::support::wording::count;
 use crate::tools::Tool;
@@ -24,7 +24,7 @@ impl Tool for Snapshot {
         plan_probes(host, "take a health snapshot".into(), reason, self.sudo).await
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let script = ReadScript::new(reading::SNAPSHOT)
             .set("deadline", PROBE_SECONDS)
             .set("journal_errors", journal::JOURNAL_ERRORS)
@@ -91,7 +91,7 @@ fn running_services(units: &[Named]) -> Vec<String> {
     services::names(units, |status| status == services::RUNNING)
 }
 
-fn answer(result: &SnapshotResult) -> Answer {
+fn answer(result: &SnapshotResult) -> Report {
     let title = format!("Snapshot of {}", result.hostname.as_deref().unwrap_or("the host"));
     let mut text = Text::new(title, &result.findings);
     text.line("Uptime", result.uptime.as_ref());

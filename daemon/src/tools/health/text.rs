@@ -5,7 +5,8 @@ use std::fmt::Display;
 use itertools::Itertools;
 use serde::Serialize;
 use ssh_mcp_protocol::tools::health::{Filesystem, Findings, Memory};
-use ssh_mcp_protocol::wire::Answer;
+
+use crate::report::Report;
 
 /// The lines of an answer, as they are added.
 pub struct Text(Vec<String>);
@@ -50,8 +51,8 @@ impl Text {
         self.block("Filesystems", filesystems.iter().map(filesystem_line));
     }
 
-    pub fn answer(self, fields: &impl Serialize) -> Answer {
-        Answer::new(self.0.join("\n")).with_fields(fields)
+    pub fn answer(self, fields: &impl Serialize) -> Report {
+        Report::new(self.0.join("\n")).with_fields(fields)
     }
 }
 

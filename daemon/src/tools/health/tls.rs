@@ -9,7 +9,6 @@ use jiff::Timestamp;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::health::{RedFlags, TlsCheck, TlsResult};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::probe::Readings;
 use super::read::certbot;
@@ -18,6 +17,7 @@ use super::text::Text;
 use super::{plan_probes, run_probes};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::{Endpoint, Step};
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::support::wording::{count, headline, span};
 use crate::tools::Tool;
@@ -48,7 +48,7 @@ impl Tool for TlsCheck {
         .await
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let Handshake { domain, port, server, wants_hook } = Handshake::of(self)?;
         // TLS has no way to ask for an IP address by name.
         let is_name = domain.parse::<IpAddr>().is_err();
@@ -190,7 +190,7 @@ fn flag(certificate: &Certificate, domain: &str, now: Timestamp, flags: &mut Red
     }
 }
 
-fn answer(result: &TlsResult) -> Answer {
+fn answer(result: &TlsResult) -> Report {
     let title = format!("TLS of {}, port {}", result.domain, result.port);
     let mut text = Text::new(title, &result.findings);
     text.line("Subject", result.subject.as_ref());

@@ -6,7 +6,6 @@ use anyhow::Context;
 use async_trait::async_trait;
 use itertools::Itertools;
 use ssh_mcp_protocol::tools::jobs::{Job, JobList, JobOutput, JobState, JobStatus, JobsResult};
-use ssh_mcp_protocol::wire::Answer;
 use tokio::time::{Instant, sleep};
 
 use super::page::Page;
@@ -15,8 +14,8 @@ use crate::inspect::capture::without_broken_line;
 use crate::inspect::jobs::{self, OutputPart};
 use crate::inspect::{Output, Reader};
 use crate::plan::{RunAs, Step};
+use crate::report::{Body, Part, Report};
 use crate::run::outcome::Outcome;
-use crate::support::wording::fold_repeats;
 use crate::tools::Tool;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
@@ -30,12 +29,12 @@ impl Tool for JobStatus {
         Ok(Step::read(format!("the state of job {}", self.id), RunAs::Login))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let host = outcome.into_reader()?;
         let (mut job, output) =
             watch(&host, &self.id, OutputPart::Tail, self.wait, |_| false).await?;
         job.output_tail = output.find("output").map(|tail| {
-            let is_broken = host.is_for_model() && tail.data.len() == jobs::TAIL_BYTES;
+            let is_broken = host.mask().is_on() && tail.data.len() == jobs::TAIL_BYTES;
             let tail = if is_broken { without_broken_line(&tail.data) } else { &tail.data };
             wording::last_lines(&host.mask().part_of_bytes(tail, 0..tail.len(), None))
         });
@@ -54,7 +53,7 @@ impl Tool for JobOutput {
         Ok(Step::read(format!("the output of job {}", self.id), RunAs::Login))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let host = outcome.into_reader()?;
         let offset = match &self.offset {
             Some(given) => given.as_u64().filter(|&offset| offset < MAX_OFFSET),
@@ -65,14 +64,11 @@ impl Tool for JobOutput {
         let has_news = |read: &[u8]| !page.shown(read, JobState::Running).is_empty();
         let (job, output) = watch(&host, &self.id, page.to_fetch(), self.wait, has_news).await?;
         if job.state == JobState::Missing {
-            return Ok(Answer::new(wording::line(&job)));
+            return Ok(Report::new(wording::line(&job)));
         }
         let read = output.find("output").ok_or_else(|| output.failure())?;
         let data = page.shown(&read.data, job.state);
-        let mut text = host.mask().part_of_bytes(&read.data, data.clone(), None);
-        if host.is_for_model() {
-            text = fold_repeats(&text);
-        }
+        let text = host.mask().part_of_bytes(&read.data, data.clone(), None);
         let end = offset + data.len() as u64;
         let mut size: u64 = read.word(0).context("the output's size is unknown")?;
         if !data.is_empty() {
@@ -81,13 +77,14 @@ impl Tool for JobOutput {
         }
         let next = end.min(size);
         host.memory(|memory| memory.cursors.insert(job.id.clone(), next));
-        Ok(Answer::new(format!(
-            "Job {} {}. Output: {size} bytes in all, {} read from offset {offset}{}.\nNext offset: {next}\n\n{text}",
+        let heading = format!(
+            "Job {} {}. Output: {size} bytes in all, {} read from offset {offset}{}.\nNext offset: {next}\n\n",
             job.id,
             wording::state_in_words(&job),
             data.len(),
             if next < size { "; more is waiting" } else { "" },
-        )))
+        );
+        Ok(Report::of(vec![Part::new(heading, Body::Log(text))]))
     }
 }
 
@@ -99,7 +96,7 @@ impl Tool for JobList {
         Ok(Step::read("the list of jobs".into(), RunAs::Login))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let jobs = jobs::list(&outcome.into_reader()?).await?;
         let text = if jobs.is_empty() {
             "This host has no jobs.".into()
@@ -110,8 +107,8 @@ impl Tool for JobList {
     }
 }
 
-fn with_jobs(text: String, jobs: Vec<Job>) -> Answer {
-    Answer::new(text).with_fields(&JobsResult { legend: wording::legend(&jobs), jobs })
+fn with_jobs(text: String, jobs: Vec<Job>) -> Report {
+    Report::new(text).with_fields(&JobsResult { legend: wording::legend(&jobs), jobs })
 }
 
 /// Looks until the job ends, the output is news, or `wait_ms` is over.

@@ -3,12 +3,12 @@
 use anyhow::ensure;
 use async_trait::async_trait;
 use ssh_mcp_protocol::tools::jobs::{Job, JobKill, JobState, KillOutcome, KillResult};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::wording;
 use crate::inspect::Reader;
 use crate::inspect::jobs::{OutputPart, ROOT_PREFIX, look};
 use crate::plan::{RunAs, Signal, SignalJobStep, Step};
+use crate::report::Report;
 use crate::run::outcome::{Outcome, SignalOutcome};
 use crate::tools::Tool;
 
@@ -29,7 +29,7 @@ impl Tool for JobKill {
         }))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let signal = signal_of(self);
         Ok(match outcome {
             Outcome::JobSignalled(SignalOutcome::Sent(job)) => {
@@ -65,7 +65,7 @@ fn signal_of(call: &JobKill) -> Signal {
     }
 }
 
-fn not_running(job: &Job, signal: Signal) -> Answer {
+fn not_running(job: &Job, signal: Signal) -> Report {
     match (job.state, job.pid) {
         (JobState::Missing, _) => report(&job.id, KillOutcome::Missing, signal, None),
         (JobState::Lost, None) => report(&job.id, KillOutcome::Nopid, signal, None),
@@ -73,7 +73,7 @@ fn not_running(job: &Job, signal: Signal) -> Answer {
     }
 }
 
-fn report(id: &str, outcome: KillOutcome, signal: Signal, reason: Option<String>) -> Answer {
+fn report(id: &str, outcome: KillOutcome, signal: Signal, reason: Option<String>) -> Report {
     let meaning = match outcome {
         KillOutcome::Signalled => {
             "the signal went to the job and its children, except any that left its process session"
@@ -86,7 +86,7 @@ fn report(id: &str, outcome: KillOutcome, signal: Signal, reason: Option<String>
     let detail = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
     let text = format!("Job {id}, {signal}: {outcome}; {meaning}{detail}.");
     let legend = [(format!("outcome={outcome}"), meaning.to_owned())].into();
-    Answer::new(text).with_fields(&KillResult {
+    Report::new(text).with_fields(&KillResult {
         id: id.to_owned(),
         outcome,
         signal: signal.into(),

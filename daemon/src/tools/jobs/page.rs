@@ -8,8 +8,6 @@ use crate::inspect::Reader;
 use crate::inspect::capture::whole_characters;
 use crate::inspect::jobs::OutputPart;
 
-const PROGRAM_BYTES: usize = 64 << 10;
-const MODEL_BYTES: usize = 20_000;
 /// The bytes on either side show whether a page starts or ends inside a secret.
 const MARGIN_BYTES: usize = 8 << 10;
 
@@ -21,11 +19,8 @@ pub struct Page {
 
 impl Page {
     pub fn at(offset: u64, host: &Reader) -> Self {
-        if host.is_for_model() {
-            Self { offset, bytes: MODEL_BYTES, margin: MARGIN_BYTES }
-        } else {
-            Self { offset, bytes: PROGRAM_BYTES, margin: 0 }
-        }
+        let margin = if host.mask().is_on() { MARGIN_BYTES } else { 0 };
+        Self { offset, bytes: host.limits().page_bytes, margin }
     }
 
     fn bytes_before(&self) -> usize {

@@ -1,4 +1,4 @@
-//! The text of a search's answer.
+//! The parts of a search's report.
 
 use std::fmt::Write;
 
@@ -6,17 +6,20 @@ use ssh_mcp_protocol::tools::logs::{Line, SearchResult};
 
 use super::LogKind;
 use super::since::Window;
+use crate::report::{Body, Part};
 use crate::support::wording::count;
 
-pub fn render(result: &SearchResult) -> String {
-    let mut text = opening(result) + "\n";
+pub fn parts(result: &SearchResult) -> Vec<Part> {
+    let mut parts = vec![Part::text(opening(result) + "\n")];
+    let show = |Line { line, text, context, .. }: &Line| {
+        format!("{line}{}{text}\n", if *context { '-' } else { ':' })
+    };
     let lines = result.lines.as_deref().unwrap_or_default();
     for of_file in lines.chunk_by(|one, other| one.file == other.file) {
-        let _ = writeln!(text, "=== {} ===", result.source.as_ref().unwrap_or(&of_file[0].file));
-        for Line { line, text: content, context, .. } in of_file {
-            let _ = writeln!(text, "{line}{}{content}", if *context { '-' } else { ':' });
-        }
+        let heading = format!("=== {} ===\n", result.source.as_ref().unwrap_or(&of_file[0].file));
+        parts.push(Part::new(heading, Body::Text(of_file.iter().map(show).collect())));
     }
+    let mut text = String::new();
     for (remark, files) in [
         ("Unreadable", &result.files_unreadable),
         (
@@ -36,7 +39,8 @@ pub fn render(result: &SearchResult) -> String {
     for note in &result.notes {
         let _ = writeln!(text, "{note}");
     }
-    text
+    parts.push(Part::text(text));
+    parts
 }
 
 /// It says "No match" only if everything was read.

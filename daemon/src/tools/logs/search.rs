@@ -7,13 +7,13 @@ use async_trait::async_trait;
 use jiff::fmt::strtime;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::logs::{End, LogSearch};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::matches::{self, Keep};
 use super::since::{Since, Window};
 use super::{LogKind, Logs, lines, pattern, report};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::{BULK_NOTE, Exclude, RunAs, Step};
+use crate::report::Report;
 use crate::run::outcome::Outcome;
 use crate::support::threads::off_thread_if_large;
 use crate::tools::Tool;
@@ -38,14 +38,14 @@ impl Tool for LogSearch {
         Ok(Step::read_files(what, RunAs::from_sudo(self.sudo), logs.opened(self.recursive)))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let host = outcome.into_reader()?;
         let logs = Logs::named(&host, &self.path, &self.container, &self.unit).await?;
         let window = match since(self)? {
             Some(since) => Some(since.window(clock(&host).await?)?),
             None => None,
         };
-        let skips_bulk = self.recursive && host.is_for_model();
+        let skips_bulk = self.recursive && host.limits().skips_bulk;
         let exclude = if skips_bulk { exclude(self)?.and_bulk() } else { exclude(self)? };
         let script = script(self, &host, &logs, window.as_ref()).set("excluded", exclude.lines());
         let output = host.query(&script).await?;
@@ -65,7 +65,7 @@ impl Tool for LogSearch {
         if let Some(window) = &window {
             result.notes.push(report::window_note(window, kind, result.matches_too_old));
         }
-        Ok(Answer::new(report::render(&result)).with_fields(&result))
+        Ok(Report::of(report::parts(&result)).with_fields(&result))
     }
 }
 

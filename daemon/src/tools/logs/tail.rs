@@ -1,12 +1,9 @@
 //! `ssh_log_tail`.
 
-use std::fmt::Write;
-
 use anyhow::bail;
 use async_trait::async_trait;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::logs::{End, LogTail};
-use ssh_mcp_protocol::wire::Answer;
 
 use super::skipped::Skipped;
 use super::{LogKind, Logs, MAX_BYTES, VisitedLog, lines, source};
@@ -14,9 +11,10 @@ use crate::inspect::files::{Visit, as_text, visits};
 use crate::inspect::{Output, Reader};
 use crate::masking::Mask;
 use crate::plan::{RunAs, Step};
+use crate::report::{Body, Part, Report};
 use crate::run::outcome::Outcome;
 use crate::support::threads::off_thread_if_large;
-use crate::support::wording::{count, fold_repeats};
+use crate::support::wording::count;
 use crate::tools::Tool;
 
 const DEFAULT_LINES: u64 = 100;
@@ -42,7 +40,7 @@ impl Tool for LogTail {
         Ok(Step::read_files(logs.summary(), RunAs::from_sudo(self.sudo), logs.opened(false)))
     }
 
-    async fn answer(&self, outcome: Outcome) -> anyhow::Result<Answer> {
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let host = outcome.into_reader()?;
         let logs = Logs::named(&host, &self.path, &self.container, &self.unit).await?;
         let wanted = self.lines.unwrap_or(DEFAULT_LINES).min(MAX_LINES) as usize;
@@ -66,7 +64,7 @@ impl Tool for LogTail {
         }
         off_thread_if_large(output.bytes(), move || {
             let visited = logs.visited(&host, &output)?;
-            render(&logs, &visited, &output, wanted, is_in_doubt, host.mask())
+            report(&logs, &visited, &output, wanted, is_in_doubt, host.mask())
         })
         .await
     }
@@ -90,15 +88,15 @@ fn may_lack_lines(log: &Visit<'_>, wanted: usize) -> bool {
 }
 
 /// `is_in_doubt` says that the logs which may lack lines could not be read from their start.
-fn render(
+fn report(
     logs: &Logs,
     visited: &[VisitedLog<'_>],
     output: &Output,
     wanted: usize,
     is_in_doubt: bool,
     mask: &Mask,
-) -> anyhow::Result<Answer> {
-    let mut text = String::new();
+) -> anyhow::Result<Report> {
+    let mut parts = Vec::new();
     let mut has_read_any = false;
     for log in visited {
         if log.obstacle.is_none() && log.visit.find("skipped").is_some() {
@@ -107,39 +105,37 @@ fn render(
         let name = source(&log.visit).unwrap_or_else(|| log.visit.path.clone());
         match last_lines(log, output, wanted, mask) {
             Err(reason) if visited.len() == 1 => bail!("cannot read {name}: {reason}"),
-            Err(reason) => writeln!(text, "=== {name} (ERROR) ===\n{reason}")?,
+            Err(reason) => parts.push(Part::failure(format!("=== {name} (ERROR) ===\n"), reason)),
             Ok(Tail { lines, mut notes }) => {
                 if is_in_doubt && may_lack_lines(&log.visit, wanted) {
                     notes.push("There may be older lines; the log could not be read from its start in time.".into());
                 }
                 has_read_any = true;
                 let is_the_one_named = visited.len() == 1 && logs.names == [&*name];
+                let mut heading = String::new();
                 if !is_the_one_named {
-                    writeln!(text, "=== {name} ({}) ===", count(lines.len() as u64, "line"))?;
+                    heading = format!("=== {name} ({}) ===\n", count(lines.len() as u64, "line"));
                 }
                 if lines.is_empty() && notes.is_empty() {
-                    text += "(empty log)\n";
+                    heading += "(empty log)\n";
                 }
-                for note in notes {
-                    writeln!(text, "[{note}]")?;
-                }
-                for line in lines {
-                    writeln!(text, "{line}")?;
-                }
+                heading.extend(notes.iter().map(|note| format!("[{note}]\n")));
+                parts.push(Part::new(
+                    heading,
+                    Body::Log(lines.into_iter().map(|line| line + "\n").collect()),
+                ));
             }
         }
     }
-    for note in Skipped::among(visited, output).notes() {
-        writeln!(text, "{note}")?;
-    }
+    parts.extend(
+        Skipped::among(visited, output).notes().into_iter().map(|note| Part::text(note + "\n")),
+    );
     if output.exit.is_none() {
-        text +=
-            "The host's answer was cut short, and later files were not read; narrow the path.\n";
+        parts.push(Part::text(
+            "The host's answer was cut short, and later files were not read; narrow the path.\n",
+        ));
     }
-    if mask.is_for_model() {
-        text = fold_repeats(&text);
-    }
-    Ok(Answer::new(text).failed(!has_read_any))
+    Ok(Report::of(parts).error_if(!has_read_any))
 }
 
 fn last_lines(

@@ -1,17 +1,12 @@
-//! Cutting an answer to the size that clients pass on whole. Everything here is pure.
+//! Cutting a text to a budget, so that no section hides another. Everything here is pure.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex_lite::Regex;
 
 use crate::masking::markers;
 use crate::support::wording::count;
 
-pub const ANSWER_BYTES: usize = 24_000;
-/// Claude Code cuts an error at 10,000 characters.
-pub const ERROR_BYTES: usize = 9_500;
 /// The id of a kept output follows it.
 pub const NOTE_BEFORE_ID: &str = r#"ssh_output {"id": ""#;
 const NOTE_BYTES: usize = 170;
@@ -20,14 +15,13 @@ const SMALLEST_SHARE: usize = 380;
 /// A cut moves this far to fall between lines.
 const LINE_REACH: usize = 200;
 
-/// The lines with which tools start the part about one command, step, host, file or log.
-static HEADING: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern =
-        r"^(\[\d+/\d+\] \$ |\[stderr\]\n|== (ok|FAILED) on \d|== \d+\. ssh_|[✓✗] /|=== \S.* ===\n)";
-    Regex::new(pattern).expect("a tested pattern")
-});
+/// It lasts until the next one starts.
+pub struct Section {
+    pub start: usize,
+    pub has_failed: bool,
+}
 
-/// A line of ours that says what an answer leaves out.
+/// Finds one of our notes of a cut in what a model wants to write.
 pub fn first_note(text: &str) -> Option<&str> {
     let is_note = |line: &&str| {
         let is_gap =
@@ -37,32 +31,10 @@ pub fn first_note(text: &str) -> Option<&str> {
     text.lines().find(is_note)
 }
 
-/// Where there are too many sections to show a part of each, the failed ones go first.
-pub fn with_failures_first(text: String, limit: usize) -> String {
-    let sections = sections(&text);
-    if sections.len() * SMALLEST_SHARE <= limit {
-        return text;
-    }
-    let (mut first, mut rest) = (String::new(), String::new());
-    let mut is_first = true;
-    for section in sections.into_iter().map(|section| &text[section]) {
-        let heading = section.lines().next().unwrap_or_default();
-        // A command's or a stream's section belongs to the one before it.
-        if heading.starts_with(['=', '✓', '✗']) {
-            is_first = ["✗", "== FAILED"].iter().any(|start| heading.starts_with(start))
-                || [": failed", "(ERROR) ==="].iter().any(|end| heading.ends_with(end));
-        }
-        *if is_first { &mut first } else { &mut rest } += section;
-    }
-    first + &rest
-}
-
 /// Each section gets an equal share, or less if it needs less, so that none hides another.
-pub fn fit(text: &str, limit: usize, id: &str) -> String {
-    let mut sections = sections(text);
-    if sections.len() * SMALLEST_SHARE > limit {
-        sections = std::iter::once(0..text.len()).collect();
-    }
+pub fn fit(text: &str, sections: &[Section], limit: usize, id: &str) -> String {
+    let ends = starts(sections, limit / SMALLEST_SHARE).into_iter().chain([text.len()]);
+    let sections: Vec<Range<usize>> = ends.tuple_windows().map(|(start, end)| start..end).collect();
     let mut room = limit;
     let mut share = limit;
     for (done, length) in sections.iter().map(Range::len).sorted().enumerate() {
@@ -88,16 +60,15 @@ pub fn fit(text: &str, limit: usize, id: &str) -> String {
     fitted
 }
 
-fn sections(text: &str) -> Vec<Range<usize>> {
-    let mut starts = vec![0];
-    let mut position = 0;
-    for line in text.split_inclusive('\n') {
-        if line.starts_with(['[', '=', '✓', '✗']) && HEADING.is_match(line) {
-            starts.push(position);
-        }
-        position += line.len();
+/// Where the sections start that get a share. If there are more than `most`, the first failed ones
+/// keep theirs, and what lies between two of those counts as one.
+fn starts(sections: &[Section], most: usize) -> Vec<usize> {
+    if sections.len() <= most {
+        return sections.iter().map(|section| section.start).collect();
     }
-    starts.into_iter().chain([text.len()]).tuple_windows().map(|(start, end)| start..end).collect()
+    let failed = sections.iter().positions(|section| section.has_failed);
+    let edges = failed.flat_map(|index| [index, index + 1]).filter_map(|index| sections.get(index));
+    std::iter::once(0).chain(edges.map(|section| section.start)).dedup().take(most).collect()
 }
 
 /// A line that says what is left out, and how to get it.
@@ -145,15 +116,30 @@ fn any_answer_fits_and_keeps_every_heading_and_whole_markers() {
     for _ in 0..100 {
         let (mut text, total) = (String::new(), random.usize(1..24));
         let kinds = random.usize(1..=pieces.len());
+        let mut sections = Vec::new();
         for number in 0..total {
+            sections.push(Section { start: text.len(), has_failed: false });
             text += &format!("[{number}/{total}] $ command\n");
             let length = [3, 300, 3000][random.usize(..3)];
             text.extend((0..length).map(|_| pieces[pieces.len() - 1 - random.usize(..kinds)]));
             text += "\n";
         }
-        let fitted = fit(&text, ERROR_BYTES, "o12345678");
-        assert!(fitted.len() <= ERROR_BYTES, "{}", fitted.len());
+        let fitted = fit(&text, &sections, 9_500, "o12345678");
+        assert!(fitted.len() <= 9_500, "{}", fitted.len());
         assert_eq!(fitted.matches("] $ command\n").count(), total);
         assert_eq!(fitted.matches("[[").count(), fitted.matches("[[secret:0123456789ab]]").count());
     }
+}
+
+#[test]
+fn among_too_many_sections_the_failed_ones_show_and_all_keep_their_order() {
+    let (mut text, mut sections) = (String::new(), Vec::new());
+    for number in 0..400 {
+        sections.push(Section { start: text.len(), has_failed: number % 90 == 45 });
+        text += &format!("{number}\n{}\n", "x".repeat(200));
+    }
+    let fitted = fit(&text, &sections, 9_500, "o12345678");
+    let shown: Vec<u32> = fitted.lines().filter_map(|line| line.parse().ok()).collect();
+    assert!(fitted.len() <= 9_500 && shown.is_sorted(), "{shown:?}");
+    assert!([45, 135, 225, 315].iter().all(|failed| shown.contains(failed)), "{shown:?}");
 }

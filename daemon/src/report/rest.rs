@@ -2,42 +2,38 @@
 
 use std::fmt::Write;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use regex_lite::{Regex, RegexBuilder};
-use serde_json::Value;
-use ssh_mcp_protocol::arguments;
 use ssh_mcp_protocol::tools::output::Output;
-use ssh_mcp_protocol::wire::Answer;
 
-use super::budget::{ANSWER_BYTES, cut_after, cut_before, note};
-use crate::server::handler::Handler;
+use super::cutting::{cut_after, cut_before, note};
+use super::parts::Report;
+use super::render::MODEL_BYTES;
+use crate::call::Session;
 use crate::support::threads::off_thread;
 use crate::support::wording::count;
 
 /// It leaves room for our own lines.
-const PAGE_BYTES: usize = ANSWER_BYTES - 1000;
+const PAGE_BYTES: usize = MODEL_BYTES - 1000;
 /// How much of a long line is shown on each side of a match.
 const AROUND_MATCH: usize = 300;
 
-impl Handler<'_> {
-    pub async fn output(&self, arguments: &Value) -> anyhow::Result<Answer> {
-        let Output { id, offset, query } =
-            arguments::parse(arguments).map_err(|reason| anyhow!(reason))?;
-        let text = self.call.session.outputs.lock().get(&id).with_context(|| {
-            format!("this session has no output {id:?}; only its latest cut answers are kept")
-        })?;
-        ensure!(offset <= text.len(), "bad argument `offset`: the output has {} bytes", text.len());
-        let start = cut_before(&text, offset, 0);
-        let pattern = query.filter(|query| !query.is_empty()).map(|query| {
-            RegexBuilder::new(&query).case_insensitive(true).build().context("bad argument `query`")
-        });
-        let pattern = pattern.transpose()?;
-        let answer = off_thread(move || match pattern {
-            Some(pattern) => search(&text, start, &pattern),
-            None => page(&text, start, &id),
-        });
-        Ok(Answer::new(answer.await))
-    }
+pub async fn rest_of_answer(call: Output, session: &Session) -> anyhow::Result<Report> {
+    let Output { id, offset, query } = call;
+    let text = session.outputs.lock().get(&id).with_context(|| {
+        format!("this session has no output {id:?}; only its latest cut answers are kept")
+    })?;
+    ensure!(offset <= text.len(), "bad argument `offset`: the output has {} bytes", text.len());
+    let start = cut_before(&text, offset, 0);
+    let pattern = query.filter(|query| !query.is_empty()).map(|query| {
+        RegexBuilder::new(&query).case_insensitive(true).build().context("bad argument `query`")
+    });
+    let pattern = pattern.transpose()?;
+    let answer = off_thread(move || match pattern {
+        Some(pattern) => search(&text, start, &pattern),
+        None => page(&text, start, &id),
+    });
+    Ok(Report::new(answer.await))
 }
 
 fn page(text: &str, start: usize, id: &str) -> String {
