@@ -20,5 +20,6 @@ pub mod status;
 pub mod text;
 pub mod tools;
 pub mod wire;
+pub mod wording;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

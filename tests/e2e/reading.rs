@@ -17,7 +17,7 @@ async fn files_come_back_whole_or_as_named_failures() {
         read("nine", json!({"offset": 10})).await.ok().says("no line 10");
         for (name, reason) in [
             ("binary", "binary: true"),
-            ("large", "14.2 MiB"),
+            ("large", "it has 15M"),
             ("pipe", "pipe"),
             ("closed/x", "sudo: true"),
             ("none", "no such"),

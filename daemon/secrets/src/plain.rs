@@ -1,11 +1,12 @@
 //! Text without what programs add when they print it: colours, line numbers and file names.
 
+use anstream::adapter::strip_str;
 use memchr::memchr;
 
 use crate::Span;
-use crate::line::{Line, run_of};
+use crate::line::Line;
 
-const ESCAPE: char = '\x1b';
+const ESCAPE: u8 = 0x1b;
 
 pub struct Plain {
     pub text: String,
@@ -16,7 +17,7 @@ pub struct Plain {
 impl Plain {
     /// Only the lines that have something to take out.
     pub fn of(original: &str) -> Self {
-        let has_colours = memchr(ESCAPE as u8, original.as_bytes()).is_some();
+        let has_colours = memchr(ESCAPE, original.as_bytes()).is_some();
         let mut plain = Self { text: String::new(), pieces: Vec::new() };
         for line in Line::all(original) {
             let prefix = prefix_length(line.text());
@@ -25,12 +26,9 @@ impl Plain {
             }
             let end = memchr(b'\n', &original.as_bytes()[line.end..])
                 .map_or(original.len(), |gap| line.end + gap + 1);
-            let mut rest = &original[line.start + prefix..end];
-            while !rest.is_empty() {
-                let kept = run_of(rest, |letter| letter != ESCAPE);
-                plain.pieces.push((plain.text.len(), end - rest.len()));
+            for kept in strip_str(&original[line.start + prefix..end]) {
+                plain.pieces.push((plain.text.len(), line.span_of(kept).start));
                 plain.text += kept;
-                rest = after_escape(&rest[kept.len()..]);
             }
         }
         plain
@@ -45,12 +43,6 @@ impl Plain {
         };
         original(span.start)..original(span.end - 1) + 1
     }
-}
-
-fn after_escape(text: &str) -> &str {
-    let Some(rest) = text.strip_prefix("\x1b[") else { return text.get(1..).unwrap_or_default() };
-    let rest = rest.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == ';');
-    rest.strip_prefix(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(rest)
 }
 
 /// The length of the `12:`, `12-` or `path:12:` of grep, or of the number and tab of `cat -n`.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use sha2::{Digest, Sha256};
 use ssh_mcp_protocol::tools::files::Verified;
 
-const MISMATCHES_NAMED: usize = 5;
+use super::wording::some_of;
 
 /// A file's name and its hash in hex.
 pub type Sum = (String, String);
@@ -105,8 +105,7 @@ pub fn compare(ours: &[Sum], printed: &str) -> Result<Verified, String> {
         }
     }
     if !differing.is_empty() {
-        let names = differing.iter().take(MISMATCHES_NAMED).join(", ");
-        Err(format!("the sha256 of {names} differs between the two sides"))
+        Err(format!("the sha256 of {} differs between the two sides", some_of(&differing)))
     } else if unmatched.values().any(|&count| count > 0) {
         Err("the two sides hold different files".into())
     } else {

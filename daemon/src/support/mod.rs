@@ -7,4 +7,5 @@ pub mod secret;
 pub mod store;
 pub mod threads;
 pub mod user_file;
-pub mod wording;
+
+pub use ssh_mcp_protocol::wording;

@@ -118,7 +118,7 @@ fn request(command: &str, adjust: impl FnOnce(&mut Approval)) -> Question {
 }
 
 fn delete() -> Question {
-    let blocks = vec![Block::plain("Would delete", "/srv/app/releases/41  (1204 files, 88.2 MiB)")];
+    let blocks = vec![Block::plain("Would delete", "/srv/app/releases/41  (1204 files, 89M)")];
     let question =
         request("rm -rf /srv/app/releases/41", |approval| approval.last_ran = Some(NOW - 200));
     Question { preview: Preview { blocks, ..Preview::default() }, ..question }

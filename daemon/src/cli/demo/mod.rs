@@ -13,6 +13,7 @@ use futures_util::StreamExt;
 use serde_json::{Value, json};
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::wire::AUDIENCE_VARIABLE;
+use ssh_mcp_protocol::wording::first_lines;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::timeout;
 
@@ -148,12 +149,8 @@ fn on_demo_host(mut arguments: Value) -> Value {
 }
 
 fn show(reply: &Reply) -> io::Result<()> {
-    for line in reply.text.lines().take(MAX_LINES) {
+    for line in first_lines(reply.text.lines(), MAX_LINES).lines() {
         say(&format!("   │ {}", printable(line)))?;
-    }
-    let more = reply.text.lines().skip(MAX_LINES).count();
-    if more > 0 {
-        say(&format!("   │ … and {more} more lines"))?;
     }
     Ok(())
 }

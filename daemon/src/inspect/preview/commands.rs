@@ -14,7 +14,7 @@ use crate::inbox::messages::Block;
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::ClassifiedCommand;
 use crate::ssh::{Output, Section};
-use crate::support::wording::{count, size};
+use crate::support::wording::{count, first_lines, size};
 
 const DEADLINE: Duration = Duration::from_secs(4);
 const MAX_PROBES: usize = 8;
@@ -172,15 +172,13 @@ impl Lines {
     }
 
     fn titled(self, title: &str) -> Finding {
-        let Self { mut lines, is_closed } = self;
-        if lines.len() > MAX_LINES {
-            let more = lines.split_off(MAX_LINES - 1).len();
-            lines.push(format!("… and {more} more"));
-        }
+        let Self { lines, is_closed } = self;
+        let mut text = first_lines(&lines, MAX_LINES);
         if is_closed {
-            lines.push("incomplete: part of this is closed to the login".into());
+            text += if lines.is_empty() { "" } else { "\n" };
+            text += "incomplete: part of this is closed to the login";
         }
-        Finding { block: Block::plain(title, lines.join("\n")), is_closed }
+        Finding { block: Block::plain(title, text), is_closed }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use itertools::Itertools;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::files::{Entry, EntryType};
@@ -12,6 +11,7 @@ use crate::inbox::messages::Block;
 use crate::inspect::files::{Occupant, look_at};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::{FileWrite, LocalListing};
+use crate::support::wording::first_lines;
 
 const MODE_TITLE: &str = "Mode changes";
 const MOUNT_TITLE: &str = "Mounted elsewhere, as by a container";
@@ -83,9 +83,5 @@ fn named(title: &str, lines: &[String]) -> Option<Finding> {
     if lines.is_empty() {
         return None;
     }
-    let mut text = lines.iter().take(MAX_NAMED).join("\n");
-    if lines.len() > MAX_NAMED {
-        text += &format!("\n… and {} more", lines.len() - MAX_NAMED);
-    }
-    Some(Finding { block: Block::plain(title, text), is_closed: false })
+    Some(Finding { block: Block::plain(title, first_lines(lines, MAX_NAMED)), is_closed: false })
 }

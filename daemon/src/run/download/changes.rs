@@ -11,7 +11,7 @@ use super::unpack::{Received, Staged};
 use crate::plan::DownloadStep;
 use crate::ssh::{Output, Section};
 use crate::support::digest::{self, Sum};
-use crate::support::wording::{count, some_names};
+use crate::support::wording::{count, some_of};
 
 pub struct Checked {
     pub verified: Verified,
@@ -83,10 +83,7 @@ pub fn check(staged: &Staged, closing: &Output, step: &DownloadStep) -> Result<C
 
     let mut notes = Vec::new();
     if !changing.is_empty() {
-        notes.push(format!(
-            "changing during the download: {}",
-            some_names(&changing, changing.len())
-        ));
+        notes.push(format!("changing during the download: {}", some_of(&changing)));
     }
     let verified = match compared {
         Ok(verified) => verified,

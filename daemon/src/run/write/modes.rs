@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use crate::plan::FileWrite;
-
-const MAX_NAMED: usize = 5;
+use crate::support::wording::some_of;
 
 /// Why others cannot read the file or tree that was just made, if the caller may not expect that.
 pub fn why_private(file: &FileWrite) -> Option<&'static str> {
@@ -33,14 +32,7 @@ pub fn changes(old_listing: &str, new_listing: &str) -> Option<String> {
             changed.push(format!("{name} from {old_mode:o} to {mode:o}"));
         }
     }
-    if changed.is_empty() {
-        return None;
-    }
-    let mut text = format!("modes changed: {}", changed.iter().take(MAX_NAMED).join(", "));
-    if changed.len() > MAX_NAMED {
-        text += &format!(" and {} more", changed.len() - MAX_NAMED);
-    }
-    Some(text)
+    (!changed.is_empty()).then(|| format!("modes changed: {}", some_of(&changed)))
 }
 
 /// The name and kind of each entry, and its mode.

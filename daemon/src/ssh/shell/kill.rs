@@ -17,6 +17,7 @@ use crate::ssh::connection::channel::ChannelMode;
 use crate::ssh::connection::pool::Lease;
 use crate::ssh::connection::{CallConnection, Connection};
 use crate::ssh::sudo;
+use crate::support::wording::and_more;
 
 const KILL_TIME: Duration = Duration::from_secs(5);
 /// Signal 0 does nothing, so those rounds give the processes time to clean up.
@@ -132,7 +133,7 @@ pub fn survivors_in(output: &str) -> Vec<String> {
     let mut named: Vec<String> = all.map(str::to_owned).collect();
     if named.len() > MAX_NAMED_SURVIVORS {
         let others = named.split_off(MAX_NAMED_SURVIVORS).len();
-        named.push(format!("and {others} more"));
+        named.push(and_more(others));
     }
     named
 }

@@ -2,14 +2,17 @@
 
 use async_trait::async_trait;
 use itertools::Itertools;
+use ssh_mcp_health::probe::{Measured, Readings};
+use ssh_mcp_health::{
+    containers, filesystems, firewall, head, services, sockets, sshd, system, updates,
+};
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{
     Baseline, BaselineResult, Docker, Findings, Net, Section, Services,
 };
+use strum::IntoEnumIterator;
 
-use super::probe::{self, Readings};
-use super::read::{containers, filesystems, firewall, services, sockets, sshd, system, updates};
-use super::text::{self, Text, head};
+use super::text::{self, Text};
 use super::{plan_probes, run_probes};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::Step;
@@ -20,38 +23,19 @@ use crate::tools::Tool;
 const QUICK_SECONDS: u64 = 10;
 const SLOW_SECONDS: u64 = 30;
 
-/// With the names that the script knows them by.
-const SECTIONS: [(Section, &str); 9] = [
-    (Section::System, "system"),
-    (Section::Disk, "disk"),
-    (Section::Mem, "mem"),
-    (Section::Net, "net"),
-    (Section::Ssh, "ssh"),
-    (Section::Services, "services"),
-    (Section::Docker, "docker"),
-    (Section::Firewall, "firewall"),
-    (Section::Updates, "updates"),
-];
-
 #[async_trait]
 impl Tool for Baseline {
     async fn plan(&self, host: &Reader) -> anyhow::Result<Step> {
-        let (_, names) = chosen_sections(self);
-        plan_probes(
-            host,
-            format!("audit {}", names.join(", ")),
-            "reads how the host is set up",
-            self.include_sudo_sections,
-        )
-        .await
+        let summary = format!("audit {}", chosen_sections(self).iter().join(", "));
+        plan_probes(host, summary, "reads how the host is set up", self.include_sudo_sections).await
     }
 
     async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
-        let (sections, names) = chosen_sections(self);
+        let sections = chosen_sections(self);
         let script = ReadScript::new(reading::BASELINE)
             .set("quick", QUICK_SECONDS)
             .set("slow", SLOW_SECONDS)
-            .list(names);
+            .list(&sections);
         let readings =
             run_probes(&outcome.into_reader()?, script, SLOW_SECONDS, "include_sudo_sections")
                 .await?;
@@ -59,13 +43,10 @@ impl Tool for Baseline {
     }
 }
 
-/// The sections and their names. A call that names none gets all.
-fn chosen_sections(call: &Baseline) -> (Vec<Section>, Vec<&'static str>) {
+/// A call that names none gets all.
+fn chosen_sections(call: &Baseline) -> Vec<Section> {
     let include = call.include.as_deref().unwrap_or_default();
-    SECTIONS
-        .into_iter()
-        .filter(|(section, _)| include.is_empty() || include.contains(section))
-        .unzip()
+    Section::iter().filter(|section| include.is_empty() || include.contains(section)).collect()
 }
 
 fn measure(readings: &Readings, sections: &[Section], compact: bool) -> BaselineResult {
@@ -140,7 +121,7 @@ fn measure_docker(
 fn keep_at_most<T>(
     limit: usize,
     field: &str,
-    measured: probe::Measured<Vec<T>>,
+    measured: Measured<Vec<T>>,
     findings: &mut Findings,
 ) -> Option<Vec<T>> {
     let mut items = findings.keep(field, measured)?;
@@ -211,14 +192,9 @@ fn answer(result: &BaselineResult) -> Report {
 
 fn write_net(text: &mut Text, net: &Net) {
     if let Some(listeners) = &net.listeners {
-        let mut entries = Vec::new();
-        for listener in listeners {
-            let mut words = vec![&listener.proto, &listener.address];
-            if let Some(owner) = &listener.pid_program {
-                words.push(owner);
-            }
-            entries.push(words.into_iter().join(" "));
-        }
+        let entries = listeners.iter().map(|listener| {
+            [&listener.proto, &listener.address].into_iter().chain(&listener.pid_program).join(" ")
+        });
         text.list("Listeners", entries);
     }
     if let Some(interfaces) = &net.interfaces {

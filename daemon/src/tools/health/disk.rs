@@ -2,12 +2,12 @@
 
 use anyhow::{anyhow, ensure};
 use async_trait::async_trait;
+use ssh_mcp_health::probe::{Cause, Gap, Readings};
+use ssh_mcp_health::{containers, filesystems, head, size_of_kib, usage};
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{DiskBreakdown, DiskResult, Findings, Largest, Usage};
 
-use super::probe::{Cause, Gap, Readings};
-use super::read::{containers, filesystems, usage};
-use super::text::{Text, head, human};
+use super::text::Text;
 use super::{plan_probes, run_probes};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::Step;
@@ -69,11 +69,10 @@ fn measure(readings: &Readings, paths: Vec<String>, top: usize) -> DiskResult {
     let filesystems = filesystems::check(readings, "filesystems", &mut findings);
     let mut largest = Vec::new();
     for (index, path) in paths.into_iter().enumerate() {
-        let tree = match usage::tree(readings, &format!("du-{index}"), &mut unreadable) {
-            Ok(Some(tree)) => Ok(tree),
-            Ok(None) => Err(Gap::new(Cause::Absent, format!("{path} does not exist"))),
-            Err(gap) => Err(gap),
-        };
+        let tree =
+            usage::tree(readings, &format!("du-{index}"), &mut unreadable).and_then(|tree| {
+                tree.ok_or_else(|| Gap::new(Cause::Absent, format!("{path} does not exist")))
+            });
         largest.push(match findings.keep(&format!("largest[{index}]"), tree) {
             Some(tree) => Largest { path, size: Some(tree.size), entries: Some(tree.entries) },
             None => Largest { path, size: None, entries: None },
@@ -110,10 +109,7 @@ fn entries_if_any(
     probe: &str,
     unreadable: &mut Vec<String>,
 ) -> Result<Vec<Usage>, Gap> {
-    match usage::tree(readings, probe, unreadable)? {
-        Some(tree) => Ok(tree.entries),
-        None => Ok(Vec::new()),
-    }
+    Ok(usage::tree(readings, probe, unreadable)?.map(|tree| tree.entries).unwrap_or_default())
 }
 
 /// The `top` largest deleted files that are still open. It flags them if all together are large.
@@ -127,7 +123,7 @@ fn measure_deleted(
         findings.lacks("deleted_open", gap);
     }
     if deleted.kib >= MUCH_DELETED_KIB {
-        let size = human(deleted.kib);
+        let size = size_of_kib(deleted.kib);
         let flag = format!("deleted files hold {size} until their processes close them");
         findings.red_flags.warning.push(flag);
     }

@@ -2,8 +2,6 @@
 
 mod baseline;
 mod disk;
-mod probe;
-mod read;
 mod service;
 mod snapshot;
 mod text;
@@ -11,7 +9,8 @@ mod tls;
 
 use std::time::Duration;
 
-use self::probe::Readings;
+use ssh_mcp_health::probe::Readings;
+
 use crate::inspect::{Elevator, HostError, ReadScript, Reader};
 use crate::plan::{ReadStep, ReadSubject, RunAs, Step};
 
@@ -47,5 +46,6 @@ async fn run_probes(
     };
     let output = host.query(&script.within(Duration::from_secs(seconds + GRACE_SECONDS))).await?;
     let is_root = host.run_as().is_root() || facts.elevator == Elevator::AlreadyRoot;
-    Ok(Readings::of(&output, (!is_root).then_some(sudo_argument)))
+    let printed = output.sections.first().map(|section| section.text()).unwrap_or_default();
+    Ok(Readings::of(&printed, &output.stderr, (!is_root).then_some(sudo_argument)))
 }

@@ -1,11 +1,11 @@
 //! `ssh_snapshot`.
 
 use async_trait::async_trait;
+use ssh_mcp_health::probe::Readings;
+use ssh_mcp_health::{containers, filesystems, journal, services, sockets, system};
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::health::{Findings, Named, Snapshot, SnapshotResult};
 
-use super::probe::Readings;
-use super::read::{containers, filesystems, journal, services, sockets, system};
 use super::text::{self, Text};
 use super::{plan_probes, run_probes};
 use crate::inspect::{ReadScript, Reader};

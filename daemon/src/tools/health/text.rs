@@ -94,51 +94,9 @@ pub fn memory(memory: &Memory) -> String {
     format!("{used} of {total} used, {available} available, {free} free{swap}")
 }
 
-/// The first few of a list, and how many more there are.
-pub fn some_of(items: &[impl Display]) -> String {
-    const SHOWN: usize = 20;
-    let shown = items.iter().take(SHOWN).join(", ");
-    let more = items.len().saturating_sub(SHOWN);
-    if more == 0 { shown } else { format!("{shown} and {more} more") }
-}
-
-/// The first `limit` lines that are not blank, and how many more there are.
-pub fn head(text: &str, limit: usize) -> String {
-    let mut lines = text.lines().map(str::trim_end).filter(|line| !line.is_empty());
-    let shown = lines.by_ref().take(limit).join("\n");
-    let more = lines.count();
-    if more == 0 { shown } else { format!("{shown}\n… {more} more") }
-}
-
-/// A size as `df -h` and `du -h` write it: rounded up, with one decimal below ten.
-pub fn human(kib: u64) -> String {
-    if kib == 0 {
-        return "0".into();
-    }
-    let kib = u128::from(kib);
-    let mut power = 0;
-    while kib.div_ceil(1 << (10 * power)) >= 1024 {
-        power += 1;
-    }
-    let unit = ['K', 'M', 'G', 'T', 'P', 'E', 'Z'][power];
-    let kib_per_unit = 1 << (10 * power);
-    let tenths = (kib * 10).div_ceil(kib_per_unit);
-    if tenths < 100 {
-        format!("{}.{}{unit}", tenths / 10, tenths % 10)
-    } else {
-        format!("{}{unit}", kib.div_ceil(kib_per_unit))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn sizes_are_written_as_coreutils_writes_them() {
-        let sizes = [0, 4, 1023, 1024, 1025, 10_239, 1_048_575, 4 << 20, 264_212_084, u64::MAX];
-        assert_eq!(sizes.map(human).join(" "), "0 4.0K 1023K 1.0M 1.1M 10M 1.0G 4.0G 252G 16Z");
-    }
 
     #[test]
     fn fields_that_lack_for_one_reason_share_a_line() {
@@ -150,11 +108,5 @@ mod tests {
             Text::new("Title", &findings).0,
             ["Title", "NOT CHECKED a, c: no /proc", "NOT CHECKED b: denied"]
         );
-    }
-
-    #[test]
-    fn what_is_cut_is_counted() {
-        assert_eq!(head("a\n\nb \nc\nd\n", 2), "a\nb\n… 2 more");
-        assert!(some_of(&[7; 23]).ends_with("7 and 3 more"));
     }
 }

@@ -6,13 +6,13 @@ use anyhow::ensure;
 use async_trait::async_trait;
 use itertools::Itertools;
 use jiff::Timestamp;
+use ssh_mcp_health::certbot;
+use ssh_mcp_health::certificate::{self, Certificate};
+use ssh_mcp_health::probe::Readings;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::health::{RedFlags, TlsCheck, TlsResult};
 
-use super::probe::Readings;
-use super::read::certbot;
-use super::read::certificate::{self, Certificate};
 use super::text::Text;
 use super::{plan_probes, run_probes};
 use crate::inspect::{ReadScript, Reader};

@@ -19,8 +19,11 @@ pub struct Baseline {
     pub compact: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, strum::Display, strum::EnumIter,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Section {
     System,
     Disk,

@@ -3,11 +3,11 @@
 use std::net::IpAddr;
 
 use jiff::Timestamp;
+use ssh_mcp_protocol::wording::headline;
 use x509_parser::extensions::GeneralName;
 use x509_parser::pem::parse_x509_pem;
 
-use crate::support::wording::headline;
-use crate::tools::health::probe::{Cause, Gap, Measured, Readings};
+use crate::probe::{Cause, Gap, Measured, Readings};
 
 #[derive(Clone, Debug, Default)]
 pub struct Certificate {

@@ -1,6 +1,6 @@
 //! Whether certbot tells a server about a renewed certificate.
 
-use crate::tools::health::probe::{Measured, Readings};
+use crate::probe::{Measured, Readings};
 
 /// The hooks that apply to a certificate for `names`: every deploy script, and the settings in the
 /// renewal file that is named after the certificate. If there is no such file, the settings of

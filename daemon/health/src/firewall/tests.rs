@@ -1,4 +1,4 @@
-//! Verdicts on each tool's output.
+//! What each tool's output says of incoming traffic.
 
 use super::*;
 
@@ -46,7 +46,7 @@ fn each_tool_is_judged_by_what_it_does_with_unmatched_traffic() {
 }
 
 #[test]
-fn no_verdict_is_given_while_one_tool_is_unread() {
+fn no_fate_is_given_while_one_tool_is_unread() {
     let denied = ("ufw", 1, "", "ERROR: You need to be root to run this script");
     let (firewall, findings) = checked(&[("iptables", 0, OPEN, ""), denied]);
     assert_eq!(firewall.ufw.status, FilterStatus::NoAccess);
@@ -70,8 +70,8 @@ const FILTERED: &str = "filtered";
 const OPEN_HOST: &str = "no firewall turns away incoming traffic by default";
 const UNKNOWN: &str = "unknown";
 
-/// The verdict on a host with these `interfaces`: one of the three above, or another warning.
-fn verdict(interfaces: &str, outputs: &[(&str, &str)]) -> String {
+/// The fate on a host with these `interfaces`: one of the three above, or another warning.
+fn fate(interfaces: &str, outputs: &[(&str, &str)]) -> String {
     let mut probes = vec![("interfaces", 0, interfaces, "")];
     probes.extend(outputs.iter().map(|&(tool, text)| (tool, 0, text, "")));
     let findings = checked(&probes).1;
@@ -131,11 +131,11 @@ fn iptables_rules_are_followed_in_order_and_through_chains() {
     ] {
         let lines = rules.split("; ").map(|rule| format!("-A {rule}\n")).join("");
         let listed = format!("-P INPUT {policy}\n-N a\n-N b\n{lines}");
-        assert_eq!(verdict(ONE_CARD, &[("iptables", &listed)]), expected, "{rules}");
+        assert_eq!(fate(ONE_CARD, &[("iptables", &listed)]), expected, "{rules}");
         let saved =
             format!("*filter\n:INPUT {policy} [0:0]\n:a - [0:0]\n:b - [0:0]\n{lines}COMMIT\n");
         let outputs = [("iptables", OPEN), ("iptables-legacy", &saved)];
-        assert_eq!(verdict(ONE_CARD, &outputs), expected, "{rules}");
+        assert_eq!(fate(ONE_CARD, &outputs), expected, "{rules}");
     }
 }
 
@@ -169,10 +169,10 @@ fn nftables_rules_are_followed_through_chains_and_maps() {
         ("ingress devices = { eth1, eth2 }", "drop", "", OPEN_HOST),
     ] {
         let text = nft(hook, policy, &rules.replace("; ", "\n\t\t")).replace("\tchain c {", others);
-        assert_eq!(verdict(ONE_CARD, &[("nftables", &text)]), expected, "{rules}");
+        assert_eq!(fate(ONE_CARD, &[("nftables", &text)]), expected, "{rules}");
     }
     let dormant = nft("input", "drop", "").replace("\tset s", "\tflags dormant\n\tset s");
-    assert_eq!(verdict(ONE_CARD, &[("nftables", &dormant)]), OPEN_HOST);
+    assert_eq!(fate(ONE_CARD, &[("nftables", &dormant)]), OPEN_HOST);
 }
 
 #[test]
@@ -197,19 +197,19 @@ fn every_zone_in_use_is_judged() {
         let public = zone("public (default)", default, "", "");
         let other = zone("other (active)", other, interfaces, sources);
         let text = format!("running\n{public}{other}{public}");
-        assert_eq!(verdict(cards, &[("firewalld", &text)]), expected, "{text}");
+        assert_eq!(fate(cards, &[("firewalld", &text)]), expected, "{text}");
     }
 }
 
 #[test]
 fn ufw_and_firewalld_are_not_believed_against_their_own_rules() {
     let rules = "-P INPUT DROP\n-N ufw-user-input\n-A INPUT -j ufw-user-input\n";
-    assert_eq!(verdict(ONE_CARD, &[("ufw", UFW), ("iptables", rules)]), FILTERED);
+    assert_eq!(fate(ONE_CARD, &[("ufw", UFW), ("iptables", rules)]), FILTERED);
     let allow_all = format!("{rules}-A ufw-user-input -j ACCEPT\n");
-    assert_eq!(verdict(ONE_CARD, &[("ufw", UFW), ("iptables", &allow_all)]), OPEN_HOST);
+    assert_eq!(fate(ONE_CARD, &[("ufw", UFW), ("iptables", &allow_all)]), OPEN_HOST);
     let table = nft("input", "drop", "accept").replace("inet f", "inet firewalld");
     let zones = "running\npublic\n  target: default\n";
-    assert_eq!(verdict(ONE_CARD, &[("firewalld", zones), ("nftables", &table)]), OPEN_HOST);
+    assert_eq!(fate(ONE_CARD, &[("firewalld", zones), ("nftables", &table)]), OPEN_HOST);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use ssh_mcp_protocol::tools::health::Findings;
 
 use super::condition::Arrival;
-use crate::tools::health::probe::Readings;
+use crate::probe::Readings;
 
 /// Each one costs a walk through all the rules.
 const MAX_ARRIVALS: usize = 64;

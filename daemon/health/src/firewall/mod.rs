@@ -14,13 +14,13 @@ mod tests;
 use itertools::Itertools;
 use ssh_mcp_protocol::tools::Legend;
 use ssh_mcp_protocol::tools::health::{Filter, FilterStatus, Findings, Firewall};
+use ssh_mcp_protocol::wording::{headline, some_of};
 
 use self::condition::Arrival;
-use self::ruleset::{Ruleset, Verdict};
-use super::value;
-use crate::support::wording::headline;
-use crate::tools::health::probe::{Cause, Gap, Measured, Readings};
-use crate::tools::health::text::{head, some_of};
+use self::ruleset::{Fate, Ruleset};
+use crate::head;
+use crate::probe::{Cause, Gap, Measured, Readings};
+use crate::value;
 
 /// `firewall-cmd`'s exit status when the daemon is down.
 const NOT_RUNNING: i32 = 252;
@@ -36,7 +36,7 @@ struct Tool<'a> {
     name: &'static str,
     report: Measured<Report<'a>>,
     /// One for each arrival.
-    verdicts: Vec<Verdict<'a>>,
+    fates: Vec<Fate<'a>>,
 }
 
 /// Asks each firewall tool. `max_lines` limits how much of a tool's own output is kept.
@@ -70,21 +70,21 @@ pub fn check(readings: &Readings, max_lines: usize, findings: &mut Findings) -> 
 
 impl<'a> Tool<'a> {
     fn judged(name: &'static str, report: Measured<Report<'a>>, arrivals: &[Arrival]) -> Self {
-        let verdict = |arrival| match &report {
+        let fate = |arrival| match &report {
             Ok(report) => report.ruleset.judge(arrival),
             // A tool that is not installed filters nothing, so nothing is left unknown.
-            Err(gap) if gap.cause == Cause::Absent => Verdict::Open,
-            Err(_) => Verdict::Unknown(name),
+            Err(gap) if gap.cause == Cause::Absent => Fate::Open,
+            Err(_) => Fate::Unknown(name),
         };
-        let verdicts = arrivals.iter().map(verdict).collect();
-        Self { name, report, verdicts }
+        let fates = arrivals.iter().map(fate).collect();
+        Self { name, report, fates }
     }
 
     /// Wherever the rules that this tool wrote let a connection in, it does not filter.
     fn defer_to(&mut self, rules: &Self) {
-        for (own, actual) in self.verdicts.iter_mut().zip(&rules.verdicts) {
-            if *own == Verdict::Filtered && *actual == Verdict::Open {
-                *own = Verdict::Open;
+        for (own, actual) in self.fates.iter_mut().zip(&rules.fates) {
+            if *own == Fate::Filtered && *actual == Fate::Open {
+                *own = Fate::Open;
             }
         }
     }
@@ -100,8 +100,8 @@ impl<'a> Tool<'a> {
             Some(text) => filter.text = Some(head(text, max_lines)),
             None => filter.rules = Some(report.ruleset.rule_count),
         }
-        for verdict in &self.verdicts {
-            if let Verdict::Unknown(rule) = verdict {
+        for fate in &self.fates {
+            if let Fate::Unknown(rule) = fate {
                 let rule = headline(rule, 200);
                 let reason = format!(
                     "whether it filters depends on `{rule}`; read its rules through ssh_exec"
@@ -110,9 +110,9 @@ impl<'a> Tool<'a> {
                 return filter;
             }
         }
-        filter.active = Some(!self.verdicts.contains(&Verdict::Open));
-        if self.verdicts.contains(&Verdict::Filtered) {
-            filter.open_on = interfaces(arrivals, &self.verdicts, Verdict::Open);
+        filter.active = Some(!self.fates.contains(&Fate::Open));
+        if self.fates.contains(&Fate::Filtered) {
+            filter.open_on = interfaces(arrivals, &self.fates, Fate::Open);
         }
         filter
     }
@@ -129,9 +129,9 @@ fn unread(field: &str, gap: &Gap, findings: &mut Findings) -> Filter {
     Filter::with_status(status)
 }
 
-/// The interfaces that have the `wanted` verdict.
-fn interfaces(arrivals: &[Arrival], verdicts: &[Verdict<'_>], wanted: Verdict<'_>) -> Vec<String> {
-    let found = arrivals.iter().zip(verdicts).filter(|(_, verdict)| **verdict == wanted);
+/// The interfaces that have the `wanted` fate.
+fn interfaces(arrivals: &[Arrival], fates: &[Fate<'_>], wanted: Fate<'_>) -> Vec<String> {
+    let found = arrivals.iter().zip(fates).filter(|(_, fate)| **fate == wanted);
     found.map(|(arrival, _)| arrival.interface.clone()).unique().collect()
 }
 
@@ -182,27 +182,23 @@ fn flag(tools: &[Tool<'_>], arrivals: &[Arrival], readings: &Readings, findings:
         findings.lacks("firewall", "none of ufw, firewalld, nft and iptables is installed to ask");
         return;
     }
-    let mut verdicts = vec![Verdict::Open; arrivals.len()];
+    let mut fates = vec![Fate::Open; arrivals.len()];
     let mut filtering = Vec::new();
     for tool in tools {
-        let before = verdicts.clone();
-        for (verdict, own) in verdicts.iter_mut().zip(&tool.verdicts) {
-            *verdict = verdict.and(*own);
+        let before = fates.clone();
+        for (fate, own) in fates.iter_mut().zip(&tool.fates) {
+            *fate = fate.and(*own);
         }
-        if verdicts
-            .iter()
-            .zip(before)
-            .any(|(now, before)| *now == Verdict::Filtered && *now != before)
-        {
+        if fates.iter().zip(before).any(|(now, before)| *now == Fate::Filtered && *now != before) {
             filtering.push(tool.name);
         }
     }
     let flags = &mut findings.red_flags;
     let name = filtering.join(" with ");
-    let open = interfaces(arrivals, &verdicts, Verdict::Open);
-    if verdicts.iter().all(|verdict| *verdict == Verdict::Filtered) {
+    let open = interfaces(arrivals, &fates, Fate::Open);
+    if fates.iter().all(|fate| *fate == Fate::Filtered) {
         flags.ok.push(format!("{name} filters incoming traffic over IPv4"));
-    } else if verdicts.iter().all(|verdict| *verdict == Verdict::Open) {
+    } else if fates.iter().all(|fate| *fate == Fate::Open) {
         flags.warning.push("no firewall turns away incoming traffic by default".into());
     } else if !open.is_empty() {
         flags.warning.push(format!("the firewall lets in all traffic on {}", some_of(&open)));
@@ -217,16 +213,13 @@ fn read_ufw(readings: &Readings) -> Measured<Report<'_>> {
     let text = readings.stdout("ufw")?;
     let status = value(text, "Status", ':').ok_or_else(|| Gap::unclear("ufw"))?;
     let is_filtering = status == "active" && !text.contains("allow (incoming)");
-    let ruleset = Ruleset::only(if is_filtering { Verdict::Filtered } else { Verdict::Open });
+    let ruleset = Ruleset::only(if is_filtering { Fate::Filtered } else { Fate::Open });
     Ok(Report { ruleset, text: Some(text.into()) })
 }
 
 fn read_firewalld(readings: &Readings) -> Measured<Report<'_>> {
     if readings.finished("firewalld")?.status == Some(NOT_RUNNING) {
-        return Ok(Report {
-            ruleset: Ruleset::only(Verdict::Open),
-            text: Some("not running".into()),
-        });
+        return Ok(Report { ruleset: Ruleset::only(Fate::Open), text: Some("not running".into()) });
     }
     let text = readings.stdout("firewalld")?;
     Ok(Report { ruleset: firewalld::parse(text), text: Some(firewalld::describe(text)) })

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::condition::{Condition, Subject};
-use super::ruleset::{Action, Rule, Ruleset, Verdict};
+use super::ruleset::{Action, Fate, Rule, Ruleset};
 
 struct Zone<'a> {
     /// Its name, perhaps followed by "(active)".
@@ -65,7 +65,7 @@ pub fn parse(text: &str) -> Ruleset<'_> {
     if let Some(zone) = zones.first() {
         rules.push(Rule { text: zone.heading, conditions: Vec::new(), action: zone.action() });
     }
-    Ruleset::single(rules, Verdict::Unknown("an empty list of zones"))
+    Ruleset::single(rules, Fate::Unknown("an empty list of zones"))
 }
 
 /// The zones in use, without their empty settings.

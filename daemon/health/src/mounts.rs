@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::df::Row;
-use crate::tools::health::probe::Readings;
+use crate::df::Row;
+use crate::probe::Readings;
 
 /// These can never be written, and always show as full.
 const IMAGE_TYPES: [&str; 7] =

@@ -2,10 +2,10 @@
 
 use ssh_mcp_protocol::tools::health::{Filesystem, Findings, RedFlags};
 
-use super::df::{self, Row};
-use super::mounts::{Access, Mounts};
-use crate::tools::health::probe::Readings;
-use crate::tools::health::text::human;
+use crate::df::{self, Row};
+use crate::mounts::{Access, Mounts};
+use crate::probe::Readings;
+use crate::size_of_kib;
 
 const WARNING_PCT: u32 = 70;
 const CRITICAL_PCT: u32 = 90;
@@ -36,9 +36,9 @@ pub fn check(readings: &Readings, field: &str, findings: &mut Findings) -> Optio
         let filesystem = Filesystem {
             filesystem: row.source.clone(),
             kind: row.kind.clone(),
-            size: human(row.total),
-            used: human(row.used),
-            avail: human(row.available),
+            size: size_of_kib(row.total),
+            used: size_of_kib(row.used),
+            avail: size_of_kib(row.available),
             pct,
             inodes_pct: inodes_row.and_then(Row::used_pct),
             mount: row.mount.clone(),

@@ -2,11 +2,11 @@
 
 use jiff::civil::Time;
 use ssh_mcp_protocol::tools::health::{Findings, Named};
+use ssh_mcp_protocol::wording::some_of;
 
-use super::restarts::{self, Restarts};
-use super::value;
-use crate::tools::health::probe::{Cause, Gap, Measured, Readings};
-use crate::tools::health::text::some_of;
+use crate::probe::{Cause, Gap, Measured, Readings};
+use crate::restarts::{self, Restarts};
+use crate::value;
 
 // The values of `status` in a result.
 pub const RUNNING: &str = "active";

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use ssh_mcp_protocol::tools::health::ErrorLine;
+use ssh_mcp_protocol::wording::headline;
 
-use crate::support::wording::headline;
-use crate::tools::health::probe::{Cause, Gap, Measured, Readings};
+use crate::probe::{Cause, Gap, Measured, Readings};
 
 /// The most journal entries that a snapshot reads.
 pub const JOURNAL_ERRORS: usize = 500;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::tools::health::probe::{Measured, Readings};
+use crate::probe::{Measured, Readings};
 
 #[derive(Default)]
 pub struct Search {

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use ssh_mcp_protocol::tools::health::Memory;
+use ssh_mcp_protocol::wording::span;
 
-use super::value;
-use crate::support::wording::span;
-use crate::tools::health::probe::{Gap, Measured, Readings};
-use crate::tools::health::text::human;
+use crate::probe::{Gap, Measured, Readings};
+use crate::size_of_kib;
+use crate::value;
 
 pub struct System {
     pub hostname: Measured<String>,
@@ -114,12 +114,12 @@ fn parse_memory(text: &str) -> Option<(Memory, u32)> {
     let used = total.saturating_sub(available);
     let swap = kib("SwapTotal").zip(kib("SwapFree"));
     let memory = Memory {
-        total: human(total),
-        used: human(used),
-        free: human(free),
-        available: human(available),
-        swap_total: swap.map(|(total, _)| human(total)),
-        swap_used: swap.map(|(total, free)| human(total.saturating_sub(free))),
+        total: size_of_kib(total),
+        used: size_of_kib(used),
+        free: size_of_kib(free),
+        available: size_of_kib(available),
+        swap_total: swap.map(|(total, _)| size_of_kib(total)),
+        swap_used: swap.map(|(total, free)| size_of_kib(total.saturating_sub(free))),
     };
     Some((memory, (used as f64 * 100.0 / total as f64).round() as u32))
 }

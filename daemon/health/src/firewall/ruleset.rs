@@ -14,7 +14,7 @@ pub type ChainName<'a> = (&'a str, &'a str);
 pub struct Ruleset<'a> {
     pub chains: HashMap<ChainName<'a>, Vec<Rule<'a>>>,
     /// The chains that incoming traffic enters, each with its policy. It must pass them all.
-    pub entries: Vec<(ChainName<'a>, Verdict<'a>)>,
+    pub entries: Vec<(ChainName<'a>, Fate<'a>)>,
     pub rule_count: usize,
 }
 
@@ -38,19 +38,19 @@ pub enum Action<'a> {
 
 /// What becomes of the connection.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict<'a> {
+pub enum Fate<'a> {
     Filtered,
     Open,
     /// It depends on this line, which was not understood.
     Unknown(&'a str),
 }
 
-impl Verdict<'_> {
-    /// The verdict of two filters, both of which the connection must pass.
+impl Fate<'_> {
+    /// The fate of a connection that must pass two filters.
     pub fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Filtered, _) | (_, Self::Filtered) => Self::Filtered,
-            (Self::Open, verdict) | (verdict, _) => verdict,
+            (Self::Open, fate) | (fate, _) => fate,
         }
     }
 }
@@ -73,30 +73,30 @@ impl<'a> Exits<'a> {
 
 impl<'a> Ruleset<'a> {
     /// For a filter that treats every connection alike.
-    pub fn only(verdict: Verdict<'a>) -> Self {
-        Self::single(Vec::new(), verdict)
+    pub fn only(fate: Fate<'a>) -> Self {
+        Self::single(Vec::new(), fate)
     }
 
-    pub fn single(rules: Vec<Rule<'a>>, policy: Verdict<'a>) -> Self {
+    pub fn single(rules: Vec<Rule<'a>>, policy: Fate<'a>) -> Self {
         let name = ("", "");
         Self { chains: [(name, rules)].into(), entries: vec![(name, policy)], rule_count: 0 }
     }
 
-    pub fn judge(&self, arrival: &Arrival) -> Verdict<'a> {
+    pub fn judge(&self, arrival: &Arrival) -> Fate<'a> {
         let mut walk = Walk { ruleset: self, arrival, known: HashMap::new() };
-        let mut verdict = Verdict::Open;
+        let mut fate = Fate::Open;
         for &(name, policy) in &self.entries {
             let exits = walk.chain(name, 0);
-            let accepted = exits.accepted || (exits.returned && policy != Verdict::Filtered);
-            let dropped = exits.dropped || (exits.returned && policy != Verdict::Open);
-            verdict = verdict.and(match (accepted, dropped, exits.doubt) {
-                (true, false, _) => Verdict::Open,
-                (false, _, _) => Verdict::Filtered,
-                (true, true, Some(rule)) => Verdict::Unknown(rule),
+            let accepted = exits.accepted || (exits.returned && policy != Fate::Filtered);
+            let dropped = exits.dropped || (exits.returned && policy != Fate::Open);
+            fate = fate.and(match (accepted, dropped, exits.doubt) {
+                (true, false, _) => Fate::Open,
+                (false, _, _) => Fate::Filtered,
+                (true, true, Some(rule)) => Fate::Unknown(rule),
                 (true, true, None) => policy,
             });
         }
-        verdict
+        fate
     }
 
     /// The interfaces that the rules name.

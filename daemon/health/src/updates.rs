@@ -2,7 +2,7 @@
 
 use ssh_mcp_protocol::tools::health::{Findings, Updates};
 
-use crate::tools::health::probe::{Cause, Measured, Readings};
+use crate::probe::{Cause, Measured, Readings};
 
 /// More pending upgrades than this are flagged.
 const MANY: usize = 50;

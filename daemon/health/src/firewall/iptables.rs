@@ -1,8 +1,8 @@
 //! The rules as `iptables -S` or `iptables-save` prints them.
 
 use super::condition::{Condition, Subject};
-use super::ruleset::{Action, Rule, Ruleset, Verdict, words};
-use crate::tools::health::probe::may_be_cut;
+use super::ruleset::{Action, Fate, Rule, Ruleset, words};
+use crate::probe::may_be_cut;
 
 /// Modules that test nothing but what their options say.
 const PLAIN_MODULES: [&str; 10] = [
@@ -44,7 +44,7 @@ pub fn parse(text: &str) -> Ruleset<'_> {
         };
         ruleset.chains.entry((table, chain)).or_default();
         if table != "nat" && policy != "-" && matches!(chain, "INPUT" | "PREROUTING") {
-            let policy = if policy == "DROP" { Verdict::Filtered } else { Verdict::Open };
+            let policy = if policy == "DROP" { Fate::Filtered } else { Fate::Open };
             ruleset.entries.push(((table, chain), policy));
         }
     }

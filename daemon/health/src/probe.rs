@@ -1,19 +1,16 @@
-//! The results of the probes. A probe is one command that `probe.sh` runs under a deadline.
+//! The results of the probes. A probe is one command that `probes.sh` runs under a deadline.
 //!
 //! [`Readings`] holds what each probe printed. Asking it for a probe gives either the output or a
 //! [`Gap`] that says why there is none, so that a failed probe is never mistaken for an empty one.
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::LazyLock;
 
+use anstream::adapter::strip_str;
 use itertools::Itertools;
-use regex_lite::Regex;
+use ssh_mcp_protocol::wording::headline;
 
-use crate::inspect::Output;
-use crate::support::wording::headline;
-
-/// `probe.sh` cuts each line to this length.
+/// `probes.sh` cuts each line to this length.
 const MAX_LINE_BYTES: usize = 950;
 
 /// The exit status of a probe whose program or subject is not on the host.
@@ -72,7 +69,7 @@ pub struct Reading {
     pub stdout: String,
     pub stderr: String,
     pub status: Option<i32>,
-    /// How many lines its stdout had on the host. `probe.sh` sends only so many of them.
+    /// How many lines its stdout had on the host. `probes.sh` sends only so many of them.
     lines_printed: Option<usize>,
     /// Its deadline in seconds, if it was killed for missing it.
     killed_after: Option<String>,
@@ -92,13 +89,13 @@ impl Readings {
         Self { probes: HashMap::new(), why_missing: reason.to_string(), sudo_argument: None }
     }
 
-    pub fn of(output: &Output, sudo_argument: Option<&'static str>) -> Self {
-        let text = output.sections.first().map(|section| section.text()).unwrap_or_default();
-        let why_missing = match output.stderr.as_str() {
+    /// From what a program of probes printed.
+    pub fn of(stdout: &str, stderr: &str, sudo_argument: Option<&'static str>) -> Self {
+        let why_missing = match stderr {
             "" => "the probe did not report back; repeat the call".to_owned(),
             stderr => headline(stderr, 200),
         };
-        Self { probes: parse_probes(&text), why_missing, sudo_argument }
+        Self { probes: parse_probes(stdout), why_missing, sudo_argument }
     }
 
     pub fn is_root(&self) -> bool {
@@ -165,19 +162,34 @@ pub fn is_refusal(message: &str) -> bool {
         .any(|words| message.contains(words))
 }
 
-/// Sorts the lines by probe. Each is `NAME KIND TEXT`; the top of `probe.sh` lists the kinds.
+/// What a line from `probes.sh` holds.
+#[derive(strum::EnumString)]
+enum LineKind {
+    #[strum(serialize = "o")]
+    Stdout,
+    #[strum(serialize = "e")]
+    Stderr,
+    #[strum(serialize = "n")]
+    LineCount,
+    #[strum(serialize = "x")]
+    Status,
+    #[strum(serialize = "t")]
+    KilledAfter,
+}
+
+/// Sorts the lines by probe. Each is `NAME KIND TEXT`.
 fn parse_probes(text: &str) -> HashMap<String, Reading> {
     let mut probes = HashMap::<String, Reading>::new();
     for line in text.lines() {
         let Some([name, kind, rest]) = line.splitn(3, ' ').collect_array() else { continue };
+        let Ok(kind) = kind.parse() else { continue };
         let reading = probes.entry(name.to_owned()).or_default();
         match kind {
-            "o" => reading.stdout += &(without_escapes(rest) + "\n"),
-            "e" => reading.stderr += &(without_escapes(rest) + "\n"),
-            "n" => reading.lines_printed = rest.parse().ok(),
-            "x" => reading.status = rest.parse().ok(),
-            "t" => reading.killed_after = Some(rest.to_owned()),
-            _ => {}
+            LineKind::Stdout => reading.stdout += &(without_escapes(rest) + "\n"),
+            LineKind::Stderr => reading.stderr += &(without_escapes(rest) + "\n"),
+            LineKind::LineCount => reading.lines_printed = rest.parse().ok(),
+            LineKind::Status => reading.status = rest.parse().ok(),
+            LineKind::KilledAfter => reading.killed_after = Some(rest.to_owned()),
         }
     }
     probes
@@ -185,11 +197,8 @@ fn parse_probes(text: &str) -> HashMap<String, Reading> {
 
 /// Removes terminal escape sequences, and every control character but the tab.
 fn without_escapes(line: &str) -> String {
-    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)").expect("a pattern")
-    });
-    let line = if line.contains('\x1b') { ESCAPES.replace_all(line, "") } else { line.into() };
-    line.chars().filter(|&character| character == '\t' || !character.is_control()).collect()
+    let visible = strip_str(line).flat_map(str::chars);
+    visible.filter(|&character| character == '\t' || !character.is_control()).collect()
 }
 
 #[cfg(test)]
@@ -226,6 +235,8 @@ mod tests {
         );
         assert_eq!(readings.stdout("a"), Ok("one\n\n x\ty\n"));
         assert_eq!(readings.stdout("b"), Ok("red\n"));
+        let line = "● \x1b]8;;file:///é\x1b\\été\x1b]8;;\x07 \x1b(B\x1b[m日本\u{9b}";
+        assert_eq!(without_escapes(line), "● été 日本");
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The table that `df` prints, of space or of inodes.
 
-use crate::tools::health::probe::{Cause, Gap, Measured, Readings};
+use crate::probe::{Cause, Gap, Measured, Readings};
 
 /// One mounted filesystem. Its figures count KiB or inodes, depending on the table.
 pub struct Row {

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use ssh_mcp_protocol::tools::health::{DeletedFile, Usage};
 
-use super::journal;
-use crate::tools::health::probe::{Cause, Gap, Measured, Readings, is_refusal};
-use crate::tools::health::text::human;
+use crate::journal;
+use crate::probe::{Cause, Gap, Measured, Readings, is_refusal};
+use crate::size_of_kib;
 
 const MISSING: &str = "No such file or directory";
 
@@ -48,8 +48,9 @@ pub fn tree(
     if rows.is_empty() && has_unreadable {
         return Err(readings.forbidden(format!("{} cannot be entered", total.path)));
     }
-    let entries = rows.iter().map(|row| Usage { size: human(row.kib), path: row.path.into() });
-    Ok(Some(Tree { size: human(total.kib), entries: entries.collect() }))
+    let entries =
+        rows.iter().map(|row| Usage { size: size_of_kib(row.kib), path: row.path.into() });
+    Ok(Some(Tree { size: size_of_kib(total.kib), entries: entries.collect() }))
 }
 
 struct DuRow<'a> {
@@ -125,7 +126,7 @@ fn parse_held_file(line: &str) -> Option<HeldFile<'_>> {
     let block_size: u64 = block_size.parse().ok()?;
     let kib = blocks.checked_mul(block_size)?.div_ceil(1024);
     let file = DeletedFile {
-        size: human(kib),
+        size: size_of_kib(kib),
         path: path.into(),
         pid: pid.parse().ok()?,
         program: program.into(),

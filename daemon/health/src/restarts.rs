@@ -5,9 +5,9 @@ use std::fmt;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
+use ssh_mcp_protocol::wording::{count, span};
 
-use super::value;
-use crate::support::wording::{count, span};
+use crate::value;
 
 /// A restart that is older than this is no longer flagged.
 const RECENT_SECONDS: i64 = 3600;

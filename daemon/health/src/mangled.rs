@@ -4,7 +4,7 @@ use fastrand::Rng;
 use ssh_mcp_protocol::tools::health::Findings;
 
 use super::*;
-use crate::tools::health::probe::Readings;
+use crate::probe::Readings;
 
 const SAMPLES: [(&str, &str); 24] = [
     ("mounts", "/proc/mounts /dev/a / ext4 ro\n/etc/fstab UUID=1 / ext4 rw\n"),

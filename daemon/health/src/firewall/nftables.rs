@@ -1,8 +1,8 @@
 //! The rules as `nft list ruleset` prints them.
 
 use super::condition::{Condition, Subject};
-use super::ruleset::{Action, ChainName, Rule, Ruleset, Verdict, words};
-use crate::tools::health::probe::may_be_cut;
+use super::ruleset::{Action, ChainName, Fate, Rule, Ruleset, words};
+use crate::probe::may_be_cut;
 
 pub fn parse(text: &str) -> Ruleset<'_> {
     let mut ruleset = Ruleset::default();
@@ -50,8 +50,7 @@ fn add_line<'a>(ruleset: &mut Ruleset<'a>, name: ChainName<'a>, line: &'a str) {
             {
                 return;
             }
-            let policy =
-                if line.contains("policy drop") { Verdict::Filtered } else { Verdict::Open };
+            let policy = if line.contains("policy drop") { Fate::Filtered } else { Fate::Open };
             ruleset.entries.push((name, policy));
             if hook == "ingress" {
                 // The chain sees only its own devices, so traffic on any other passes it.
@@ -76,8 +75,8 @@ fn rules<'a>(text: &'a str, all: &[&'a str]) -> Vec<Rule<'a>> {
     let Some(at) = all.iter().position(|word| *word == "vmap") else {
         let end = (0..all.len()).find(|&index| action(&all[index..]).is_some());
         let otherwise = if may_be_cut(text) { Action::Unknown } else { Action::Continue };
-        let (tests, verdict) = all.split_at(end.unwrap_or(all.len()));
-        let action = action(verdict).unwrap_or(otherwise);
+        let (tests, fate) = all.split_at(end.unwrap_or(all.len()));
+        let action = action(fate).unwrap_or(otherwise);
         return vec![Rule { text, conditions: conditions(tests), action }];
     };
     let rule =

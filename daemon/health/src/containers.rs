@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use ssh_mcp_protocol::tools::health::{Container, Findings};
+use ssh_mcp_protocol::wording::some_of;
 
-use super::restarts::{self, Restarts};
-use crate::tools::health::probe::{Cause, Gap, Measured, Readings};
-use crate::tools::health::text::some_of;
+use crate::probe::{Cause, Gap, Measured, Readings};
+use crate::restarts::{self, Restarts};
 
 /// Lists all containers, and flags those that have exited, are unhealthy or were restarted.
 pub fn check(readings: &Readings, field: &str, findings: &mut Findings) -> Option<Vec<Container>> {

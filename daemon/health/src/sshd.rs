@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use ssh_mcp_protocol::tools::health::{Findings, RedFlags, Sshd};
 
-use super::{sockets, value};
-use crate::tools::health::probe::{Cause, Gap, Measured, Readings};
+use crate::probe::{Cause, Gap, Measured, Readings};
+use crate::{sockets, value};
 
 type Ports = BTreeSet<u16>;
 

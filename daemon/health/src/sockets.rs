@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ssh_mcp_protocol::tools::health::{Listener, Port};
 
-use crate::tools::health::probe::{Measured, Readings};
+use crate::probe::{Measured, Readings};
 
 const WELL_KNOWN: [(u16, &str); 8] = [
     (22, "ssh"),
