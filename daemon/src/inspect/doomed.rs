@@ -7,7 +7,7 @@ use ssh_mcp_host::reading;
 
 use super::files::{Moment, Occupant, Original, look_at, original};
 use super::{Elevator, ReadScript, Reader};
-use crate::plan::{Content, FileWrite, Plan, Step, apply_edits};
+use crate::plan::{Content, FileWrite, Plan, Step};
 use crate::ssh::NO_WAY_TO_ROOT;
 use crate::support::threads::off_thread;
 
@@ -57,14 +57,14 @@ impl Reader {
 
     async fn check_can_write(&self, file: &FileWrite) -> anyhow::Result<()> {
         let path = &file.path;
-        if let Content::Edits(edits) = &file.content {
+        if file.content.is_edit() {
             return match original(self, file, Moment::Now).await? {
                 Original::Content { bytes, .. } => {
-                    let edits = edits.clone();
-                    let edited = off_thread(move || apply_edits(&bytes, &edits)).await;
+                    let content = file.content.clone();
+                    let edited = off_thread(move || content.applied_to(&bytes)).await;
                     edited.map(drop).with_context(|| format!("{path} is unchanged"))
                 }
-                Original::Missing if file.content.appended().is_some() => Ok(()),
+                Original::Missing if matches!(file.content, Content::Append(_)) => Ok(()),
                 Original::Closed if file.options.run_as.is_root() => Ok(()),
                 Original::Changing => Ok(()),
                 other => Err(other.into_error(path)),

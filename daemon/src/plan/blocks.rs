@@ -147,7 +147,7 @@ fn write_line(file: &FileWrite) -> String {
         Content::Local(listing) => details.push(listing.to_string()),
         Content::Remote(source) => details.push(format!("from {source} ({} bytes)", source.bytes)),
         Content::SavedVersion => details.push("its last saved version".to_owned()),
-        Content::Bytes(_) | Content::Edits(_) => {}
+        Content::Bytes(_) | Content::Edits(_) | Content::Append(_) => {}
     }
     if let Some(mode) = mode {
         details.push(format!("mode {mode}"));
@@ -178,9 +178,13 @@ fn write_line(file: &FileWrite) -> String {
 
 /// They show only until the preview has the file's diff.
 fn edit_blocks(file: &FileWrite) -> Vec<Block> {
-    let Content::Edits(edits) = &file.content else { return Vec::new() };
+    let blocks = match &file.content {
+        Content::Edits(edits) => edits.iter().map(edit_block).collect(),
+        Content::Append(text) => vec![Block::diff("Append", signed('+', text))],
+        _ => Vec::new(),
+    };
     let role = || Role::ChangeTo(file.path.clone());
-    edits.iter().map(|edit| Block { role: role(), ..edit_block(edit) }).collect()
+    blocks.into_iter().map(|block| Block { role: role(), ..block }).collect()
 }
 
 fn checksums(files: &[FileWrite]) -> Option<Block> {
@@ -197,13 +201,11 @@ fn checksums(files: &[FileWrite]) -> Option<Block> {
     (!text.is_empty()).then(|| Block { role: Role::Detail, ..Block::plain("Checksums", text) })
 }
 
+fn signed(sign: char, text: &str) -> String {
+    text.split('\n').map(|line| format!("{sign}{line}\n")).collect()
+}
+
 fn edit_block(edit: &Edit) -> Block {
-    let signed = |sign: char, text: &str| -> String {
-        text.split('\n').map(|line| format!("{sign}{line}\n")).collect()
-    };
-    if edit.old.is_empty() {
-        return Block::diff("Append", signed('+', &edit.new));
-    }
     let title = if edit.all { "Replace everywhere" } else { "Replace once" };
     Block::diff(title, signed('-', &edit.old) + &signed('+', &edit.new))
 }

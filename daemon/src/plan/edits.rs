@@ -10,24 +10,11 @@ use ssh_mcp_protocol::tools::files::Edit;
 pub const MAX_FILE_BYTES: usize = 10 << 20;
 const MAX_COMPARED_LINES: usize = 20_000;
 
-/// Each edit works on the result of the one before. Bytes that no edit matches are left alone. An
-/// edit with nothing to replace adds to the end.
+/// Each edit works on the result of the one before. Bytes that no edit matches are left alone.
 pub fn apply_edits(content: &[u8], edits: &[Edit]) -> anyhow::Result<Vec<u8>> {
     let is_utf8 = str::from_utf8(content).is_ok();
     let mut content = content.to_vec();
     for (number, edit) in (1..).zip(edits) {
-        if edit.old.is_empty() {
-            ensure!(
-                is_utf8 || edit.new.is_ascii(),
-                "the file is not UTF-8, so this would mix two encodings; keep to ASCII"
-            );
-            append(&mut content, &edit.new);
-            ensure!(
-                content.len() <= MAX_FILE_BYTES,
-                "the result would be over 10 MiB; use ssh_exec with >>"
-            );
-            continue;
-        }
         let matches = find(&content, &edit.old);
         match matches.len() {
             0 if !is_utf8 && !edit.old.is_ascii() => bail!(
@@ -62,15 +49,23 @@ pub fn apply_edits(content: &[u8], edits: &[Edit]) -> anyhow::Result<Vec<u8>> {
 
 /// Text that ends in a newline is whole lines. They start on a line of their own, and end like the
 /// file's last one. Any other text is added as it is.
-fn append(content: &mut Vec<u8>, text: &str) {
-    if content.is_empty() || !text.ends_with('\n') {
-        content.extend(text.as_bytes());
-        return;
+pub fn append(content: &[u8], text: &str) -> anyhow::Result<Vec<u8>> {
+    ensure!(
+        text.is_ascii() || str::from_utf8(content).is_ok(),
+        "the file is not UTF-8, so this would mix two encodings; keep to ASCII"
+    );
+    let mut added = text.to_owned();
+    if !content.is_empty() && text.ends_with('\n') {
+        if !content.ends_with(b"\n") && !text.starts_with('\n') && !text.starts_with("\r\n") {
+            added.insert(0, '\n');
+        }
+        if memrchr(b'\n', content).is_some_and(|end| content[..end].ends_with(b"\r")) {
+            added = with_crlf(&added);
+        }
     }
-    let is_apart = content.ends_with(b"\n") || text.starts_with('\n') || text.starts_with("\r\n");
-    let lines = if is_apart { text.to_owned() } else { format!("\n{text}") };
-    let uses_crlf = memrchr(b'\n', content).is_some_and(|end| content[..end].ends_with(b"\r"));
-    content.extend(if uses_crlf { with_crlf(&lines) } else { lines }.as_bytes());
+    let whole = [content, added.as_bytes()].concat();
+    ensure!(whole.len() <= MAX_FILE_BYTES, "the result would be over 10 MiB; use ssh_exec with >>");
+    Ok(whole)
 }
 
 fn with_crlf(text: &str) -> String {
@@ -173,9 +168,10 @@ mod tests {
             ("a\r\nb", "c\nd\r\n", "a\r\nb\r\nc\r\nd\r\n"),
             ("a\r\n", "b\n", "a\r\nb\r\n"),
         ] {
-            let appended = apply(text.as_bytes(), &[("", added, false)]).unwrap();
+            let appended = append(text.as_bytes(), added).unwrap();
             assert_eq!(appended, expected.as_bytes(), "{text:?} {added:?}");
         }
+        assert!(append(b"caf\xe9\n", "é\n").unwrap_err().to_string().contains("two encodings"));
     }
 
     #[test]
@@ -187,7 +183,6 @@ mod tests {
             (b"a", &[("a", "b", false), ("a", "c", true)], "edit 2: `old` was not found;"),
             (b"caf\xe9", &[("café", "tea", false)], "not UTF-8"),
             (b"caf\xe9=1", &[("1", "é", false)], "two encodings"),
-            (b"caf\xe9\n", &[("", "é\n", false)], "two encodings"),
             (b"\x95\\ a\\b", &[("\\", "/", true)], "second byte"),
             (b"a b", &[("a", &large, false)], "over 10 MiB"),
         ] {

@@ -12,6 +12,7 @@ use ssh_mcp_classify::{
 };
 use ssh_mcp_protocol::tools::files::Edit;
 
+use super::edits::{append, apply_edits};
 use super::{ClassifiedCommand, Exclude, ExecOptions, LocalListing, Risk, RunAs};
 use crate::call::PathState;
 use crate::support::digest;
@@ -23,6 +24,8 @@ pub struct WriteStep {
     pub files: Vec<FileWrite>,
     /// If it fails, every file is put back. That is part of what the person approves.
     pub validate: Option<Validate>,
+    /// If one file cannot be written, the others are put back. A `validate` implies that.
+    pub all_or_none: bool,
     /// Only an upload takes one.
     pub timeout: Option<Duration>,
     /// Why the person is asked whatever the policy.
@@ -54,6 +57,8 @@ pub enum Content {
     Bytes(Blob),
     /// The old file is read and edited after the approval.
     Edits(Arc<[Edit]>),
+    /// The same for text that is added to the end of a file, which need not exist.
+    Append(Arc<str>),
     /// Names, sizes and times. The bytes are streamed after the approval.
     Local(Arc<LocalListing>),
     /// It is streamed from another host after the approval.
@@ -102,7 +107,12 @@ pub struct Blob {
 
 impl WriteStep {
     pub fn of(files: Vec<FileWrite>) -> Self {
-        Self { files, validate: None, timeout: None, must_ask: None }
+        Self { files, validate: None, all_or_none: false, timeout: None, must_ask: None }
+    }
+
+    /// Whether each file gets a watcher on the host, which can put it back.
+    pub fn is_watched(&self) -> bool {
+        self.all_or_none || self.validate.is_some()
     }
 
     pub fn size(&self) -> usize {
@@ -173,6 +183,7 @@ impl FileWrite {
         const BYTES_PER_PATH: usize = 200;
         match &self.content {
             Content::Edits(edits) => edits.iter().map(|edit| edit.old.len() + edit.new.len()).sum(),
+            Content::Append(text) => text.len(),
             Content::Local(listing) => listing.entries.len() * BYTES_PER_PATH,
             Content::Bytes(_) | Content::Remote(_) | Content::SavedVersion => BYTES_PER_PATH,
         }
@@ -180,13 +191,17 @@ impl FileWrite {
 }
 
 impl Content {
-    /// The text, if this only adds it to the end of a file, which need not exist.
-    pub fn appended(&self) -> Option<&str> {
+    /// Whether the new content is made from the old.
+    pub fn is_edit(&self) -> bool {
+        matches!(self, Self::Edits(_) | Self::Append(_))
+    }
+
+    /// What an edit makes of a file that holds `old`.
+    pub fn applied_to(&self, old: &[u8]) -> anyhow::Result<Vec<u8>> {
         match self {
-            Self::Edits(edits) => {
-                edits.first().filter(|edit| edit.old.is_empty()).map(|edit| edit.new.as_str())
-            }
-            _ => None,
+            Self::Edits(edits) => apply_edits(old, edits),
+            Self::Append(text) => append(old, text),
+            _ => anyhow::bail!("internal error: this content is no edit"),
         }
     }
 

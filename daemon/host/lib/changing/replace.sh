@@ -216,7 +216,7 @@ put_file() {
   if [ -e "$path" ]; then existed=true; else existed=false; fi
   replace_file
   [ -z "$wanted_mode$obstacle" ] && [ "$source" != version ] || examine "$path"
-  [ -z "$pending" ] || start_guard
+  [ -z "$pending" ] || start_watcher
   mark placed "$size" $obstacle
   [ "$existed" = true ] || mark created
   [ -z "$old_mode" ] || [ "$mode" = "$old_mode" ] || mark mode "$old_mode" "$mode"

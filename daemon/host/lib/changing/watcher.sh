@@ -1,5 +1,5 @@
-# shellcheck shell=sh disable=SC2154,SC2034,SC2086,SC2030,SC2031 # write.sh has the variables, and the guard its own copies.
-# A write that has a validate leaves a guard on the host: a process that holds the file's lock until
+# shellcheck shell=sh disable=SC2154,SC2034,SC2086,SC2030,SC2031 # write.sh has the variables, and the watcher its own copies.
+# A write that has a validate leaves a watcher on the host: a process that holds the file's lock until
 # verdict.sh says keep or undo. If the connection ends first, or time runs out, it undoes the write.
 # It needs no channel, so validate can run on a host that allows only one.
 
@@ -22,7 +22,7 @@ find_connection() {
 }
 
 is_abandoned() {
-  [ "$is_terminated" = true ] || [ ! -d "$locks/$pending" ] || [ "$waited_ms" -ge "$guard_ms" ] ||
+  [ "$is_terminated" = true ] || [ ! -d "$locks/$pending" ] || [ "$waited_ms" -ge "$watcher_ms" ] ||
     { [ -n "$connection" ] && ! is_running "$connection" "$connection_start"; }
 }
 
@@ -56,8 +56,8 @@ doze() {
   case $? in 0) waited_ms=$((waited_ms + pause_ms)) ;; 1 | 2 | 127) pause "$pause_ms" ;; esac
 }
 
-guard() {
-  marker=guard is_terminated=false waited_ms=0 staged=''
+watcher() {
+  marker=watcher is_terminated=false waited_ms=0 staged=''
   trap 'is_terminated=true' TERM
   trap clean_up EXIT
   find_own_pid
@@ -78,11 +78,11 @@ guard() {
   fi
 }
 
-start_guard() {
+start_watcher() {
   find_connection
   take_fingerprint
-  (guard) </dev/null >"$locks/$pending/report" 2>&1 &
+  (watcher) </dev/null >"$locks/$pending/report" 2>&1 &
   name_entry $!
   create "$own_entry" ''
-  mark guarded $! "$start" && printf %s "$saved"
+  mark watched $! "$start" && printf %s "$saved"
 }

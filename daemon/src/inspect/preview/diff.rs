@@ -10,7 +10,7 @@ use super::Finding;
 use crate::inbox::messages::{Block, Role};
 use crate::inspect::files::{Moment, Original, original};
 use crate::inspect::{Reader, local};
-use crate::plan::{Content, FileWrite, Step, WriteStep, apply_edits};
+use crate::plan::{Content, FileWrite, Step, WriteStep};
 use crate::support::threads::off_thread;
 
 /// Less than the gate's own deadline, so that the new content is shown even if the old one is not.
@@ -19,7 +19,7 @@ const MAX_SHOWN_BYTES: usize = 256 << 10;
 
 pub fn can_show(content: &Content, write: &WriteStep) -> bool {
     match content {
-        Content::Bytes(_) | Content::Edits(_) => true,
+        Content::Bytes(_) | Content::Edits(_) | Content::Append(_) => true,
         // A local file that the person must be asked about may hold credentials.
         Content::Local(listing) => {
             listing.content_bytes() <= MAX_SHOWN_BYTES as u64 && write.must_ask.is_none()
@@ -34,7 +34,7 @@ pub async fn finding(reader: &Reader, file: &FileWrite) -> Option<Finding> {
     if matches!(file.content, Content::Bytes(_)) && file.content.text(usize::MAX).is_none() {
         return None;
     }
-    if matches!(file.content, Content::Edits(_)) && is_written_earlier(reader, file) {
+    if file.content.is_edit() && is_written_earlier(reader, file) {
         return None;
     }
     // As root there is no deadline, since the person may first have to type a password.
@@ -48,7 +48,7 @@ pub async fn finding(reader: &Reader, file: &FileWrite) -> Option<Finding> {
     let (old, title) = match current {
         Ok(Original::Content { bytes, .. }) => (Some(bytes), format!("Changes to {path}")),
         Ok(Original::Missing) => {
-            (file.content.appended().map(|_| Vec::new()), format!("New file {path}"))
+            (matches!(file.content, Content::Append(_)).then(Vec::new), format!("New file {path}"))
         }
         Ok(Original::Closed) => {
             (None, format!("Changes to {path}, whose old content is closed to the login"))
@@ -83,8 +83,8 @@ fn is_written_earlier(reader: &Reader, file: &FileWrite) -> bool {
 
 fn new_text(content: &Content, old: Option<&[u8]>) -> anyhow::Result<String> {
     let text = match content {
-        Content::Edits(edits) => {
-            let new = apply_edits(old.context("only the edits above can be shown")?, edits)?;
+        Content::Edits(_) | Content::Append(_) => {
+            let new = content.applied_to(old.context("only the edits above can be shown")?)?;
             return Ok(String::from_utf8_lossy(&new).into_owned());
         }
         Content::Local(listing) => local::read_listed_text(listing, &listing.entries[0]),

@@ -36,7 +36,10 @@ pub fn on_host(listing: &anyhow::Result<ListResult>, uploaded: &LocalListing) ->
     let sent: HashSet<_> = uploaded.names().collect();
     let mut lost = Vec::new();
     for entry in &listing.entries {
-        if entry.r#type != EntryType::Dir && !sent.contains(entry.name.as_str()) {
+        // An upload holds no links, so one vanishes even if something else takes its name.
+        if let Some(target) = &entry.target {
+            lost.push(LostFile { name: format!("{}, a link to {target}", entry.name), bytes: 0 });
+        } else if entry.r#type != EntryType::Dir && !sent.contains(entry.name.as_str()) {
             lost.push(LostFile { name: entry.name.clone(), bytes: entry.size });
         }
     }

@@ -14,8 +14,8 @@ const MAX_NAME_BYTES: usize = 200;
 pub struct Operation {
     pub file: FileWrite,
     pub precondition: Precondition,
-    /// For a write that awaits a `validate`, the name of its guard's directory on the host.
-    pub guard_directory: Option<String>,
+    /// For a write that awaits a `validate`, the name of its watcher's directory on the host.
+    pub watcher_directory: Option<String>,
 }
 
 /// What must hold for the file at the moment that it is replaced.
@@ -32,12 +32,12 @@ impl Operation {
     pub fn write(file: FileWrite) -> Self {
         let precondition =
             if file.options.overwrite { Precondition::None } else { Precondition::MustBeAbsent };
-        Self { file, precondition, guard_directory: None }
+        Self { file, precondition, watcher_directory: None }
     }
 
-    pub fn guarded(self) -> anyhow::Result<Self> {
-        let name = format!(".ssh-mcp-guard.{}", random_name()?);
-        Ok(Self { guard_directory: Some(name), ..self })
+    pub fn watched(self) -> anyhow::Result<Self> {
+        let name = format!(".ssh-mcp-watcher.{}", random_name()?);
+        Ok(Self { watcher_directory: Some(name), ..self })
     }
 
     /// Whether its content follows the script, instead of standing in it.
@@ -45,7 +45,7 @@ impl Operation {
         match &self.file.content {
             Content::Bytes(_) => self.file.content.text(INLINE_BYTES).is_none(),
             Content::Local(_) | Content::Remote(_) => true,
-            Content::Edits(_) | Content::SavedVersion => false,
+            Content::Edits(_) | Content::Append(_) | Content::SavedVersion => false,
         }
     }
 
@@ -81,7 +81,7 @@ impl Operation {
             ("verify", options.verify.to_string()),
             ("precondition", precondition.to_owned()),
             ("wanted_stamp", wanted_stamp.to_owned()),
-            ("pending", self.guard_directory.clone().unwrap_or_default()),
+            ("pending", self.watcher_directory.clone().unwrap_or_default()),
         ];
         variables.extend(self.source_variables().await?);
         Ok(variables)
@@ -111,7 +111,7 @@ impl Operation {
                     ("bytes", bytes.to_string()),
                 ]
             }
-            Content::Edits(_) => {
+            Content::Edits(_) | Content::Append(_) => {
                 anyhow::bail!("internal error: an edit was not applied before its write")
             }
         })

@@ -9,11 +9,8 @@ mod results;
 mod session;
 mod validate;
 
-use std::sync::Arc;
-
 use anyhow::{Context, anyhow};
 use itertools::Itertools;
-use ssh_mcp_protocol::tools::files::Edit;
 
 use self::inputs::{Operation, Precondition};
 use self::memory::{remember_created, remember_scripts};
@@ -26,7 +23,7 @@ use crate::call::PathState;
 use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::inspect::files::{Moment, Original, original};
-use crate::plan::{Blob, Content, FileWrite, WriteStep, apply_edits};
+use crate::plan::{Blob, Content, FileWrite, WriteStep};
 use crate::support::threads::off_thread_if_large;
 
 /// An edit starts over when another writer gets in between its read and its write.
@@ -38,13 +35,13 @@ pub async fn run(
     confinement: &Confinement,
     saver: &Saver,
 ) -> Result<Outcome, StepError> {
-    if step.validate.is_some()
+    if step.is_watched()
         && let Some(lossy) = step.files.iter().find(|file| file.expected.is_lossy)
     {
         let path = &lossy.path;
         // A repeat with sudo may well be able to save it.
         access.memory(|memory| memory.path_states.remove(path));
-        return Err(anyhow!("{path} cannot be saved first, so a failed validate could not bring it back; nothing was written").into());
+        return Err(anyhow!("{path} cannot be saved first, so it could not be brought back after a failed validate or another file's failure; nothing was written").into());
     }
     // The lock that counts is on the host. This one lets our own calls queue without holding a
     // shell. An upload takes none, because it can run for hours.
@@ -53,12 +50,13 @@ pub async fn run(
         if is_upload { Vec::new() } else { step.files.iter().map(FileWrite::real_path).collect() };
     let _locks = access.host.lock_paths(locked_paths).await;
 
-    // A guard undoes its write if this connection ends.
+    // A watcher undoes its write if this connection ends.
     let _connection = access.connection().await?;
 
     let (operations, mut results) = write_all(access, &step, saver).await?;
     let mut validation = None;
-    if let Some(validate) = &step.validate {
+    if step.is_watched() {
+        let validate = step.validate.as_ref();
         validation =
             validate::validate_or_undo(access, validate, confinement, &operations, &mut results)
                 .await;
@@ -100,8 +98,8 @@ async fn write_all(
     saver: &Saver,
 ) -> Result<(Vec<Operation>, Vec<FileResult>), StepError> {
     let mut files = step.files.iter().collect_vec();
-    if step.validate.is_some() {
-        // Each file stays locked until validate ends. Locking in one order rules out a deadlock.
+    if step.is_watched() {
+        // Each file stays locked until all are settled. Locking in one order rules out a deadlock.
         files.sort_by_key(|file| file.real_path());
     }
     let mut tries = 0;
@@ -110,13 +108,13 @@ async fn write_all(
         let mut operations = Vec::new();
         for &file in &files {
             let operation = match &file.content {
-                Content::Edits(edits) if tries == 1 => edit(access, file, edits).await?,
-                Content::Edits(edits) => edit(access, file, edits)
+                content if !content.is_edit() => Operation::write(file.clone()),
+                _ if tries == 1 => edit(access, file).await?,
+                _ => edit(access, file)
                     .await
                     .context("the file changed while it was being edited; read it again")?,
-                _ => Operation::write(file.clone()),
             };
-            operations.push(if step.validate.is_some() { operation.guarded()? } else { operation });
+            operations.push(if step.is_watched() { operation.watched()? } else { operation });
         }
         let results = write_files(access, &mut operations, step.timeout, saver).await?;
         let was_overtaken =
@@ -128,34 +126,25 @@ async fn write_all(
 }
 
 /// Turns edits into the bytes that they make of the file as it is now.
-async fn edit(
-    access: &HostAccess,
-    file: &FileWrite,
-    edits: &Arc<[Edit]>,
-) -> anyhow::Result<Operation> {
+async fn edit(access: &HostAccess, file: &FileWrite) -> anyhow::Result<Operation> {
     let path = &file.path;
     let reader = access.reader(file.options.run_as);
     for _ in 0..MAX_EDIT_TRIES {
-        let (old, stamp) = match original(&reader, file, Moment::BetweenWrites).await? {
-            Original::Content { bytes, stamp } => (bytes, stamp),
+        let (old, precondition) = match original(&reader, file, Moment::BetweenWrites).await? {
+            Original::Content { bytes, stamp } => (bytes, Precondition::UnchangedSince(stamp)),
             Original::Changing => continue,
-            Original::Missing if let Some(text) = file.content.appended() => {
-                let file =
-                    FileWrite { content: Content::Bytes(Blob::new(text.into())), ..file.clone() };
-                return Ok(Operation {
-                    precondition: Precondition::StillMissing,
-                    ..Operation::write(file)
-                });
+            Original::Missing if matches!(file.content, Content::Append(_)) => {
+                (Vec::new(), Precondition::StillMissing)
             }
             other => return Err(other.into_error(path)),
         };
-        let bytes = old.len() * edits.len() + file.size();
-        let edits = edits.clone();
-        let new = off_thread_if_large(bytes, move || apply_edits(&old, &edits).map(Blob::new))
+        let passes = if let Content::Edits(edits) = &file.content { edits.len() } else { 1 };
+        let bytes = old.len() * passes + file.size();
+        let content = file.content.clone();
+        let new = off_thread_if_large(bytes, move || content.applied_to(&old).map(Blob::new))
             .await
             .with_context(|| format!("{path} is unchanged"))?;
         let file = FileWrite { content: Content::Bytes(new), ..file.clone() };
-        let precondition = Precondition::UnchangedSince(stamp);
         return Ok(Operation { precondition, ..Operation::write(file) });
     }
     Err(Original::Changing.into_error(path))

@@ -28,7 +28,7 @@ pub struct ScriptRun {
 pub struct FileResult {
     pub delivery: Delivery,
     pub state: WriteState,
-    pub guard: Option<Guard>,
+    pub watcher: Option<Watcher>,
     /// Nothing was at its path before.
     pub is_new: bool,
     /// Our own sums of what was sent.
@@ -44,8 +44,8 @@ pub enum WriteState {
     Failed,
 }
 
-/// The process that `guard.sh` has left on the host.
-pub struct Guard {
+/// The process that `watcher.sh` has left on the host.
+pub struct Watcher {
     pub directory: String,
     pub pid: u32,
     pub started: String,
@@ -58,7 +58,7 @@ impl FileResult {
         Self {
             delivery: failed_delivery(path, reason),
             state: WriteState::Failed,
-            guard: None,
+            watcher: None,
             is_new: false,
             sums: Vec::new(),
         }
@@ -73,7 +73,7 @@ pub fn of_each(group: &[Operation], run: &ScriptRun) -> Vec<FileResult> {
         let sections = by_file.next().unwrap_or_default();
         let result = of_one(&operation.file, sections, sums, run.halt);
         results.push(FileResult {
-            guard: guard_of(operation, sections),
+            watcher: watcher_of(operation, sections),
             is_new: find(sections, "created").is_some(),
             sums: sums.clone(),
             ..result
@@ -86,10 +86,10 @@ fn find<'a>(sections: &'a [Section], kind: &str) -> Option<&'a Section> {
     sections.iter().find(|section| section.kind() == kind)
 }
 
-fn guard_of(operation: &Operation, sections: &[Section]) -> Option<Guard> {
-    let section = find(sections, "guarded")?;
-    Some(Guard {
-        directory: operation.guard_directory.clone()?,
+fn watcher_of(operation: &Operation, sections: &[Section]) -> Option<Watcher> {
+    let section = find(sections, "watched")?;
+    Some(Watcher {
+        directory: operation.watcher_directory.clone()?,
         pid: section.word(0)?,
         started: section.word(1).unwrap_or_default(),
         saved_version: Some(section.text().into_owned()).filter(|path| !path.is_empty()),
@@ -146,7 +146,7 @@ fn written(
         Content::Bytes(blob) => Some(blob.bytes.len() as u64),
         Content::Local(listing) => Some(listing.content_bytes()),
         Content::Remote(source) => Some(source.bytes),
-        Content::Edits(_) | Content::SavedVersion => placed.word(0),
+        Content::Edits(_) | Content::Append(_) | Content::SavedVersion => placed.word(0),
     };
     let mut delivery =
         Delivery { path: file.path.clone(), written: true, verified, reason: None, bytes };
@@ -183,7 +183,7 @@ fn written(
     FileResult {
         delivery,
         state: WriteState::Placed(placement),
-        guard: None,
+        watcher: None,
         is_new: false,
         sums: Vec::new(),
     }

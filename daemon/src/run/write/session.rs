@@ -20,8 +20,8 @@ use crate::ssh::{Event, Output, Process, Transcript};
 use crate::support::digest::{self, Sum};
 use crate::support::threads::off_thread_if_large;
 
-/// A guard that hears nothing for this long undoes its write.
-const GUARD_TIME: Duration = Duration::from_secs(300);
+/// A watcher that hears nothing for this long undoes its write.
+const WATCH_TIME: Duration = Duration::from_secs(300);
 const WRITE_TIME: Duration = Duration::from_secs(300);
 
 /// Gives a result for each operation. An error means that nothing was written.
@@ -141,10 +141,10 @@ async fn run_script(
     let is_upload = first.content.is_transfer();
     let script = if first.content.tree().is_some() {
         ChangeScript::new(changing::WRITE_TREE)
-    } else if group[0].guard_directory.is_some() {
-        // Each file has a guard, and many of them must not keep the host busy.
+    } else if group[0].watcher_directory.is_some() {
+        // Each file has a watcher, and many of them must not keep the host busy.
         ChangeScript::new(changing::WRITE_WATCHED)
-            .set("guard_ms", GUARD_TIME.as_millis())
+            .set("watcher_ms", WATCH_TIME.as_millis())
             .set("pause_ms", (40 * group.len()).min(900))
     } else {
         ChangeScript::new(changing::WRITE_FILES)
@@ -225,7 +225,7 @@ async fn send_content(
             stream::send(access, process, total, send).await?
         }
         Content::Remote(source) => copy::send(access, process, &source).await?,
-        Content::Edits(_) | Content::SavedVersion => None,
+        Content::Edits(_) | Content::Append(_) | Content::SavedVersion => None,
     })
 }
 

@@ -1,4 +1,4 @@
-//! Running a write's `validate` command, and telling the write's guards on the host how it went.
+//! Running a write's `validate` command, and telling the write's watchers on the host how it went.
 
 use std::slice;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use ssh_mcp_host::changing;
 use ssh_mcp_protocol::tools::files::Validation;
 
 use super::inputs::Operation;
-use super::results::{FileResult, Guard};
+use super::results::{FileResult, Watcher};
 use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::plan::{RunAs, Validate};
@@ -25,36 +25,37 @@ enum Verdict {
     Undo { cause: &'static str },
 }
 
-/// `None` if the command did not run, because not every file was written.
+/// `None` if the command did not run, because there is none or not every file was written.
 pub async fn validate_or_undo(
     access: &HostAccess,
-    validate: &Validate,
+    validate: Option<&Validate>,
     confinement: &Confinement,
     operations: &[Operation],
     results: &mut [FileResult],
 ) -> Option<Validation> {
     let mut validation = None;
-    if results.iter().all(|result| result.delivery.written) {
+    let is_whole = results.iter().all(|result| result.delivery.written);
+    if is_whole && let Some(validate) = validate {
         validation = Some(run(access, validate, confinement).await);
     }
     let verdict = match &validation {
-        Some(Validation { passed: true, .. }) => Verdict::Keep,
-        Some(_) => Verdict::Undo { cause: "validate failed" },
-        None => Verdict::Undo { cause: "another file failed" },
+        _ if !is_whole => Verdict::Undo { cause: "another file failed" },
+        Some(Validation { passed: false, .. }) => Verdict::Undo { cause: "validate failed" },
+        _ => Verdict::Keep,
     };
     // This goes on even if the call is cancelled.
     let access = access.uncancellable();
     for run_as in [RunAs::Root, RunAs::Login] {
-        let mut guarded = Vec::new();
+        let mut watched = Vec::new();
         for (operation, result) in operations.iter().zip(&mut *results) {
             if operation.file.options.run_as == run_as
-                && let Some(guard) = result.guard.take()
+                && let Some(watcher) = result.watcher.take()
             {
-                guarded.push((guard, result));
+                watched.push((watcher, result));
             }
         }
-        if !guarded.is_empty() {
-            conclude(&access, run_as, verdict, guarded).await;
+        if !watched.is_empty() {
+            conclude(&access, run_as, verdict, watched).await;
         }
     }
     validation
@@ -84,7 +85,7 @@ async fn conclude(
     access: &HostAccess,
     run_as: RunAs,
     verdict: Verdict,
-    guarded: Vec<(Guard, &mut FileResult)>,
+    watched: Vec<(Watcher, &mut FileResult)>,
 ) {
     let word = match verdict {
         Verdict::Keep => "keep",
@@ -92,19 +93,19 @@ async fn conclude(
     };
     let mut script =
         ChangeScript::new(changing::WRITE_SETTLE).set("verdict", word).within(VALIDATION_TIME);
-    for (guard, _) in &guarded {
+    for (watcher, _) in &watched {
         script = script.record(vec![
-            ("pending", guard.directory.clone()),
-            ("pid", guard.pid.to_string()),
-            ("since", guard.started.clone()),
+            ("pending", watcher.directory.clone()),
+            ("pid", watcher.pid.to_string()),
+            ("since", watcher.started.clone()),
         ]);
     }
     let mut output = access.run(&script, run_as).await;
-    // Telling a guard twice does no harm.
+    // Telling a watcher twice does no harm.
     if output.as_ref().is_err_and(|error| error.downcast_ref() == Some(&Halt::LinkLost)) {
         output = access.run(&script, run_as).await;
     }
-    for (index, (guard, result)) in guarded.into_iter().enumerate() {
+    for (index, (watcher, result)) in watched.into_iter().enumerate() {
         let report = match &output {
             Ok(output) => {
                 let mut reports = output.sections.iter().filter(|part| part.kind() == "report");
@@ -113,20 +114,20 @@ async fn conclude(
             }
             Err(error) => Err(format!("{error:#}")),
         };
-        apply_report(result, &guard, verdict, report);
+        apply_report(result, &watcher, verdict, report);
     }
 }
 
-/// `report` is what the guard printed, or why that could not be had.
+/// `report` is what the watcher printed, or why that could not be had.
 fn apply_report(
     result: &mut FileResult,
-    guard: &Guard,
+    watcher: &Watcher,
     verdict: Verdict,
     report: Result<String, String>,
 ) {
     let path = result.delivery.path.clone();
     let cause = match verdict {
-        Verdict::Keep => "validate passed, but the host had stopped waiting for it",
+        Verdict::Keep => "all went well, but the host had stopped waiting to hear that",
         Verdict::Undo { cause } => cause,
     };
     let report = match report {
@@ -134,22 +135,23 @@ fn apply_report(
         Err(reason) => {
             let reason = format!(
                 "the outcome is unknown, because the host did not confirm it ({reason}). The host \
-                 undoes a write by itself unless it hears that validate passed; read the file again"
+                 undoes a write by itself unless it hears that all went well; read the file again"
             );
             *result = FileResult::failed(&path, reason);
             return;
         }
     };
-    let says = |words: &str| report.lines().any(|line| line.strip_prefix("guard ") == Some(words));
+    let says =
+        |words: &str| report.lines().any(|line| line.strip_prefix("watcher ") == Some(words));
     if says("undone") {
-        let now = match guard.saved_version {
+        let now = match watcher.saved_version {
             Some(_) => "the old content is back",
             None => "the new file was removed again",
         };
         *result = FileResult::failed(&path, format!("{cause}, so {now}"));
         return;
     }
-    // A guard that was killed has reported nothing, and has left the write as it is.
+    // A watcher that was killed has reported nothing, and has left the write as it is.
     if matches!(verdict, Verdict::Keep) && (says("kept") || report.is_empty()) {
         if says("altered") {
             add_note(
@@ -165,11 +167,11 @@ fn apply_report(
              It is left as it now is; read it again"
         )
     } else {
-        let complaint = report.lines().find(|line| !line.starts_with("guard "));
+        let complaint = report.lines().find(|line| !line.starts_with("watcher "));
         let reason = complaint.unwrap_or("the process that was to do so has ended");
         format!("{cause}, and the write COULD NOT BE UNDONE ({reason}); use ssh_file_restore")
     };
-    if let Some(version) = &guard.saved_version {
+    if let Some(version) = &watcher.saved_version {
         note += &format!(". What it held before this write was saved as {version}");
     }
     add_note(&mut result.delivery, note);

@@ -54,16 +54,14 @@ impl Tool for FileEdit {
             }
             files.push(file);
         }
-        // Files with a validate stand or fall together.
-        let command = self.validate.as_deref().or((files.len() > 1).then_some("true"));
-        let validate = plan_validate(host, command, self.cwd.as_deref(), &files, scripts).await?;
-        Ok(Step::Write(WriteStep { validate, ..WriteStep::of(files) }))
+        let validate =
+            plan_validate(host, self.validate.as_deref(), self.cwd.as_deref(), &files, scripts)
+                .await?;
+        let all_or_none = files.len() > 1;
+        Ok(Step::Write(WriteStep { validate, all_or_none, ..WriteStep::of(files) }))
     }
 
-    async fn report(&self, mut outcome: Outcome) -> anyhow::Result<Report> {
-        if let (Outcome::Written(files, _), None) = (&mut outcome, &self.validate) {
-            files.validation.take_if(|validation| validation.passed);
-        }
+    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         report::of("Edited", outcome)
     }
 

@@ -4,7 +4,7 @@ use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ssh_mcp_classify::MAX_COMMAND_BYTES;
-use ssh_mcp_protocol::tools::files::{self as arguments, Edit, NewFile};
+use ssh_mcp_protocol::tools::files::{self as arguments, NewFile};
 
 use super::{parse_mode, parse_owner, plan_validate, report};
 use crate::inspect::Reader;
@@ -76,9 +76,7 @@ async fn holds_secret(host: &Reader, text: &str) -> bool {
 async fn content_of(file: &NewFile) -> anyhow::Result<Content> {
     if file.append {
         ensure!(!file.binary, "only text can be appended, and {} has binary: true", file.path);
-        return Ok(Content::Edits(
-            [Edit { old: String::new(), new: file.content.clone(), all: false }].into(),
-        ));
+        return Ok(Content::Append(file.content.as_str().into()));
     }
     let text = file.content.clone();
     let is_base64 = file.binary;
