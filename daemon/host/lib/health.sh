@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Probes that more than one tool runs.
+# Probes that more than one tool runs. A `probe_` function takes their deadline.
 
 read_system() {
   echo "hostname=$(uname -n)"

@@ -1,18 +1,22 @@
-# shellcheck shell=sh disable=SC2034,SC2154 # The variables are shared with the other scripts of the tool.
+# shellcheck shell=sh
 # The logs that are files: which ones a path means, and how each is unpacked.
-# $recursive is true to walk directories. If $trusts_names is true, a file with a plain name is taken to be plain.
+# input recursive: true to walk directories
+# input trusts_names: true to take a file with a plain name to be plain, without looking into it
+# input excluded: the globs that a walk leaves out
+. lib/paths.sh
+. lib/exclude.sh
 
-# Sets $unpacker to the program for the file $log, or to nothing. $1 is its first bytes in hex, which
-# count for more than its name: logrotate calls a file .gz whatever packed it.
+# choose_unpacker FILE FIRST-BYTES sets $unpacker to a program, or to nothing. The bytes count for
+# more than the name: logrotate calls a file .gz whatever packed it.
 choose_unpacker() {
-  case $1 in
+  case $2 in
   '1f 8b'* | '1f 9d'*) unpacker=gzip ;;
   'fd 37 7a 58 5a 00'*) unpacker=xz ;;
   '28 b5 2f fd'*) unpacker=zstd ;;
   '42 5a 68 3'?' 31 41 59'*) unpacker=bzip2 ;;
   '04 22 4d 18'*) unpacker=lz4 ;;
   *)
-    case $log in
+    case $1 in
     *.gz | *.Z) unpacker=gzip ;;
     *.xz) unpacker=xz ;;
     *.zst) unpacker=zstd ;;
@@ -28,40 +32,45 @@ choose_unpacker() {
   esac
 }
 
-# Sets $start to the first bytes of the log, in hex.
-read_start() {
+# Sets $first_bytes to the start of the file $1, in hex.
+read_first_bytes() {
   # shellcheck disable=SC2046 # Splitting evens out the spaces, on which no two od agree.
-  set -- $(if [ "$format" = plain ]; then exec od -An -v -tx1 -N64 "$log"; else print_log | od -An -v -tx1 -N64; fi 2>/dev/null)
-  start=$*
+  set -- $(exec od -An -v -tx1 -N8 "$1" 2>/dev/null)
+  first_bytes=$*
 }
 
 take_file() {
-  log=$1 format=plain start=
-  choose_unpacker ''
-  if [ "$trusts_names" = false ] || [ -n "$unpacker" ]; then read_start; fi
-  case $start in
-  '50 4b 03 04'* | '37 7a bc af'*) mark unreadable other && echo 'it is a zip or 7z archive; unpack it with ssh_exec' && return ;;
-  '4c 50 4b 53 48 48 52 48'*) mark unreadable other && echo 'it is a file of the journal; give a unit instead' && return ;;
-  esac
-  choose_unpacker "$start"
-  if [ -n "$unpacker" ]; then
-    if ! has "$unpacker"; then
-      mark unreadable other && echo "this host has no $unpacker to unpack it; fetch it with ssh_download"
-      return
+  first_bytes=
+  choose_unpacker "$1" ''
+  if [ "$trusts_names" = false ] || [ -n "$unpacker" ]; then read_first_bytes "$1"; fi
+  choose_unpacker "$1" "$first_bytes"
+  case $first_bytes in
+  '50 4b 03 04'* | '37 7a bc af'*) cannot_read 'it is a zip or 7z archive; unpack it with ssh_exec' ;;
+  '4c 50 4b 53 48 48 52 48') cannot_read 'it is a file of the journal; give a unit instead' ;;
+  *)
+    if [ -z "$unpacker" ]; then
+      take plain "$1"
+    elif has "$unpacker"; then
+      take "packed-$unpacker" "$1"
+    else
+      cannot_read "this host has no $unpacker to unpack it; fetch it with ssh_download"
     fi
-    format=packed
-  fi
-  take
+    ;;
+  esac
 }
+
+is_before_cutoff() { [ -n "$cutoff" ] && [ "$1" -lt "$cutoff" ]; }
+
+last_change() { stat -L -c %Y "$1" 2>/dev/null || stat -L -f %m "$1" 2>/dev/null; }
 
 take_named_file() {
   introduce "$1"
   is_readable "$1" -f || return 0
-  if [ -n "$cutoff" ]; then
-    changed=$(stat -L -c %Y "$1" 2>/dev/null) || changed=$(stat -L -f %m "$1" 2>/dev/null) || changed=$cutoff
-    [ "$changed" -lt "$cutoff" ] && mark skipped old && return
+  if [ -n "$cutoff" ] && changed=$(last_change "$1") && is_before_cutoff "$changed"; then
+    mark too-old
+  else
+    take_file "$1"
   fi
-  take_file "$1"
 }
 
 introduce_found() {
@@ -69,38 +78,42 @@ introduce_found() {
   mark found "$argument"
 }
 
-# Prints the files in the directory $1 whose names match $pattern, or all if it is empty, each followed
-# by NUL. Whatever else it meets and cannot read is named on descriptor 3.
+can_list() { [ -r "$1/" ] && [ -x "$1/" ]; }
+
+# walk DIRECTORY GLOB TOP prints the files whose names match GLOB, or all if it is empty, each followed
+# by NUL. Whatever else it meets and cannot read is named on descriptor 3. The walk began at TOP.
 walk() {
-  if [ ! -r "$1/" ] || [ ! -x "$1/" ]; then
+  if ! can_list "$1"; then
     { introduce_found "$1" && is_readable "$1/" -d; } >&3
     return
   fi
-  # With IFS empty this matches the pattern, and evaluates nothing.
+  # With IFS empty this matches the glob, and evaluates nothing.
   IFS=
-  if [ -n "$pattern" ]; then
-    for file in "$1"/$pattern; do offer "$file"; done
+  if [ -n "$2" ]; then
+    for file in "$1"/$2; do offer "$file" "$3"; done
   else
-    for file in "$1"/* "$1"/.[!.]* "$1"/..?*; do offer "$file"; done
+    for file in "$1"/* "$1"/.[!.]* "$1"/..?*; do offer "$file" "$3"; done
   fi
   unset IFS
   [ "$recursive" = true ] || return 0
   for directory in "$1"/* "$1"/.[!.]* "$1"/..?*; do
-    [ -d "$directory" ] || continue
-    ! is_left_out "$directory" || continue
-    if [ -L "$directory" ]; then
+    if [ ! -d "$directory" ] || is_left_out "$directory" "$3"; then
+      continue
+    elif [ -L "$directory" ]; then
       { introduce_found "$directory" && mark unreadable link; } >&3
     else
-      walk "$directory"
+      walk "$directory" "$2" "$3"
     fi
   done
 }
 
-is_left_out() { [ -n "${excluded-}" ] && is_excluded ".${1#"$top"}"; }
+# is_left_out PATH TOP
+is_left_out() { is_excluded ".${1#"$2"}"; }
 
+# offer PATH TOP
 offer() {
   unset IFS
-  if is_left_out "$1"; then
+  if is_left_out "$1" "$2"; then
     return
   elif [ -f "$1" ]; then
     printf '%s\0' "$1"
@@ -123,14 +136,15 @@ newest_first() {
     { record = "" }' | sort -k1,1nr
 }
 
-# Takes or skips one file that a glob or a walk found. Only the first hundred that are skipped are named.
+# take_found_file FILE LAST-CHANGE takes or skips a file, and counts it for `take_found_files`.
+# Only the first hundred that are skipped are named.
 take_found_file() {
-  if [ -n "$cutoff" ] && [ "$changed" -lt "$cutoff" ]; then
-    reason=old
-  elif [ "$taken" -ge "$most_files" ] || [ "$room" -le 0 ]; then
-    reason=limit
+  if is_before_cutoff "$2"; then
+    reason=too-old
+  elif [ "$files_left" -eq 0 ] || [ "$room" -le 0 ]; then
+    reason=over-limit
   else
-    taken=$((taken + 1))
+    files_left=$((files_left - 1))
     introduce_found "$1"
     is_readable "$1" -f && take_file "$1"
     return
@@ -138,36 +152,40 @@ take_found_file() {
   if [ "$named" -lt 100 ]; then
     named=$((named + 1))
     introduce_found "$1"
-    mark skipped $reason
-  elif [ $reason = old ]; then
+    mark $reason
+  elif [ $reason = too-old ]; then
     unnamed_old=$((unnamed_old + 1))
   else
     unnamed_limit=$((unnamed_limit + 1))
   fi
 }
 
+# take_found_files DIRECTORY GLOB
 take_found_files() {
-  if [ ! -r "$1/" ] || [ ! -x "$1/" ]; then
+  if ! can_list "$1"; then
     introduce "${1:-/}"
     is_readable "$1/" -d
     return
   fi
-  top=$1
-  { found=$(walk "$1" | newest_first); } 3>&1
-  [ -n "$found" ] || { introduce "$1/${pattern:-*}" && mark unreadable unmatched; }
-  taken=0 named=0 unnamed_old=0 unnamed_limit=0 most_files=50
-  [ "$recursive" = false ] || most_files=1000
+  { found=$(walk "$1" "$2" "$1" | newest_first); } 3>&1
+  if [ -z "$found" ]; then
+    introduce "$1/${2:-*}"
+    mark unreadable unmatched
+  fi
+  named=0 unnamed_old=0 unnamed_limit=0
+  if [ "$recursive" = true ]; then files_left=1000; else files_left=50; fi
   IFS=$newline
   set -f
   for record in $found; do
     unset IFS
-    changed=${record%%[. ]*} file=${record#* }
+    file=${record#* }
+    # The x keeps a name's final newlines.
     case $file in *\\*) file=$(printf %bx "$file") && file=${file%x} ;; esac
     if [ -n "$file" ]; then
-      take_found_file "$file"
+      take_found_file "$file" "${record%%[. ]*}"
     else
-      introduce "$1/${pattern:-*}"
-      mark unreadable other && echo 'stat failed on some of its files, which may have been rotated meanwhile; repeat this call'
+      introduce "$1/${2:-*}"
+      cannot_read 'stat failed on some of its files, which may have been rotated meanwhile; repeat this call'
     fi
   done
   unset IFS
@@ -175,14 +193,14 @@ take_found_files() {
   mark unnamed "$unnamed_old" "$unnamed_limit"
 }
 
+is_glob() { case $1 in *[*?[]*) true ;; *) false ;; esac }
+
 take_path() {
   if [ "$recursive" = true ] && [ -d "$1" ]; then
-    pattern=
-    take_found_files "${1%/}"
-  elif [ -e "$1" ] || case ${1##*/} in *[*?[]*) false ;; esac; then
-    take_named_file "$1"
+    take_found_files "${1%/}" ''
+  elif [ ! -e "$1" ] && is_glob "${1##*/}"; then
+    take_found_files "${1%/*}" "${1##*/}"
   else
-    pattern=${1##*/}
-    take_found_files "${1%/*}"
+    take_named_file "$1"
   fi
 }

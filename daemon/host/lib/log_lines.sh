@@ -1,6 +1,7 @@
-# shellcheck shell=sh disable=SC2034,SC2154 # The variables are shared with the other scripts of the tool.
-# Makes a log's lines fit into the answer. A long line keeps $edge bytes at each end. Of too many lines,
-# those at the end that $keep_from names are kept.
+# shellcheck shell=sh
+# Makes a log's lines fit into $room, the bytes that are left for them in the answer.
+# input edge: how many bytes a long line keeps at each end
+# input keep_from: start or end, where lines are kept if there are too many
 newline='
 '
 
@@ -24,18 +25,21 @@ fit() {
   if [ "$keep_from" = end ]; then shorten | tail -c $((room + 1)); else shorten "$room"; fi
 }
 
-# Sets $lines to what the command $1 prints. Its complaints become a section.
+# Sets $lines to what the command "$@" prints. Its complaints become a section.
 collect() {
   mark trouble
   # The x keeps the final newlines.
-  { lines=$({ "$1" | fit; } 2>&3 3>&- && echo x); } 3>&1
+  { lines=$({ "$@" | fit; } 2>&3 3>&- && echo x); } 3>&1
   lines=${lines%x}
 }
 
 # Prints $lines, and takes them off the room that is left.
 deliver() {
   room=$((room - ${#lines}))
-  [ "$room" -ge 0 ] || { mark overflow && room=0; }
+  if [ "$room" -lt 0 ]; then
+    mark overflow
+    room=0
+  fi
   mark lines
   printf %s "$lines"
 }

@@ -1,19 +1,22 @@
-# shellcheck shell=sh disable=SC2034,SC2154 # The variables are shared with the other scripts of the tool.
-# Finds each log that a call names, and runs the tool's `take` on it. `take` reads it with `print_log`.
-# The list holds the names, and $kind says what they are: path, container or unit. If they are set,
-# $last is how many lines to read from the end, and $cutoff the time of the oldest.
-# All logs together may print $budget bytes of lines.
+# shellcheck shell=sh
+# Finds each log that the list names, and runs the program's `take FORMAT SOURCE` on it.
+# input kind: what the names are: path, container or unit
+# input cutoff: the time of the oldest line that is wanted, or nothing
+# input budget: how many bytes of lines all logs together may print
+. lib/log_files.sh
+. lib/log_lines.sh
 
-# shellcheck disable=SC2086 # $selection holds only our own words and a unit's checked name.
+# print_log FORMAT SOURCE [COUNT]. With a COUNT, it may leave out all but that many last lines.
+# shellcheck disable=SC2086 # A journal's source holds only our own words and a unit's checked name.
 print_log() {
   # Docker stores a long line as many records of 16 KiB, and counts those.
-  records=${last:+$((last + 1000))}
-  case $format in
-  packed) "$unpacker" -dc <"$log" ;;
-  json) if [ -n "$last" ]; then tail -n "$records" "$log" | unwrap; else unwrap <"$log"; fi ;;
-  engine) "$engine" logs ${last:+--tail=$records} ${cutoff:+--since=$cutoff} -- "$log" 2>&1 ;;
-  journal) journalctl --no-pager --quiet --all --output=short-iso ${last:+--lines=$last} ${cutoff:+--since=@$cutoff} $selection ;;
-  *) if [ -n "$last" ]; then tail -n "$last" "$log"; else cat "$log"; fi ;;
+  records=${3:+$((${3:-0} + 1000))}
+  case $1 in
+  plain) if [ -n "${3-}" ]; then tail -n "$3" "$2"; else cat "$2"; fi ;;
+  packed-*) "${1#packed-}" -dc <"$2" ;;
+  json) if [ -n "$records" ]; then tail -n "$records" "$2" | unwrap; else unwrap <"$2"; fi ;;
+  docker | podman) "$1" logs ${records:+--tail=$records} ${cutoff:+--since=$cutoff} -- "$2" 2>&1 ;;
+  journal) journalctl --no-pager --quiet --all --output=short-iso ${3:+--lines=$3} ${cutoff:+--since=@$cutoff} $2 ;;
   esac
   # 141 means that the next program had read enough.
   case $? in 0 | 141) ;; *) echo 'it could not be read to its end' >&2 ;; esac
@@ -37,24 +40,29 @@ introduce_other() {
   mark virtual
 }
 
+cannot_read() {
+  mark unreadable other
+  echo "$1"
+}
+
+is_rotated() { [ -e "$1.1" ] || [ -e "$1.1.gz" ]; }
+
 take_container() {
-  said='this host has neither docker nor podman'
+  said='this host has neither docker nor podman' found=
   for engine in docker podman; do
     has $engine || continue
     found=$($engine inspect --type container --format '{{.HostConfig.LogConfig.Type}} {{.LogPath}}' -- "$1" 2>/dev/null) && break
     found='' said=$($engine inspect --type container -- "$1" 2>&1 >/dev/null)
   done
-  driver=${found%% *} log=${found#* }
-  if [ "$engine $driver" = 'docker json-file' ] && [ -r "$log" ] && [ -z "$cutoff" ] && [ ! -e "$log.1" ] && [ ! -e "$log.1.gz" ]; then
-    introduce "$log"
+  driver=${found%% *} file=${found#* }
+  if [ "$engine $driver" = 'docker json-file' ] && [ -r "$file" ] && [ -z "$cutoff" ] && ! is_rotated "$file"; then
+    introduce "$file"
     mark source docker json-file
-    format=json
-    take
+    take json "$file"
   elif [ -n "$found" ] && said=$($engine logs --tail=0 -- "$1" 2>&1); then
     introduce_other "$1"
     mark source "$engine" logs
-    format=engine log=$1
-    take
+    take "$engine" "$1"
   else
     introduce_other "$1"
     mark unreadable container
@@ -62,39 +70,35 @@ take_container() {
   fi
 }
 
-journal_has_entries() {
-  [ -n "$(last=1 cutoff='' print_log 2>/dev/null)" ]
-}
+journal_has_entries() { [ -n "$(cutoff='' print_log journal "$1" 1 2>/dev/null)" ]; }
 
 take_unit() {
   introduce_other "$1"
   if ! has journalctl; then
     mark source journal
-    mark unreadable other && echo 'this host has no journal; give a path, or use ssh_exec'
+    cannot_read 'this host has no journal; give a path, or use ssh_exec'
     return
   fi
   # The journal knows a unit only by its real name, not by an alias such as sshd for ssh.
-  unit=$(systemctl show --property=Id,LoadState -- "$1" 2>/dev/null)
-  id=$(printf '%s\n' "$unit" | sed -n 's/^Id=//p')
+  properties=$(systemctl show --property=Id,LoadState -- "$1" 2>/dev/null)
+  id=$(printf '%s\n' "$properties" | sed -n 's/^Id=//p')
   id=${id:-$1}
-  format=journal selection=--unit=$id is_known=true
-  case $unit in *=not-found*) journal_has_entries || is_known=false ;; esac
-  if [ $is_known = false ]; then
-    # Unlike --user-unit, this also finds a login's unit when root asks.
-    selection="_SYSTEMD_USER_UNIT=$id + USER_UNIT=$id"
-    if journal_has_entries; then
-      mark source journal of the user unit
-      take
-      return
-    fi
+  # Unlike --user-unit, this also finds a login's unit when root asks.
+  of_user="_SYSTEMD_USER_UNIT=$id + USER_UNIT=$id"
+  is_known=true
+  case $properties in *=not-found*) journal_has_entries "--unit=$id" || is_known=false ;; esac
+  if [ $is_known = false ] && journal_has_entries "$of_user"; then
+    mark source journal of the user unit
+    take journal "$of_user"
+    return
   fi
   mark source journal
   if ! journalctl --system --quiet --lines=0 >/dev/null 2>&1; then
     mark unreadable closed
   elif [ $is_known = false ]; then
-    mark unreadable other && echo 'there is no such unit of the system, and the journal has nothing from one or from a user unit'
+    cannot_read 'there is no such unit of the system, and the journal has nothing from one or from a user unit'
   else
-    take
+    take journal "--unit=$id"
   fi
 }
 

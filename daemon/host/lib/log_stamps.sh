@@ -1,10 +1,14 @@
-# shellcheck shell=sh disable=SC2016,SC2154 # The quoted text is awk; the daemon sets the inputs.
-# Filters the matches in a file by time. $now and $cutoff are seconds since the epoch, $offset is the
-# host's distance from UTC in seconds, $year its year, and $context the lines wanted around a match.
+# shellcheck shell=sh
+# Filters the matches in a file by time. The first three inputs are empty if there is no $cutoff.
+# input now: the host's time, in seconds since the epoch
+# input offset: the host's distance from UTC, in seconds
+# input year: the host's year
+# input context: how many lines are wanted around a match
 
 # stamp(line) gives the time of the line's own stamp, or 0. A date that the line only mentions is none.
 # It sets `span` to the seconds that the stamp leaves open, `slack` to those that its zone
 # does, and `has_zone`. Older awks have no {n}.
+# shellcheck disable=SC2016 # The quoted text is awk.
 read_stamps='
 function midnight(y, m, d) {
   if (m < 3) { y--; m += 12 }
@@ -41,7 +45,7 @@ function zone(    sign) {
   if (eat("Z| UTC| GMT")) return 0
   # The name of a zone that is not that of the host could mean any distance.
   has_zone = rest ~ /^ ([A-Z][A-Z]?[SDE]T|MSK)( |]|:|$)/ && index(rest, " " zone_name) != 1
-  if (has_zone) slack = 26 * 3600
+  if (has_zone) slack = any_zone
   return offset
 }
 function leading_stamp(text,    part, y, m, d, has_weekday, seconds) {
@@ -86,26 +90,17 @@ function stamp(line,    time) {
 '
 
 # Reads the output of grep -n. A match whose age is unknown is kept, with a ? before its number.
+# shellcheck disable=SC2016 # The quoted text is awk.
 filter_matches='
-# A file whose last stamp is whole hours or half hours before its last change seems to be stamped in
-# another zone, as does one whose last stamp is later. This gives that distance, or 0.
-function find_lag(    command, line, time, newest, halves) {
-  if (format != "plain") return 0
-  command = "tail -c 16384 \"$log\" | tr -d \"\\000\""
-  while ((command | getline line) > 0) if ((time = stamp(line)) && !has_zone) newest = time
-  close(command)
-  if (newest > changed + 120) return changed - newest
-  halves = int((changed - newest + 120) / 1800)
-  return halves >= 2 && halves <= 28 && changed - newest - halves * 1800 < 120 ? halves * 1800 : 0
-}
+# A line is "old here" if its stamp names no zone, and in another zone than ours it could be new.
 function age(line,    time, latest) {
   time = stamp(line)
   if (!time) return "unknown"
   latest = time + span
-  if (has_zone) return time - slack >= cutoff ? "new" : latest + slack >= cutoff ? "unknown" : "old"
-  if (!knows_lag) { lag = find_lag(); knows_lag = 1 }
-  if (time >= cutoff) return time > now + 120 || (lag < 0 && time + lag < cutoff) ? "unknown" : "new"
-  return latest >= cutoff || latest + lag >= cutoff ? "unknown" : "old"
+  if (!has_zone && time > now + 120) return "unknown"
+  if (time - slack >= cutoff) return "new"
+  if (latest + slack >= cutoff) return "unknown"
+  return !has_zone && latest + any_zone >= cutoff ? "old here" : "old"
 }
 # The last line before this one that is not indented. Descriptor 4 holds the log a second time.
 function heading_of(number,    line) {
@@ -126,18 +121,24 @@ function age_of_match(number, line) {
 !is_match && number <= context_ends { print; next }
 !is_match { held[number % (context + 1)] = $0; next }
 {
-  verdict = age_of_match(number, text)
-  if (verdict == "old") { left_out++; next }
+  match_age = age_of_match(number, text)
+  if (match_age == "old here") without_zone++
+  if (match_age ~ /^old/) { left_out++; next }
   for (before = number - context; before < number; before++)
     if (before > 0 && index(held[before % (context + 1)], before "-") == 1) print held[before % (context + 1)]
   split("", held)
-  print (verdict == "new" ? "" : "?") $0
+  print (match_age == "new" ? "" : "?") $0
   context_ends = number + context
 }
-END { if (left_out) print "older matches: " left_out | "cat >&2" }
+END {
+  # The lines go through further filters, so the counts take the way of the complaints.
+  marker = ENVIRON["marker"]
+  if (left_out) printf "%s older %d %d\n%s trouble\n", marker, left_out, without_zone, marker | "cat >&2"
+}
 '
 
+# The marker is no argument, since every user of the host could read that. Zones lie up to 26 hours apart.
 drop_older() {
-  log=$log awk -v now="$now" -v cutoff="$cutoff" -v offset="$offset" -v year="$year" -v context="$context" \
-    -v zone_name="$(date +%Z)" -v changed="$changed" -v format="$format" "$read_stamps$filter_matches"
+  marker=${marker:?} awk -v now="$now" -v cutoff="$cutoff" -v offset="$offset" -v year="$year" -v context="$context" \
+    -v zone_name="$(date +%Z)" -v any_zone=$((26 * 3600)) "$read_stamps$filter_matches"
 }

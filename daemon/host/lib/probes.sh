@@ -8,18 +8,24 @@
 has awk || { echo 'this host has no awk, which the probes need' >&2 && exit 1; }
 mark probes
 
+# tag NAME KIND
 tag() {
-  awk -v name="$name" -v kind="$1" 'NR <= 20000 { printf "%s", name " " kind " " substr($0, 1, 950) "\n"; fflush() } END { if (kind == "o") print name " n " NR }'
+  awk -v name="$1" -v kind="$2" '
+    NR <= 20000 { printf "%s", name " " kind " " substr($0, 1, 950) "\n"; fflush() }
+    END { if (kind == "o") print name " n " NR }'
 }
 
+# capture NAME COMMAND...
 # The command holds no descriptor of the call's, so even one that survives a kill cannot write into the next.
 capture() {
+  name=$1
+  shift
   {
     {
       said=$(exec 2>&1 >&3 3>&- 4>&- && "$@")
       echo "$name x $?" >&4
-      [ -z "$said" ] || printf '%s\n' "$said" | tag e >&4
-    } 3>&1 | tag o
+      [ -z "$said" ] || printf '%s\n' "$said" | tag "$name" e >&4
+    } 3>&1 | tag "$name" o
   } 4>&1
 }
 
@@ -38,12 +44,13 @@ kill_tree() {
   kill -KILL "$1"
 }
 
+# supervise NAME SECONDS COMMAND...
 supervise() {
   name=$1 seconds=$2
   shift 2
   sleep "$seconds" &
   timer=$!
-  { capture "$@"; kill -KILL "$timer"; } &
+  { capture "$name" "$@"; kill -KILL "$timer"; } &
   worker=$!
   if wait "$timer"; then
     kill_tree "$worker"

@@ -75,7 +75,9 @@ fn parse_since(text: &str) -> Result<Timestamp, jiff::Error> {
     if let Ok(timestamp) = text.parse::<Timestamp>() {
         return Ok(timestamp);
     }
+    // jiff would take 10:00:00, which is meant as a time of day, for ten hours.
     if let Ok(span) = text.parse::<Span>()
+        && !text.contains(':')
         && let Ok(time) = ZonedDateTime::now().checked_sub(span.abs())
     {
         return Ok(time.timestamp());

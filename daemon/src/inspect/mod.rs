@@ -25,4 +25,4 @@ pub use self::log_files::seem_to_be_logs;
 pub use self::reader::{ReadScript, Reader};
 pub use self::scratch::watch_script;
 pub use self::trial_login::TrialLogin;
-pub use crate::ssh::{Elevator, HostError, Output, capture};
+pub use crate::ssh::{Elevator, HostError, Output, Section, capture};

@@ -80,6 +80,31 @@ async fn other_encodings_match_or_are_named() {
 }
 
 #[tokio::test]
+async fn a_file_that_stops_being_text_is_never_said_to_have_no_match() {
+    for place in Place::each().await {
+        place
+            .prepare(
+                r"{ seq 100000; seq -f 'hit %g' 1000 | gzip; } >mixed; gzip -k mixed
+            printf 'a\303b\251\n' >split; : >empty
+            truncate -s 1M text; printf 'é 日本 💥\r\n\033[1mend' >>text",
+            )
+            .await;
+        for name in ["mixed", "mixed.gz", "split"] {
+            assert_incomplete(
+                &search(&place, name, "hit 999", json!({})).await,
+                "files_not_utf8",
+                name,
+            );
+        }
+        let counted = search(&place, "mixed", "^7", json!({"count": true})).await.says("At least");
+        assert_incomplete(&counted, "files_not_utf8", "mixed");
+        for name in ["text", "empty"] {
+            search(&place, name, "hit", json!({})).await.says("No match in 1 log.");
+        }
+    }
+}
+
+#[tokio::test]
 async fn since_filters_each_line_by_its_own_stamp() {
     let formats = [
         "%FT%TZ",
@@ -135,7 +160,6 @@ async fn a_line_of_unknown_age_is_kept_and_its_file_is_named() {
             ("foreign", json!([2, 3])),
             ("nested", json!([1])),
             ("id", json!([1])),
-            ("elsewhere", json!([1])),
             ("named", json!([1])),
             ("ahead", json!([1])),
         ] {
@@ -147,6 +171,12 @@ async fn a_line_of_unknown_age_is_kept_and_its_file_is_named() {
                 (lines, &json!([place.at(name)]))
             );
         }
+        let elsewhere = search(&place, "elsewhere", "hit", json!({"since": "1h"}))
+            .await
+            .says(&format!("{} has stamps with no zone", place.at("elsewhere")))
+            .says("left out 1 matching line");
+        assert!(!elsewhere.text.contains("No match"), "{}", elsewhere.text);
+        assert_eq!(elsewhere.fields["matches_too_old"], 1);
         let first = json!({"since": "1h", "from": "start", "maxMatches": 1, "context": 1});
         assert_eq!(
             search(&place, "crowded", "hit", first).await.each("lines", "line"),

@@ -75,8 +75,8 @@ fn rules<'a>(text: &'a str, all: &[&'a str]) -> Vec<Rule<'a>> {
     let Some(at) = all.iter().position(|word| *word == "vmap") else {
         let end = (0..all.len()).find(|&index| action(&all[index..]).is_some());
         let otherwise = if may_be_cut(text) { Action::Unknown } else { Action::Continue };
-        let (tests, fate) = all.split_at(end.unwrap_or(all.len()));
-        let action = action(fate).unwrap_or(otherwise);
+        let (tests, verdict) = all.split_at(end.unwrap_or(all.len()));
+        let action = action(verdict).unwrap_or(otherwise);
         return vec![Rule { text, conditions: conditions(tests), action }];
     };
     let rule =

@@ -1,6 +1,7 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Audits the sections that the list names. $quick and $slow are the deadlines, in seconds, of quick
-# and of slow probes.
+# shellcheck shell=sh
+# Audits the sections that the list names.
+# input quick: the seconds that a quick probe has
+# input slow: the seconds that a slow probe has
 . lib/prelude.sh
 . lib/probes.sh
 . lib/health.sh

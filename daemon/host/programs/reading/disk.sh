@@ -1,13 +1,23 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Measures the absolute paths in the list, and keeps the $keep largest entries of each. $quick and
-# $slow are the deadlines, in seconds, of quick and of slow probes.
+# shellcheck shell=sh
+# Measures the absolute paths in the list.
+# input quick: the seconds that a quick probe has
+# input slow: the seconds that a slow probe has
+# input keep: how many of the largest entries of each are kept
 . lib/prelude.sh
 . lib/probes.sh
 . lib/health.sh
 
 # The largest lines, in order. `sort` would spill to a disk that may be full.
 largest() {
-  awk -v keep="$1" '{ size = $1 + 0; if (n < keep) n++; else if (size <= sizes[n]) next; for (i = n; i > 1 && sizes[i - 1] < size; i--) { sizes[i] = sizes[i - 1]; lines[i] = lines[i - 1] } sizes[i] = size; lines[i] = $0 } END { for (i = 1; i <= n; i++) print lines[i] }'
+  awk -v keep="$1" '
+    { size = $1 + 0 }
+    kept == keep && size <= sizes[kept] { next }
+    kept < keep { kept++ }
+    {
+      for (at = kept; at > 1 && sizes[at - 1] < size; at--) { sizes[at] = sizes[at - 1]; lines[at] = lines[at - 1] }
+      sizes[at] = size; lines[at] = $0
+    }
+    END { for (at = 1; at <= kept; at++) print lines[at] }'
 }
 
 # The slash follows a link to a directory. One line more is kept, for the total.

@@ -1,6 +1,10 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Asks $manager for the state of $unit, and reads $lines of its journal, from $since on if that is
-# set. Each probe has $deadline seconds.
+# shellcheck shell=sh
+# Reads one unit's state and journal.
+# input deadline: the seconds that each probe has
+# input manager: system, or the uid of the account whose own manager is asked
+# input unit: its name
+# input lines: how many lines of its journal
+# input since: the time of the oldest of them, or nothing
 . lib/prelude.sh
 . lib/probes.sh
 . lib/health.sh
@@ -39,15 +43,20 @@ ask_account() {
     ask_manager system --quiet is-active "user@$2.service" || return 0
   fi
   name=$(id -nu "$2" | tr ' ' _)
-  printf '%s\n' "$said" | awk -F = -v start="$1 $2" -v name="${name:-$2}" \
-    '$2 ~ /^[a-z-]+$/ { state[$1] = $2 } END { print start, name, ("LoadState" in state && "ActiveState" in state) ? state["LoadState"] " " state["ActiveState"] : "? ?" }'
+  printf '%s\n' "$said" | awk -F = -v account="$1 $2 ${name:-$2}" '
+    $2 ~ /^[a-z-]+$/ { state[$1] = $2 }
+    END {
+      if ("LoadState" in state && "ActiveState" in state) print account, state["LoadState"], state["ActiveState"]
+      else print account, "? ?"
+    }'
 }
 
 # Only root can ask other accounts, and it does so only for a unit that the system does not have.
 read_accounts() {
   login=$(login_uid)
   ask_account login "$login"
-  [ "$(id -u)" = 0 ] && [ "$(ask show --property=LoadState)" = LoadState=not-found ] || return 0
+  [ "$(id -u)" = 0 ] || return 0
+  [ "$(ask show --property=LoadState)" = LoadState=not-found ] || return 0
   for directory in /run/user/[0-9]*; do
     [ "${directory##*/}" = "$login" ] || ask_account other "${directory##*/}"
   done

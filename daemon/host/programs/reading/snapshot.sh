@@ -1,5 +1,8 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Each probe has $deadline seconds. $journal_errors and $syslog_lines are how many of those to read.
+# shellcheck shell=sh
+# Measures how the host is doing.
+# input deadline: the seconds that each probe has
+# input journal_errors: how many errors are read from the journal
+# input syslog_lines: how many lines are read from a syslog file
 . lib/prelude.sh
 . lib/probes.sh
 . lib/health.sh
@@ -7,7 +10,10 @@
 
 read_syslog() {
   for file in /var/log/syslog /var/log/messages; do
-    [ -f "$file" ] && echo "$file" && exec tail -n "$syslog_lines" "$file"
+    if [ -f "$file" ]; then
+      echo "$file"
+      exec tail -n "$syslog_lines" "$file"
+    fi
   done
   absent 'this host has no journal, /var/log/syslog or /var/log/messages; give its log to ssh_log_search'
 }

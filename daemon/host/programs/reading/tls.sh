@@ -1,6 +1,9 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Connects to $server, asking for $server_name if that is set. If $wants_hook is true, also looks for
-# a renewal hook. Each probe has $deadline seconds.
+# shellcheck shell=sh
+# Makes a TLS handshake, and looks for certbot's hooks.
+# input deadline: the seconds that each probe has
+# input server: the address and port
+# input server_name: the name to ask for, or nothing
+# input wants_hook: true to look for hooks
 . lib/prelude.sh
 . lib/probes.sh
 

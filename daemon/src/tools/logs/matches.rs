@@ -1,13 +1,14 @@
-//! From what `search.sh` printed to the result of a search.
+//! From what `log_search.sh` printed to the result of a search.
 
 use anyhow::bail;
 use ssh_mcp_protocol::tools::logs::{End, Line, SearchResult};
 
+use super::marks::{Mark, Unreadable};
 use super::skipped::Skipped;
-use super::{LogKind, VisitedLog, lines, source};
+use super::{LogKind, VisitedLog, lines};
 use crate::inspect::Output;
-use crate::inspect::files::Visit;
 use crate::masking::Mask;
+use crate::support::wording::count;
 
 pub const MAX_LINE_CHARACTERS: usize = 2000;
 /// How much of a log's end is searched after the whole of it has timed out.
@@ -41,18 +42,17 @@ pub fn gather(
     let mut result = SearchResult::default();
     let mut lines = Vec::new();
     let mut files = Vec::new();
-    for VisitedLog { visit, obstacle } in visited {
-        let path = &visit.path;
-        result.source = source(visit);
-        if let Some(reason) = obstacle {
-            let matched_nothing =
-                visit.find("unreadable").is_some_and(|why| why.label.ends_with("unmatched"));
+    for log in visited.iter().filter(|log| !log.is_skipped()) {
+        let path = &log.visit.path;
+        result.source = log.source();
+        if let Some(reason) = log.why_unread() {
+            let matched_nothing = log.unreadable() == Some(Unreadable::Unmatched);
             if visited.len() == 1 && (kind == LogKind::Container || matched_nothing) {
                 bail!("cannot search {path}: {reason}");
             }
             result.files_unreadable.push(format!("{path}: {reason}"));
-        } else if visit.find("skipped").is_none() {
-            let found = add_log(&mut result, visit, keep, names_only, mask);
+        } else {
+            let found = add_log(&mut result, log, keep, names_only, mask);
             if !found.is_empty() {
                 files.push(path.clone());
             }
@@ -80,41 +80,40 @@ pub fn take_counts(result: &mut SearchResult) {
 /// Gives the wanted lines of one log, and records in `result` how far they can be trusted.
 fn add_log(
     result: &mut SearchResult,
-    visit: &Visit<'_>,
+    log: &VisitedLog<'_>,
     keep: Keep,
     names_only: bool,
     mask: &Mask,
 ) -> Vec<Line> {
-    let path = &visit.path;
-    let Some(bytes) = lines::delivered(visit, keep.from) else {
+    let path = &log.visit.path;
+    let Some(bytes) = log.delivered(keep.from) else {
         result.files_unreadable.push(format!("{path}: the host did not finish searching it"));
         return Vec::new();
     };
     let text = String::from_utf8_lossy(bytes);
     let (printed, has_more) = kept(&text, keep);
-    let has_overflowed = visit.find("overflow").is_some();
+    let has_overflowed = log.has(Mark::Overflow);
 
-    let mut complaints = lines::complaints(visit);
-    complaints.retain(|complaint| match complaint.strip_prefix("older matches: ") {
-        Some(count) => {
-            result.matches_too_old =
-                result.matches_too_old.saturating_add(count.parse().unwrap_or(0));
-            false
-        }
-        None => true,
-    });
-    if visit.find("end-searched").is_some() {
-        complaints.push(format!("its last {END_LINES} lines were then searched by themselves"));
-    }
     // Programs complain when the search stops reading because it has enough.
     let has_stopped_early = keep.from == End::Start && (has_more || has_overflowed);
-    if complaints.is_empty() || has_stopped_early {
-        result.files_searched += 1;
-    } else {
-        result.files_unreadable.push(format!("{path}: {}", lines::summary(&complaints)));
+    match log.complaints().filter(|_| !has_stopped_early) {
+        None => result.files_searched += 1,
+        Some(said) if log.has(Mark::EndSearched) => result.files_unreadable.push(format!(
+            "{path}: {said}; its last {END_LINES} lines were then searched by themselves"
+        )),
+        Some(said) => result.files_unreadable.push(format!("{path}: {said}")),
+    }
+    if let Some(older) = log.find(Mark::Older) {
+        result.matches_too_old += older.word::<u32>(0).unwrap_or(0) as usize;
+        if let Some(in_doubt @ 1..) = older.word::<u64>(1) {
+            result.notes.push(format!(
+                "{path} has stamps with no zone. Read as the host's time, they left out {}. If it is kept in another zone, repeat with `since` a day earlier.",
+                count(in_doubt, "matching line")
+            ));
+        }
     }
 
-    let is_numbered = visit.find("unnumbered").is_none();
+    let is_numbered = !log.has(Mark::Unnumbered);
     if !is_numbered {
         result.notes.push(format!(
             "The lines of {path} are from its end; their numbers are unknown and given as 0."
@@ -136,7 +135,7 @@ fn add_log(
     if printed.iter().any(|line| line.is_undated) {
         result.files_undated.push(path.clone());
     }
-    if has_other_bytes(visit)
+    if log.has(Mark::OtherBytes)
         || found.iter().any(|line| line.text.contains(char::REPLACEMENT_CHARACTER))
     {
         result.files_not_utf8.push(path.clone());
@@ -154,15 +153,6 @@ fn add_log(
         }
     }
     found
-}
-
-/// Whether the host found bytes that are not UTF-8, or the log starts with some.
-fn has_other_bytes(visit: &Visit<'_>) -> bool {
-    let digits = visit.find("start").map(|start| start.text().replace([' ', '\n'], ""));
-    let start = hex::decode(digits.unwrap_or_default()).unwrap_or_default();
-    // An error with no length is only a character that the sample cuts short.
-    visit.find("other-bytes").is_some()
-        || str::from_utf8(&start).is_err_and(|error| error.error_len().is_some())
 }
 
 fn add_omissions(result: &mut SearchResult, skipped: Skipped, output: &Output) {

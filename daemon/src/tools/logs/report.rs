@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use ssh_mcp_protocol::tools::logs::{Line, SearchResult};
 
-use super::LogKind;
 use super::since::Window;
 use crate::report::{Body, Part};
 use crate::support::wording::count;
@@ -49,6 +48,8 @@ fn opening(result: &SearchResult) -> String {
     if result.matches == 0 {
         return if result.files_searched == 0 {
             "Nothing was read in full, so the query may still match.".to_owned()
+        } else if result.complete && result.matches_too_old > 0 {
+            format!("Only matches with older stamps in {searched}.")
         } else if result.complete {
             format!("No match in {searched}.")
         } else {
@@ -74,11 +75,8 @@ fn opening(result: &SearchResult) -> String {
     }
 }
 
-pub fn window_note(window: &Window, kind: LogKind, matches_too_old: usize) -> String {
+pub fn window_note(window: &Window, matches_too_old: usize) -> String {
     let mut note = format!("Searched from {}.", window.start.strftime("%F %T %:z"));
-    if kind == LogKind::Path {
-        note += " A stamp with no zone is read as the host's.";
-    }
     if matches_too_old > 0 {
         let _ =
             write!(note, " Left out as older: {}.", count(matches_too_old as u64, "matching line"));

@@ -8,6 +8,7 @@ use jiff::fmt::strtime;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::logs::{End, LogSearch};
 
+use super::marks::Mark;
 use super::matches::{self, Keep};
 use super::since::{Since, Window};
 use super::{LogKind, Logs, lines, pattern, report};
@@ -49,7 +50,7 @@ impl Tool for LogSearch {
         let exclude = if skips_bulk { exclude(self)?.and_bulk() } else { exclude(self)? };
         let script = script(self, &host, &logs, window.as_ref()).set("excluded", exclude.lines());
         let output = host.query(&script).await?;
-        if let Some(complaint) = output.find("bad-query") {
+        if let Some(complaint) = output.find(Mark::BadQuery.as_ref()) {
             bail!("bad argument `query`: {}", complaint.text().trim());
         }
         let (kind, keep, names_only) = (logs.kind, keep(self), self.names_only);
@@ -63,7 +64,7 @@ impl Tool for LogSearch {
             matches::take_counts(&mut result);
         }
         if let Some(window) = &window {
-            result.notes.push(report::window_note(window, kind, result.matches_too_old));
+            result.notes.push(report::window_note(window, result.matches_too_old));
         }
         Ok(Report::of(report::parts(&result)).with_fields(&result))
     }
@@ -114,8 +115,7 @@ fn script(call: &LogSearch, host: &Reader, logs: &Logs, window: Option<&Window>)
     }
     let for_each_log =
         Duration::from_millis(call.timeout.filter(|&ms| ms > 0).unwrap_or(30_000).min(86_400_000));
-    let script = logs
-        .script(reading::LOG_SEARCH, host)
+    logs.script(reading::LOG_SEARCH, host)
         .set("recursive", call.recursive)
         .set("counts", call.count)
         .set("needs_utf8", !query.is_ascii())
@@ -126,12 +126,10 @@ fn script(call: &LogSearch, host: &Reader, logs: &Logs, window: Option<&Window>)
         .set("edge", lines::edge_bytes(matches::MAX_LINE_CHARACTERS))
         .set("end_lines", matches::END_LINES)
         .set("seconds", for_each_log.as_millis().div_ceil(1000))
-        .within(for_each_log * 20 + Duration::from_secs(5));
-    let Some(Window { start, now }) = window else { return script };
-    script
-        .set("cutoff", start.timestamp().as_second().max(0))
-        .set("now", now.timestamp().as_second())
-        .set("offset", now.offset().seconds())
-        .set("year", now.year())
         .set("context", keep.context)
+        .set_optional("cutoff", window.map(|window| window.start.timestamp().as_second().max(0)))
+        .set_optional("now", window.map(|window| window.now.timestamp().as_second()))
+        .set_optional("offset", window.map(|window| window.now.offset().seconds()))
+        .set_optional("year", window.map(|window| window.now.year()))
+        .within(for_each_log * 20 + Duration::from_secs(5))
 }

@@ -2,13 +2,13 @@
 
 use anyhow::{Context, bail, ensure};
 use jiff::civil::Date;
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::{Span, ZonedDateTime};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Since {
     Today,
     Date(Date),
-    Seconds(i64),
+    Age(Span),
 }
 
 pub struct Window {
@@ -23,14 +23,12 @@ impl Since {
         if text == "today" {
             return Ok(Self::Today);
         }
-        if let Some(minutes) = amount_before('m', &text) {
-            return Ok(Self::Seconds(minutes * 60));
-        }
-        if let Some(hours) = amount_before('h', &text) {
-            return Ok(Self::Seconds(hours * 3600));
-        }
-        if let Some(days) = amount_before('d', &text) {
-            return Ok(Self::Seconds(days * 86_400));
+        // jiff would take 10:00:00, which is meant as a time of day, for ten hours.
+        if let Ok(age) = text.parse::<Span>()
+            && age.is_positive()
+            && !text.contains(':')
+        {
+            return Ok(Self::Age(age));
         }
         // jiff would also accept a time after the date, and drop it.
         if text.len() == "YYYY-MM-DD".len()
@@ -55,19 +53,10 @@ impl Since {
                 );
                 date.to_zoned_datetime(zone).context("bad argument `since`")?
             }
-            Self::Seconds(seconds) => {
-                Timestamp::from_second(now.timestamp().as_second() - seconds)?
-                    .to_zoned_datetime(zone)
-            }
+            Self::Age(age) => now.checked_sub(age).context("bad argument `since`")?,
         };
         Ok(Window { start, now })
     }
-}
-
-/// The number in a text such as `30m`, if it is above 0 and followed by `unit`.
-fn amount_before(unit: char, text: &str) -> Option<i64> {
-    let amount: u16 = text.strip_suffix(unit)?.trim().parse().ok()?;
-    if amount == 0 { None } else { Some(amount.into()) }
 }
 
 #[cfg(test)]
@@ -86,12 +75,16 @@ mod tests {
             ("2026-01-01", "2026-01-01 00:00 +0900"),
             ("90m", "2026-08-01 23:30 +0900"),
             ("1h", "2026-08-02 00:00 +0900"),
+            ("2 H", "2026-08-01 23:00 +0900"),
+            ("1h30m", "2026-08-01 23:30 +0900"),
             ("32d", "2026-07-01 01:00 +0900"),
         ] {
             assert_eq!(start(since).unwrap(), expected);
         }
         assert!(
-            ["0d", "-1h", "2026-08-03", "yesterday", ""].iter().all(|since| start(since).is_err())
+            ["0d", "-1h", "2026-08-03", "yesterday", "", "10:00:00", "7", "99999y"]
+                .iter()
+                .all(|since| start(since).is_err())
         );
     }
 }

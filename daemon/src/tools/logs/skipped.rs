@@ -1,6 +1,7 @@
 //! The files that a call's path covers and that were not opened.
 
 use super::VisitedLog;
+use super::marks::Mark;
 use crate::inspect::Output;
 use crate::support::wording::{count, some_names};
 
@@ -21,16 +22,15 @@ pub struct Files {
 impl Skipped {
     pub fn among(visited: &[VisitedLog<'_>], output: &Output) -> Self {
         let mut skipped = Self::default();
-        for log in visited.iter().filter(|log| log.obstacle.is_none()) {
-            let files = match log.visit.find("skipped") {
-                Some(section) if section.label == "skipped old" => &mut skipped.too_old,
-                Some(_) => &mut skipped.over_limit,
-                None => continue,
-            };
+        for log in visited.iter().filter(|log| log.is_skipped()) {
+            let files =
+                if log.has(Mark::TooOld) { &mut skipped.too_old } else { &mut skipped.over_limit };
             files.count += 1;
             files.names.push(log.visit.path.clone());
         }
-        for section in output.sections.iter().filter(|section| section.kind() == "unnamed") {
+        for section in
+            output.sections.iter().filter(|section| section.kind() == Mark::Unnamed.as_ref())
+        {
             skipped.too_old.count += section.word::<u32>(0).unwrap_or(0) as usize;
             skipped.over_limit.count += section.word::<u32>(1).unwrap_or(0) as usize;
         }

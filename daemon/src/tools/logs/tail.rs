@@ -5,8 +5,9 @@ use async_trait::async_trait;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::logs::{End, LogTail};
 
+use super::marks::Mark;
 use super::skipped::Skipped;
-use super::{LogKind, Logs, MAX_BYTES, VisitedLog, lines, source};
+use super::{LogKind, Logs, MAX_BYTES, VisitedLog, lines};
 use crate::inspect::files::{Visit, as_text, visits};
 use crate::inspect::{Output, Reader};
 use crate::masking::Mask;
@@ -20,7 +21,7 @@ use crate::tools::Tool;
 const DEFAULT_LINES: u64 = 100;
 const MAX_LINES: u64 = 100_000;
 const MAX_LINE_CHARACTERS: usize = 16_000;
-/// What `tail.sh` sends in place of a run of NUL.
+/// What `log_tail.sh` sends in place of a run of NUL.
 const NUL_RUN: u8 = 0xff;
 /// BusyBox's `tail` may start in the middle of a line once it has this many bytes to print.
 const BUSYBOX_LOOK_BACK: usize = 15 << 16;
@@ -48,7 +49,7 @@ impl Tool for LogTail {
             let edge = lines::edge_bytes(MAX_LINE_CHARACTERS);
             logs.script(reading::LOG_TAIL, &host)
                 .set("edge", edge)
-                .set("last", wanted)
+                .set("wanted", wanted)
                 .set("reads_all", false)
         };
         // Most logs are plain text and need only `tail`. The others are read again, with more care.
@@ -71,15 +72,17 @@ impl Tool for LogTail {
 }
 
 fn is_plain_text(output: &Output) -> bool {
-    let mut raw = output.sections.iter().filter(|section| section.kind() == "raw");
+    let mut raw = visits(output).filter_map(|log| log.find(Mark::Raw.as_ref()));
     output.exit.is_some()
         && raw
             .all(|section| section.data.len() < BUSYBOX_LOOK_BACK && as_text(&section.data).is_ok())
 }
 
-/// `tail.sh` looks back only so far. That gives too few lines only if they are long or hold NUL.
+/// `log_tail.sh` looks back only so far. That gives too few lines only if they are long or hold NUL.
 fn may_lack_lines(log: &Visit<'_>, wanted: usize) -> bool {
-    let Some(lines) = log.find("lines").filter(|_| log.find("overflow").is_none()) else {
+    let Some(lines) =
+        log.find(Mark::Lines.as_ref()).filter(|_| log.find(Mark::Overflow.as_ref()).is_none())
+    else {
         return false;
     };
     let mut lines = lines.data.split_inclusive(|&byte| byte == b'\n');
@@ -98,11 +101,8 @@ fn report(
 ) -> anyhow::Result<Report> {
     let mut parts = Vec::new();
     let mut has_read_any = false;
-    for log in visited {
-        if log.obstacle.is_none() && log.visit.find("skipped").is_some() {
-            continue;
-        }
-        let name = source(&log.visit).unwrap_or_else(|| log.visit.path.clone());
+    for log in visited.iter().filter(|log| !log.is_skipped()) {
+        let name = log.source().unwrap_or_else(|| log.visit.path.clone());
         match last_lines(log, output, wanted, mask) {
             Err(reason) if visited.len() == 1 => bail!("cannot read {name}: {reason}"),
             Err(reason) => parts.push(Part::failure(format!("=== {name} (ERROR) ===\n"), reason)),
@@ -144,25 +144,22 @@ fn last_lines(
     wanted: usize,
     mask: &Mask,
 ) -> Result<Tail, String> {
-    let VisitedLog { visit, obstacle } = log;
-    if let Some(obstacle) = obstacle {
-        return Err(obstacle.clone());
+    if let Some(reason) = log.why_unread() {
+        return Err(reason);
     }
-    let raw = visit.find("raw").map(|raw| &raw.data[..]);
-    let bytes = match raw.or_else(|| lines::delivered(visit, End::End)) {
-        Some(bytes) if visit.find("failed").is_none() => bytes,
+    let raw = log.find(Mark::Raw).map(|raw| &raw.data[..]);
+    let bytes = match raw.or_else(|| log.delivered(End::End)) {
+        Some(bytes) if !log.has(Mark::Failed) => bytes,
         _ => return Err(output.failure().to_string()),
     };
-    let mut tail = Tail::of(bytes, wanted, mask, &visit.path);
-    let complaints = lines::complaints(visit);
-    if !complaints.is_empty() {
-        let said = lines::summary(&complaints);
+    let mut tail = Tail::of(bytes, wanted, mask, &log.visit.path);
+    if let Some(said) = log.complaints() {
         if tail.lines.is_empty() {
             return Err(said);
         }
         tail.notes.push(format!("These may not be the last lines: {said}."));
     }
-    if visit.find("overflow").is_some() && tail.lines.len() < wanted {
+    if log.has(Mark::Overflow) && tail.lines.len() < wanted {
         let kept = count(tail.lines.len() as u64, "line");
         tail.notes.push(format!(
             "Only the newest {kept} fit into the answer's 4 MiB; older ones were left out."
