@@ -1,5 +1,6 @@
 //! Which folder may use which. `docs/architecture.md` says what each one is for.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -79,4 +80,65 @@ fn programs_that_read_name_no_program_that_changes_files() {
             assert!(!changing.is_match(line), "{name}: {line}");
         }
     }
+}
+
+/// The file that defines what `path` names, if `from` has a `use` of it.
+fn defining_file(from: &Path, path: &str) -> PathBuf {
+    let module_of = |file: &Path| match file.file_name().is_some_and(|name| name == "mod.rs") {
+        true => file.parent().unwrap().to_owned(),
+        false => file.with_extension(""),
+    };
+    let file_of = |module: &Path| {
+        [module.with_extension("rs"), module.join("mod.rs")].into_iter().find(|file| file.exists())
+    };
+    let mut module = module_of(from);
+    for name in path.split("::") {
+        match name {
+            "crate" => module = Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
+            "super" => drop(module.pop()),
+            "self" => {}
+            _ if file_of(&module.join(name)).is_some() => module.push(name),
+            _ => {
+                let file = file_of(&module).unwrap();
+                let passed_on =
+                    uses(&file).into_iter().find(|used| used.ends_with(&format!("::{name}")));
+                return passed_on.map_or_else(|| file.clone(), |used| defining_file(&file, &used));
+            }
+        }
+    }
+    file_of(&module).unwrap()
+}
+
+/// The paths within the crate that a file names in its `use` and `mod` lines, outside its tests.
+fn uses(file: &Path) -> Vec<String> {
+    let line =
+        Regex::new(r"(?m)^(?:pub\S* )?(?:use ((?:crate|super|self)::[^;]+)|mod (\w+));").unwrap();
+    let mut paths = Vec::new();
+    for found in line.captures_iter(&fs::read_to_string(file).unwrap()) {
+        let path = found
+            .get(1)
+            .map_or_else(|| format!("self::{}", &found[2]), |path| path.as_str().into());
+        let (start, names) = path.split_once('{').unwrap_or(("", &path));
+        let names = names.split([',', '}']).filter_map(|name| name.split_whitespace().next());
+        paths.extend(names.map(|name| format!("{start}{name}")));
+    }
+    paths
+}
+
+#[test]
+fn the_core_has_no_circle_of_imports() {
+    let core =
+        sources().into_iter().filter(|(folder, ..)| ["server", "gate", "run"].contains(&&**folder));
+    let imports = |file: &Path| uses(file).iter().map(|path| defining_file(file, path)).collect();
+    let mut left: BTreeMap<PathBuf, Vec<PathBuf>> =
+        core.map(|(_, file, _)| (file.clone(), imports(&file))).collect();
+    assert!(left.values().flatten().any(|used| used.ends_with("gate/state.rs")));
+    // A file is in no circle if it imports none of those that are left, or none imports it.
+    while let Some(free) = left.keys().find(|file| {
+        !left[*file].iter().any(|used| used != *file && left.contains_key(used))
+            || !left.values().flatten().any(|used| used == *file)
+    }) {
+        left.remove(&free.clone());
+    }
+    assert_eq!(Vec::from_iter(left.keys()), Vec::<&PathBuf>::new());
 }

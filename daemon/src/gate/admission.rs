@@ -5,12 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::answers::Subject;
-use super::policy::ApprovalNeeded;
+use super::proposal::Held;
 use super::waiting::{Approved, Request, RunOnce};
 use super::{Gate, Proposal, Refusal, previewing, question};
 use crate::audit::{DecidedBy, Decision};
 use crate::call::Call;
-use crate::inbox::grants::Scope;
 use crate::inbox::messages::{Extra, Protections, Reply, Time, now};
 use crate::plan::Plan;
 use crate::report::Report;
@@ -53,39 +52,6 @@ impl Consent {
 
     pub(super) fn approver_of(&self, plan: &Plan) -> Option<Approver> {
         self.plans.contains(&plan.hash).then_some(self.approver)
-    }
-}
-
-/// A proposal that the policy will not run by itself.
-pub struct Held<'a> {
-    pub proposal: &'a Proposal,
-    pub scope: Scope,
-    pub cause: Option<&'a str>,
-    /// False where the agent or a rule insists on the person.
-    pub is_grantable: bool,
-}
-
-impl Proposal {
-    pub(super) fn held(&self) -> Option<Held<'_>> {
-        let ruling = self.ruling.as_ref().ok()?;
-        if ruling.need == ApprovalNeeded::Nothing {
-            return None;
-        }
-        let scope = Scope {
-            session: self.access.call.session.id,
-            host: self.access.profile.label(),
-            class: self.plan.class(),
-            privileged: self.plan.privileged(),
-            plan: self.plan.hash,
-            is_exact: false,
-            terminal: self.plan.terminal_typed_into().map(str::to_owned),
-        };
-        Some(Held {
-            proposal: self,
-            scope,
-            cause: ruling.cause.as_deref(),
-            is_grantable: ruling.need == ApprovalNeeded::PersonOrGrant,
-        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::policy::{self, ApprovalNeeded, HostTraits, Ruling};
 use super::subjects::{self, Offer};
-use super::{Gate, Refusal};
+use super::{Gate, Proposal, Refusal};
 use crate::config::profiles::{Policy, RootReads};
 use crate::inspect::{HostAccess, seem_to_be_logs};
 use crate::plan::{Plan, RunAs};
@@ -11,11 +11,20 @@ use crate::plan::{Plan, RunAs};
 #[derive(Default)]
 pub struct Decided {
     pub ruling: Ruling,
-    /// If the plan is held, `a` would remember these. Otherwise it runs because they are remembered.
     pub answers: Vec<Offer>,
 }
 
 impl Gate {
+    /// Puts the plan on record, and applies the policy to it.
+    pub async fn propose(&self, access: HostAccess, plan: Plan) -> Proposal {
+        access.record_plan(&plan).await;
+        let (ruling, answers) = match self.decide(&access, &plan).await {
+            Ok(Decided { ruling, answers }) => (Ok(ruling), answers),
+            Err(refusal) => (Err(refusal), Vec::new()),
+        };
+        Proposal { access, plan, ruling, answers, remark: None }
+    }
+
     /// What the policy makes of a plan. It changes nothing, and asks nobody about the plan.
     pub async fn decide(&self, access: &HostAccess, plan: &Plan) -> Result<Decided, Refusal> {
         if plan.leaves_host_alone() {

@@ -8,17 +8,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::waiting::Approved;
-use super::{Gate, Refusal};
 use crate::call::Call;
-use crate::config::profiles::{Profile, ProfileSet, UnknownKey};
+use crate::config::profiles::{Profile, UnknownKey};
 use crate::inbox::messages::{Block, Kind, Question};
-use crate::inspect::HostAccess;
-use crate::report::Report;
-use crate::support::digest::fingerprint;
 use crate::support::store::Stored;
 use crate::support::user_file::is_staged;
-use crate::support::wording::{count, some_names};
+use crate::support::wording::count;
 
 /// The content of `ignored_keys.json`.
 #[derive(Serialize, Deserialize)]
@@ -49,7 +44,7 @@ impl IgnoredKeys {
         })
     }
 
-    async fn keep(&self, file: String, keys: &[UnknownKey]) {
+    pub async fn keep(&self, file: String, keys: &[UnknownKey]) {
         let paths = keys.iter().map(|key| key.path.clone());
         let saved = self.0.change(|stored| stored.ignored.entry(file).or_default().extend(paths));
         if let Err(error) = saved.await {
@@ -58,48 +53,7 @@ impl IgnoredKeys {
     }
 }
 
-impl Gate {
-    /// Puts the undecided keys of all these hosts to the person as one question.
-    pub(super) async fn agree_to_ignore_keys(
-        &self,
-        hosts: &[&mut HostAccess],
-        call: &Call,
-        set: &ProfileSet,
-    ) -> Result<(), Refusal> {
-        let undecided = |access: &&mut HostAccess| -> Vec<UnknownKey> {
-            self.ignored_keys.undecided(&access.profile).into_iter().cloned().collect()
-        };
-        let keys: Vec<UnknownKey> = hosts.iter().flat_map(undecided).unique().collect();
-        if keys.is_empty() {
-            return Ok(());
-        }
-        let file = set.path.display().to_string();
-        let labels = hosts.iter().map(|access| access.profile.label()).collect();
-        let question = question(&file, &keys, labels, call);
-        let hash = fingerprint(&question.blocks);
-        let request = match self.waiting.find(call, hash) {
-            Some(earlier) => earlier,
-            None => self.waiting.add(call, hash, question, Vec::new())?,
-        };
-        match self.waiting.outcome(request, call, set.approval_wait).await {
-            Ok(Approved::Run(once)) => {
-                self.ignored_keys.keep(file, &keys).await;
-                once.finish(&Report::default());
-                Ok(())
-            }
-            Ok(Approved::Joined(_)) => Ok(()),
-            Err(refusal) => {
-                let faults: Vec<String> = keys.iter().map(ToString::to_string).collect();
-                let faults = some_names(&faults, faults.len());
-                call.note(format!("The person must correct {file}, or agree to ignore: {faults}"));
-                hosts.iter().for_each(|access| refusal.put_on(&access.record));
-                Err(refusal)
-            }
-        }
-    }
-}
-
-fn question(file: &str, keys: &[UnknownKey], hosts: Vec<String>, call: &Call) -> Question {
+pub fn question(file: &str, keys: &[UnknownKey], hosts: Vec<String>, call: &Call) -> Question {
     let blocks = vec![
         Block::plain("File", file),
         Block::code("Keys", keys.iter().join("\n")),

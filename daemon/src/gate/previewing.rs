@@ -7,8 +7,9 @@ use futures_util::future::join_all;
 use ssh_mcp_classify::Class;
 use tokio::time::timeout;
 
-use super::admission::Held;
 use super::policy::{self, ApprovalNeeded, HostTraits};
+use super::proposal::Held;
+use super::shared_blocks::shared_blocks;
 use super::waiting::Request;
 use crate::audit::{DecidedBy, Decision};
 use crate::inbox::messages::{Block, Preview, Role};
@@ -71,22 +72,15 @@ impl Previews {
             RunAs::Login => of_host(access, plan, run_as).await,
             RunAs::Root => of_host_as_root(access, plan).await,
         });
-        let mut whole = Preview::default();
+        let parts = join_all(of_each).await;
+        let mut whole = Preview {
+            needs_root: parts.iter().any(|part| part.needs_root),
+            undo_obstacle: parts.iter().find_map(|part| part.undo_obstacle.clone()),
+            ..Preview::default()
+        };
         let left_out = self.total - self.hosts.len();
-        // What is the same on several hosts is shown once.
-        let mut shared: Vec<(Block, Vec<&str>)> = Vec::new();
-        for ((access, _), part) in self.hosts.iter().zip(join_all(of_each).await) {
-            whole.needs_root |= part.needs_root;
-            whole.undo_obstacle = whole.undo_obstacle.or(part.undo_obstacle);
-            for mut block in part.blocks {
-                access.mask.for_person(&mut block.text);
-                match shared.iter_mut().find(|(known, _)| *known == block) {
-                    Some((_, hosts)) => hosts.push(&access.profile.name),
-                    None => shared.push((block, vec![&access.profile.name])),
-                }
-            }
-        }
-        for (mut block, hosts) in shared {
+        let blocks = self.hosts.iter().zip(parts).map(|((access, _), part)| (access, part.blocks));
+        for (mut block, hosts) in shared_blocks(blocks) {
             // The request's own block must stay for the hosts that this one does not speak for.
             if hosts.len() < self.total {
                 block.role = Role::Main;

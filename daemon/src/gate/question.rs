@@ -1,11 +1,10 @@
 //! Putting the plans of one call to the person as one question.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
-use super::admission::Held;
 use super::previewing::needs_preview;
+use super::proposal::Held;
+use super::shared_blocks::shared_blocks;
 use crate::inbox::grants::{GRANT_SECONDS, Scope};
 use crate::inbox::messages::{
     Approval, Block, Extra, Kind, Protection, Protections, Question, Time,
@@ -80,10 +79,7 @@ fn offers(all: &[Held<'_>], strictest: &Scope, place: &str) -> Vec<(Extra, Strin
     }
     if all.iter().all(|held| !held.proposal.answers.is_empty()) {
         let answers = all.iter().flat_map(|held| &held.proposal.answers);
-        let mut words = answers.map(|offer| offer.words.as_str()).unique().join(", and ");
-        if all[0].proposal.answers.len() > 1 {
-            words = words.replace("this exact", "each exact");
-        }
+        let words = answers.map(|offer| offer.words.as_str()).unique().join(", and ");
         offers.push((Extra::Remember, format!("{words} on {place}, from now on")));
     }
     let minutes = GRANT_SECONDS / 60;
@@ -98,24 +94,9 @@ fn offers(all: &[Held<'_>], strictest: &Scope, place: &str) -> Vec<(Extra, Strin
 
 /// A block that several hosts share is shown once. One that holds for only some of them names them.
 fn blocks(all: &[Held<'_>]) -> Vec<Block> {
-    let mut shared: Vec<(Block, Vec<&str>)> = Vec::new();
-    let mut positions: HashMap<(Block, usize), usize> = HashMap::new();
-    for Held { proposal, .. } in all {
-        // One host's own repeats all stay: the same edit twice is not the same as once.
-        let mut repeats: HashMap<Block, usize> = HashMap::new();
-        for mut block in proposal.plan.blocks() {
-            proposal.access.mask.for_person(&mut block.text);
-            let repeat = repeats.entry(block.clone()).or_default();
-            *repeat += 1;
-            let position = *positions.entry((block.clone(), *repeat)).or_insert(shared.len());
-            if position == shared.len() {
-                shared.push((block, Vec::new()));
-            }
-            shared[position].1.push(&proposal.access.profile.name);
-        }
-    }
+    let of_each = all.iter().map(|held| (&held.proposal.access, held.proposal.plan.blocks()));
     let mut blocks = Vec::new();
-    for (mut block, hosts) in shared {
+    for (mut block, hosts) in shared_blocks(of_each) {
         if hosts.len() < all.len() {
             block.title += &format!(" on {}", hosts.join(", "));
         }

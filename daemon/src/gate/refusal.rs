@@ -82,3 +82,11 @@ impl Refusal {
         record.set_decision(decision, by);
     }
 }
+
+/// The report of a call that has ended with this error, which may be a refusal.
+pub fn failure(error: &anyhow::Error) -> Report {
+    match error.downcast_ref::<Refusal>() {
+        Some(refusal) => refusal.report(),
+        None => Report::error(format_args!("{error:#}")),
+    }
+}

@@ -39,7 +39,7 @@ pub fn of_commands(plan: &Plan, ruling: &Ruling, address: &str, record: &CallRec
     for step in &plan.steps {
         for command in step.commands() {
             if is_held.next() == Some(&true) {
-                let Some(offer) = of_command(step, command, ruling.level, address, record) else {
+                let Some(offer) = of_command(step, command, ruling, address, record) else {
                     return Vec::new();
                 };
                 offers.push(offer);
@@ -52,7 +52,7 @@ pub fn of_commands(plan: &Plan, ruling: &Ruling, address: &str, record: &CallRec
 fn of_command(
     step: &Step,
     command: &ClassifiedCommand,
-    level: Approval,
+    ruling: &Ruling,
     address: &str,
     record: &CallRecord,
 ) -> Option<Offer> {
@@ -73,7 +73,7 @@ fn of_command(
     files.sort();
 
     // The reads beside an unknown program are no part of its key, so they must need no yes.
-    let program = verdict.unknown_command().filter(|_| level != Approval::Always);
+    let program = verdict.unknown_command().filter(|_| ruling.level != Approval::Always);
     let (what, mut covers, words) = match program {
         Some(words) => {
             let covers = format!("{} with any plain arguments", quote_all(words).replace('\'', ""));
@@ -82,7 +82,9 @@ fn of_command(
         None => {
             let what = json!([command.text, verdict.class(), command.real_paths]);
             let words = if files.is_empty() { "" } else { ", while its script is unchanged" };
-            (what, command.text.clone(), format!("this exact command{words}"))
+            let is_alone = ruling.held_commands.iter().filter(|is_held| **is_held).count() == 1;
+            let which = if is_alone { "this" } else { "each" };
+            (what, command.text.clone(), format!("{which} exact command{words}"))
         }
     };
     let is_detached = matches!(step, Step::StartJob(_));

@@ -29,6 +29,7 @@ pub async fn execute(
             Outcome::Exec(exec::run(&access, step, &confinement, saver, extra_output_bytes).await)
         }
         Step::StartJob(step) => {
+            exec::remember_commands(&access, std::slice::from_ref(&step.command));
             Outcome::JobStarted(jobs::start(&access, &step, &confinement).await?)
         }
         Step::SignalJob(step) => Outcome::JobSignalled(jobs::signal(&access, &step).await?),

@@ -2,38 +2,36 @@
 
 use std::sync::Arc;
 
-use super::handler::Handler;
-use super::pipeline::Batch;
+use super::context::CallContext;
+use super::pipeline::{Batch, run_batch};
 use crate::config::profiles::ProfileSet;
 use crate::report::Report;
 use crate::tools::Calls;
 
-impl Handler<'_> {
-    /// Gives the batch the means to read each file that it copies, or else the answer of a read that failed.
-    pub(super) async fn admit_sources(
-        &self,
-        batch: &mut Batch,
-        set: &Arc<ProfileSet>,
-    ) -> anyhow::Result<Option<Report>> {
-        let mut sources = Vec::new();
-        for source in batch.calls.sources() {
-            let reading = Batch::single(
-                set.get(Some(&source.call.from_profile))?,
-                Calls::one("ssh_copy", Box::new(source.clone())),
-            );
-            let part = Handler { record: self.record.branch("ssh_copy"), ..*self };
-            let mut answer = Box::pin(part.run_batch(reading, set.clone())).await;
-            part.record.finish(&answer).await;
-            match source.found.get() {
-                Some(found) => sources.push(found.clone()),
-                None => {
-                    // They are another tool's fields than those of a plan or a fleet.
-                    answer.fields = None;
-                    return Ok(Some(answer));
-                }
+/// Gives the batch the means to read each file that it copies, or else the answer of a read that failed.
+pub async fn admit_sources(
+    context: &CallContext<'_>,
+    batch: &mut Batch,
+    set: &Arc<ProfileSet>,
+) -> anyhow::Result<Option<Report>> {
+    let mut sources = Vec::new();
+    for source in batch.calls.sources() {
+        let reading = Batch::single(
+            set.get(Some(&source.call.from_profile))?,
+            Calls::one("ssh_copy", Box::new(source.clone())),
+        );
+        let part = CallContext { record: context.record.branch("ssh_copy"), ..*context };
+        let mut answer = Box::pin(run_batch(&part, reading, set.clone())).await;
+        part.record.finish(&answer).await;
+        match source.found.get() {
+            Some(found) => sources.push(found.clone()),
+            None => {
+                // They are another tool's fields than those of a plan or a fleet.
+                answer.fields = None;
+                return Ok(Some(answer));
             }
         }
-        batch.copy_sources = sources.into();
-        Ok(None)
     }
+    batch.copy_sources = sources.into();
+    Ok(None)
 }

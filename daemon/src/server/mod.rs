@@ -1,6 +1,7 @@
 //! Runs the daemon: takes its lock, serves its two sockets, and lets calls finish when it stops.
 
 mod commands;
+mod context;
 mod copy;
 mod daemon;
 mod for_model;
@@ -25,7 +26,7 @@ use tokio::net::UnixStream;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 
-pub use self::commands::Finding;
+pub use self::commands::check::Finding;
 use self::daemon::Daemon;
 pub use self::sockets::AlreadyRunning;
 use self::sockets::{DaemonLock, SocketKind};

@@ -18,9 +18,11 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::commands::check::check;
 use super::commands::monitor;
+use super::context::CallContext;
 use super::daemon::Daemon;
-use super::handler::Handler;
+use super::handler;
 use crate::call::{Call, Session};
 
 /// Frames that may queue for a shim that does not read. Its calls then wait, and its progress is dropped.
@@ -143,11 +145,11 @@ async fn catching_panics(answering: impl Future<Output = Answer>) -> Answer {
 async fn answer(daemon: &Daemon, call: &Call, request: Request) -> Answer {
     match request {
         Request::Tool { name, arguments } => {
-            Handler::new(daemon, call, &name).tool(&name, arguments).await
+            handler::tool(&CallContext::new(daemon, call, &name), &name, arguments).await
         }
         Request::Check { profile, command } => {
-            let handler = Handler::new(daemon, call, "check");
-            handler.finish(handler.check(&profile, command).await).await
+            let context = CallContext::new(daemon, call, "check");
+            handler::finish(&context, check(&context, &profile, command).await).await
         }
         Request::Answers { forget } => remembered_answers(daemon, &forget).await,
         Request::Status => status(daemon),

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::arguments::OneOrMore;
 
 /// Run one ssh_ tool on many hosts, with one approval and equal answers folded. For a rolling
-/// change use concurrency 1 with stopOnFailure. Downloads go to local_path/PROFILE/.
+/// change use stopOnFailure. Downloads go to local_path/PROFILE/.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Fleet {
@@ -17,7 +17,7 @@ pub struct Fleet {
     /// The tool's arguments, without profile.
     #[serde(default)]
     pub arguments: Map<String, Value>,
-    /// Hosts at a time, default 32, or 128 for reads.
+    /// Hosts at a time, default 32; 1 for changes with stopOnFailure.
     pub concurrency: Option<usize>,
     /// Start no further host after an error or a non-zero exit.
     #[serde(default)]

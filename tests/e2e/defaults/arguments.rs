@@ -13,7 +13,7 @@ async fn a_failing_rollout_stops_whatever_the_spelling() {
         json!({"Command": ["touch reached", "false", "touch later"], "stop-on-failure": true});
     let rollout = json!({
         "profiles": ["h", "i"], "tool": "ssh_exec", "arguments": commands,
-        "concurrency": 1, "stop_on_failure": true, "toolCallId": "1", "description": "Roll out",
+        "stop_on_failure": true, "toolCallId": "1", "description": "Roll out",
     });
     rig.client().await.tool("ssh_fleet", rollout).await.fails("not reached: i");
     assert_eq!((one.run("ls").await, other.run("ls").await), ("reached".into(), "".into()));

@@ -1,7 +1,5 @@
 //! Starting a command as a job. Expired jobs are removed on the way.
 
-use std::slice;
-
 use anyhow::Context;
 use ssh_mcp_host::changing;
 use ssh_mcp_protocol::tools::jobs::{Job, JobState};
@@ -11,7 +9,6 @@ use crate::inspect::HostAccess;
 use crate::inspect::jobs::{ROOT_PREFIX, show_in_window, with_places};
 use crate::plan::{RunAs, StartJobStep};
 use crate::run::ChangeScript;
-use crate::run::exec::remember_commands;
 use crate::run::outcome::StartedJob;
 use crate::ssh::{Elevator, Facts, Output};
 use crate::support::quote::quote;
@@ -43,7 +40,6 @@ pub async fn start(
         .set("text", shell_text(step))
         .set_optional("input", step.options.stdin.as_ref())
         .set_optional("confiner", confinement.applies_to(0).then_some("setpriv --no-new-privs"));
-    remember_commands(access, slice::from_ref(&step.command));
     let output = run_to_end(access, &script, run_as)
         .await
         .with_context(|| format!("job {id} was not seen to start"))?;

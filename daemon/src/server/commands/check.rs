@@ -8,7 +8,7 @@ use ssh_mcp_protocol::text::printable;
 use crate::gate::ApprovalNeeded;
 use crate::plan::{ExecOptions, ExecStep, Plan, RunAs, Step};
 use crate::report::Report;
-use crate::server::handler::Handler;
+use crate::server::context::CallContext;
 
 #[derive(Serialize, Deserialize)]
 pub struct Finding {
@@ -53,36 +53,37 @@ impl Finding {
     }
 }
 
-impl Handler<'_> {
-    pub async fn check(&self, profile: &str, command: String) -> anyhow::Result<Report> {
-        let set = self.profiles().await;
-        let access = self.agreed_access(set.get(Some(profile))?, &set).await?;
-        let options = ExecOptions::default();
-        let commands = access
-            .reader(RunAs::Login)
-            .looking_closely()
-            .classify(&[command], &options, Vec::new())
-            .await?;
-        let plan =
-            Plan::of_step(&access.profile.label(), Step::Exec(ExecStep::new(commands, options)));
-        let mut reasons = plan.reasons();
-        let decision =
-            match self.daemon.gate.decide(&access, &plan).await.map(|decided| decided.ruling) {
-                Err(_) => WouldDo::Refuse,
-                Ok(ruling) if ruling.need > ApprovalNeeded::Nothing => {
-                    reasons.extend(ruling.cause);
-                    WouldDo::Ask
-                }
-                Ok(ruling) if ruling.confined.contains(&true) => WouldDo::RunConfined,
-                Ok(_) => WouldDo::Run,
-            };
-        let finding = Finding {
-            class: plan.class(),
-            risky: plan.verdicts().any(|verdict| verdict.risky()),
-            privileged: plan.privileged(),
-            reasons,
-            decision: Some(decision),
+pub async fn check(
+    context: &CallContext<'_>,
+    profile: &str,
+    command: String,
+) -> anyhow::Result<Report> {
+    let set = context.profiles().await;
+    let access = context.agreed_access(set.get(Some(profile))?, &set).await?;
+    let options = ExecOptions::default();
+    let commands = access
+        .reader(RunAs::Login)
+        .looking_closely()
+        .classify(&[command], &options, Vec::new())
+        .await?;
+    let plan = Plan::of_step(&access.profile.label(), Step::Exec(ExecStep::new(commands, options)));
+    let mut reasons = plan.reasons();
+    let decision =
+        match context.daemon.gate.decide(&access, &plan).await.map(|decided| decided.ruling) {
+            Err(_) => WouldDo::Refuse,
+            Ok(ruling) if ruling.need > ApprovalNeeded::Nothing => {
+                reasons.extend(ruling.cause);
+                WouldDo::Ask
+            }
+            Ok(ruling) if ruling.confined.contains(&true) => WouldDo::RunConfined,
+            Ok(_) => WouldDo::Run,
         };
-        Ok(Report::new(finding.as_list()).with_fields(&finding))
-    }
+    let finding = Finding {
+        class: plan.class(),
+        risky: plan.verdicts().any(|verdict| verdict.risky()),
+        privileged: plan.privileged(),
+        reasons,
+        decision: Some(decision),
+    };
+    Ok(Report::new(finding.as_list()).with_fields(&finding))
 }

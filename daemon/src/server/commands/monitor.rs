@@ -11,53 +11,53 @@ use crate::config::profiles::ProfileSet;
 use crate::inspect::HostAccess;
 use crate::plan::ExecOptions;
 use crate::report::Report;
-use crate::server::handler::Handler;
+use crate::server::context::CallContext;
 use crate::ssh::{self, Command, Halt, HostError};
 
 const PROBE_TIME: Duration = Duration::from_secs(10);
 
-impl Handler<'_> {
-    pub async fn monitor(&self, call: Monitor, set: &ProfileSet) -> anyhow::Result<Report> {
-        self.record.set_summary(&call.action.to_string());
-        let profile = || set.get(call.profile.as_deref());
-        Ok(match call.action {
-            Action::List => list(call.action, set),
-            Action::Reload => {
-                list(call.action, &*self.daemon.reload_profiles(&self.call.session).await)
-            }
-            Action::Test => {
-                let access = self.agreed_access(profile()?, set).await?;
-                let answer = test(&access).await?;
-                self.note_contact(&access);
-                answer
-            }
-            Action::Stats => stats(&self.access(profile()?, set)).await,
-            Action::Close => self.close(&self.access(profile()?, set)),
-        })
-    }
+pub async fn monitor(
+    context: &CallContext<'_>,
+    call: Monitor,
+    set: &ProfileSet,
+) -> anyhow::Result<Report> {
+    context.record.set_summary(&call.action.to_string());
+    let profile = || set.get(call.profile.as_deref());
+    Ok(match call.action {
+        Action::List => list(call.action, set),
+        Action::Reload => {
+            list(call.action, &*context.daemon.reload_profiles(&context.call.session).await)
+        }
+        Action::Test => {
+            let access = context.agreed_access(profile()?, set).await?;
+            let answer = test(&access).await?;
+            context.note_contact(&access);
+            answer
+        }
+        Action::Stats => stats(&context.access(profile()?, set)).await,
+        Action::Close => close(context, &context.access(profile()?, set)),
+    })
+}
 
-    /// Lets go of the connection, without cutting a call or a tunnel that uses it.
-    pub(super) fn close(&self, access: &HostAccess) -> Report {
-        let name = &access.profile.name;
-        let was_open = access.host.close();
-        let outcome = if access.host.is_closing() {
-            format!(
-                "The connection of {name} closes once the calls and tunnels that use it have ended; new calls log in afresh"
-            )
-        } else if was_open {
-            format!("Closed the connection of {name}")
-        } else {
-            format!("No connection was open for {name}")
-        };
-        let others =
-            self.daemon.gate.hosts.statuses().into_iter().flat_map(|host| host.profiles).join(", ");
-        let detail =
-            format!("{outcome}. Still open: {}.", if others.is_empty() { "none" } else { &others });
-        Report::new(&detail).with_fields(&MonitorResult {
-            detail: Some(detail),
-            ..result_for(Action::Close, access)
-        })
-    }
+/// Lets go of the connection, without cutting a call or a tunnel that uses it.
+pub(super) fn close(context: &CallContext<'_>, access: &HostAccess) -> Report {
+    let name = &access.profile.name;
+    let was_open = access.host.close();
+    let outcome = if access.host.is_closing() {
+        format!(
+            "The connection of {name} closes once the calls and tunnels that use it have ended; new calls log in afresh"
+        )
+    } else if was_open {
+        format!("Closed the connection of {name}")
+    } else {
+        format!("No connection was open for {name}")
+    };
+    let others =
+        context.daemon.gate.hosts.statuses().into_iter().flat_map(|host| host.profiles).join(", ");
+    let detail =
+        format!("{outcome}. Still open: {}.", if others.is_empty() { "none" } else { &others });
+    Report::new(&detail)
+        .with_fields(&MonitorResult { detail: Some(detail), ..result_for(Action::Close, access) })
 }
 
 fn list(action: Action, set: &ProfileSet) -> Report {

@@ -4,5 +4,6 @@ mod put_back;
 mod secret_uses;
 mod texts;
 
+pub use self::put_back::put_back;
 pub use self::secret_uses::SecretUses;
 pub use self::texts::Survey;

@@ -9,10 +9,10 @@ use crate::audit::entry::SavedBy;
 use crate::audit::{DecidedBy, Decision};
 use crate::gate::Refusal;
 use crate::report::{Part, Report};
-use crate::server::handler::Handler;
+use crate::server::context::CallContext;
 
 pub struct Answers<'a> {
-    handler: &'a Handler<'a>,
+    context: &'a CallContext<'a>,
     form: Form,
     /// Set if one answer stands for the whole call. Otherwise the tally has one for each host.
     whole: Option<Report>,
@@ -23,13 +23,13 @@ pub struct Answers<'a> {
 }
 
 impl<'a> Answers<'a> {
-    pub fn new(handler: &'a Handler<'a>, batch: &Batch) -> Self {
+    pub fn new(context: &'a CallContext<'a>, batch: &Batch) -> Self {
         if let Form::Fleet { tool } = batch.form {
-            handler.record.set_host_count(batch.profiles.len());
-            handler.record.set_summary(tool);
+            context.record.set_host_count(batch.profiles.len());
+            context.record.set_summary(tool);
         }
         Self {
-            handler,
+            context,
             form: batch.form,
             whole: None,
             tally: Tally::of(batch.profiles.iter().map(|profile| profile.name.clone()).collect()),
@@ -57,14 +57,14 @@ impl<'a> Answers<'a> {
         record.finish(answer.as_ref().unwrap_or(&Report::default())).await;
         if let Some(id) = record.saved_change() {
             // The hosts' own lines say whose store has it.
-            self.handler.record.set_change(id, SavedBy::Login);
+            self.context.record.set_change(id, SavedBy::Login);
         }
         let has_succeeded = self.tally.add(host.index, answer);
         self.has_failure |= !has_succeeded;
         self.done += 1;
-        self.handler.record.set_progress(self.done, self.total);
+        self.context.record.set_progress(self.done, self.total);
         let message = format!("{} of {} hosts", self.done, self.total);
-        (self.handler.call.report)(Progress { message, count: Some((self.done, self.total)) });
+        (self.context.call.report)(Progress { message, count: Some((self.done, self.total)) });
     }
 
     /// For what the gate said about all these hosts together.
@@ -94,7 +94,7 @@ impl<'a> Answers<'a> {
             (None, Form::Single) => Refusal::Withdrawn.report(),
             (None, Form::Fleet { .. }) => {
                 let answer = self.tally.report();
-                match self.handler.record.saved_change() {
+                match self.context.record.saved_change() {
                     Some(id) => answer.with_field("change_id", &id),
                     None => answer,
                 }

@@ -47,8 +47,12 @@ pub enum Form {
 
 impl Batch {
     pub fn single(profile: Arc<Profile>, calls: Calls) -> Self {
+        Self::new(vec![profile], calls)
+    }
+
+    fn new(profiles: Vec<Arc<Profile>>, calls: Calls) -> Self {
         Self {
-            profiles: vec![profile],
+            profiles,
             calls: Arc::new(calls),
             form: Form::Single,
             concurrency: 1,
@@ -84,21 +88,18 @@ impl Batch {
             safeguards.guard_profile.is_none(),
             "bad argument `guardProfile`: it names one host, so a fleet cannot use it"
         );
+        // A failure can only spare the hosts that have not started.
+        let (changes, reads) = match call.stop_on_failure {
+            true => (1, DEFAULT_CONCURRENCY),
+            false => (DEFAULT_CONCURRENCY, DEFAULT_READ_CONCURRENCY),
+        };
         Ok(Self {
-            profiles,
-            calls: Arc::new(calls),
             form: Form::Fleet { tool: entry.name },
-            concurrency: call.concurrency.unwrap_or(DEFAULT_CONCURRENCY),
-            read_concurrency: call.concurrency.unwrap_or(if call.stop_on_failure {
-                DEFAULT_CONCURRENCY
-            } else {
-                DEFAULT_READ_CONCURRENCY
-            }),
+            concurrency: call.concurrency.unwrap_or(changes),
+            read_concurrency: call.concurrency.unwrap_or(reads),
             stops_on_failure: call.stop_on_failure,
             safeguards,
-            guard_profile: None,
-            copy_sources: Arc::default(),
-            secrets: SecretUses::default(),
+            ..Self::new(profiles, calls)
         })
     }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use ssh_mcp_protocol::wire::Audience;
 
-use super::answers::Answers;
 use super::batch::{Batch, Form};
 use crate::call::Call;
 use crate::config::profiles::{Origin, ProfileSet};
@@ -13,7 +12,7 @@ use crate::inspect::{HostAccess, Reader};
 use crate::plan::{Plan, RunAs, Step};
 use crate::report::Report;
 use crate::run::{self, StepError};
-use crate::server::handler::{Handler, failure};
+use crate::server::context::CallContext;
 use crate::support::threads::off_thread_if_large;
 
 pub struct HostCall {
@@ -51,22 +50,20 @@ impl HostCall {
             Staleness::Path(path) => format!("{path} is not as it was assumed to be, and nothing was written; repeat this call"),
         }))
     }
-}
 
-impl Handler<'_> {
-    pub(super) fn host_calls(&self, batch: &Batch, set: &ProfileSet) -> Vec<HostCall> {
+    pub fn of_batch(context: &CallContext<'_>, batch: &Batch, set: &ProfileSet) -> Vec<Self> {
         let mut hosts = Vec::new();
         for (index, profile) in batch.profiles.iter().cloned().enumerate() {
             let access = match batch.form {
-                Form::Single => self.daemon.gate.access(profile, set, self.call, &self.record),
+                Form::Single => context.access(profile, set),
                 Form::Fleet { tool } => {
                     // The hosts' own progress would make the fleet's one figure jump about.
                     let quiet =
-                        Call { report: Arc::new(drop), in_fleet: true, ..self.call.clone() };
-                    self.daemon.gate.access(profile, set, &quiet, &self.record.branch(tool))
+                        Call { report: Arc::new(drop), in_fleet: true, ..context.call.clone() };
+                    context.daemon.gate.access(profile, set, &quiet, &context.record.branch(tool))
                 }
             };
-            hosts.push(HostCall { index, access, has_waited: false, staleness: None });
+            hosts.push(Self { index, access, has_waited: false, staleness: None });
         }
         // No host runs until all are planned, so one host's login is a wait for all.
         if hosts.iter().any(|host| !host.access.host.is_connected()) {
@@ -76,68 +73,33 @@ impl Handler<'_> {
     }
 
     /// The tool describes its work as a step, and the gate applies the policy to that.
-    pub(super) async fn plan(&self, host: &HostCall, batch: &Batch) -> anyhow::Result<Proposal> {
-        let access = HostAccess { copy_sources: batch.copy_sources.clone(), ..host.access.clone() };
+    pub async fn plan(&self, context: &CallContext<'_>, batch: &Batch) -> anyhow::Result<Proposal> {
+        let access = HostAccess { copy_sources: batch.copy_sources.clone(), ..self.access.clone() };
         let quick = access.reader(RunAs::Login);
         let close = quick.looking_closely();
         let first = if batch.safeguards.dry_run.is_some() { &close } else { &quick };
-        let mut proposal = self.propose(access, first, batch).await?;
+        let mut proposal = propose(context, access, first, batch).await?;
         if proposal.needs_closer_look() {
-            proposal = self.propose(proposal.access, &close, batch).await?;
+            proposal = propose(context, proposal.access, &close, batch).await?;
         }
-        if let Some(Staleness::ChangedWhileWaiting) = host.staleness {
+        if let Some(Staleness::ChangedWhileWaiting) = self.staleness {
             proposal.ask_again();
         }
         Ok(proposal)
     }
 
-    async fn propose(
-        &self,
-        access: HostAccess,
-        reader: &Reader,
-        batch: &Batch,
-    ) -> anyhow::Result<Proposal> {
-        let steps = batch.calls.plan(reader).await;
-        self.note_contact(&access);
-        let steps = steps?;
-        let mut safeguards = access.safeguards(&steps, &batch.safeguards).await?;
-        if let Some(login) = &mut safeguards.login {
-            login.proven_by = batch.guard_profile.as_ref().map(|profile| profile.label());
-        }
-        batch.secrets.add_to(&mut safeguards, &access).await?;
-        let drops_guard = self.call.session.info.audience == Audience::Model
-            && safeguards
-                .login
-                .as_ref()
-                .is_some_and(|login| !login.is_on && login.obstacle.is_none());
-        let (label, kind) = (access.profile.label(), batch.calls.kind);
-        let size = steps.iter().map(Step::size).sum();
-        let mut plan =
-            off_thread_if_large(size, move || Plan::new(&label, steps, kind, safeguards)).await;
-        plan.agent_note = batch.calls.agent_note.clone();
-        if drops_guard {
-            let others = plan.description.must_ask.take().map(|reasons| reasons + "; ");
-            plan.description.must_ask =
-                Some(others.unwrap_or_default() + "the agent has switched the lockout guard off");
-        }
-        if batch.safeguards.dry_run.is_some() {
-            plan = Box::pin(self.daemon.gate.dry_run_of(&access, plan)).await;
-        }
-        Ok(self.daemon.gate.propose(access, plan).await)
-    }
-
-    pub(super) async fn take_turn(
-        &self,
-        host: &mut HostCall,
+    pub async fn take_turn(
+        &mut self,
+        context: &CallContext<'_>,
         batch: &Batch,
         proposal: anyhow::Result<Proposal>,
         consent: &Consent,
     ) -> anyhow::Result<Turn> {
-        if self.call.cancel.is_cancelled() {
+        if context.call.cancel.is_cancelled() {
             return Ok(Turn::NotReached);
         }
         let mut proposal = proposal?;
-        let was_paused = match self.wait_out_pause(&host.access.record).await {
+        let was_paused = match context.wait_out_pause(&self.access.record).await {
             Ok(was_paused) => was_paused,
             Err(refusal) => return Ok(Turn::Answered(batch.calls.refused(&refusal))),
         };
@@ -145,26 +107,26 @@ impl Handler<'_> {
         if was_paused && !consent.is_from_person() && consent.covers(&proposal) {
             return Ok(Turn::Stale(Staleness::ChangedWhileWaiting));
         }
-        host.has_waited |= was_paused;
-        if host.has_waited {
+        self.has_waited |= was_paused;
+        if self.has_waited {
             // The files, the host and the policy may all have changed meanwhile. So the step is
             // planned afresh, and the approval counts only if it comes out the same.
-            host.access = self.reloaded(&host.access, &*self.profiles().await)?;
-            if !host.access.may_log_in {
+            self.reload(context, &*context.profiles().await)?;
+            if !self.access.may_log_in {
                 return Ok(Turn::Stale(Staleness::ChangedWhileWaiting));
             }
             if consent.is_from_person()
                 || was_paused
-                || !Arc::ptr_eq(&host.access.profile, &proposal.access.profile)
+                || !Arc::ptr_eq(&self.access.profile, &proposal.access.profile)
             {
                 let was_approved = consent.covers(&proposal);
-                proposal = self.plan(host, batch).await?;
+                proposal = self.plan(context, batch).await?;
                 if was_approved && !consent.covers(&proposal) {
                     return Ok(Turn::Stale(Staleness::ChangedWhileWaiting));
                 }
             }
         }
-        let permit = match self.daemon.gate.permit(proposal, consent).await {
+        let permit = match context.daemon.gate.permit(proposal, consent).await {
             Ok(permit) => permit,
             Err(NotPermitted::Refused(refusal)) => {
                 return Ok(Turn::Answered(batch.calls.refused(&refusal)));
@@ -173,8 +135,8 @@ impl Handler<'_> {
                 return Ok(Turn::Stale(Staleness::ChangedWhileWaiting));
             }
         };
-        self.note_contact(&host.access);
-        host.access.mask = permit.mask();
+        context.note_contact(&self.access);
+        self.access.mask = permit.mask();
         match run::execute(permit, batch.calls.clone(), batch.guard_profile.as_ref()).await {
             Ok(answer) => Ok(Turn::Answered(answer)),
             Err(StepError::Stale(path)) => Ok(Turn::Stale(Staleness::Path(path))),
@@ -182,32 +144,49 @@ impl Handler<'_> {
         }
     }
 
-    /// Gives the hosts their profiles as they are now. One whose profile has gone is answered at once.
-    pub(super) async fn reload_all(
-        &self,
-        hosts: Vec<HostCall>,
-        set: &ProfileSet,
-        answers: &mut Answers<'_>,
-    ) -> Vec<HostCall> {
-        let mut reloaded = Vec::new();
-        for host in hosts {
-            match self.reloaded(&host.access, set) {
-                Ok(access) => reloaded.push(HostCall { access, ..host }),
-                Err(error) => answers.add(&host, Some(failure(&error))).await,
-            }
+    /// Takes on the profile as it is now.
+    pub fn reload(&mut self, context: &CallContext<'_>, set: &ProfileSet) -> anyhow::Result<()> {
+        let old = &self.access;
+        if matches!(old.profile.origin, Origin::File | Origin::Alias) {
+            let profile = set.get(Some(&old.profile.name))?;
+            let mut access = context.daemon.gate.access(profile, set, &old.call, &old.record);
+            access.may_log_in |= old.may_log_in
+                && access.profile.login == old.profile.login
+                && access.profile.unknown_keys == old.profile.unknown_keys;
+            self.access = access;
         }
-        reloaded
+        Ok(())
     }
+}
 
-    fn reloaded(&self, old: &HostAccess, set: &ProfileSet) -> anyhow::Result<HostAccess> {
-        let profile = match old.profile.origin {
-            Origin::File | Origin::Alias => set.get(Some(&old.profile.name))?,
-            Origin::Destination | Origin::ThisMachine => return Ok(old.clone()),
-        };
-        let mut access = self.daemon.gate.access(profile, set, &old.call, &old.record);
-        access.may_log_in |= old.may_log_in
-            && access.profile.login == old.profile.login
-            && access.profile.unknown_keys == old.profile.unknown_keys;
-        Ok(access)
+async fn propose(
+    context: &CallContext<'_>,
+    access: HostAccess,
+    reader: &Reader,
+    batch: &Batch,
+) -> anyhow::Result<Proposal> {
+    let steps = batch.calls.plan(reader).await;
+    context.note_contact(&access);
+    let steps = steps?;
+    let mut safeguards = access.safeguards(&steps, &batch.safeguards).await?;
+    if let Some(login) = &mut safeguards.login {
+        login.proven_by = batch.guard_profile.as_ref().map(|profile| profile.label());
     }
+    batch.secrets.add_to(&mut safeguards, &access).await?;
+    let drops_guard = context.call.session.info.audience == Audience::Model
+        && safeguards.login.as_ref().is_some_and(|login| !login.is_on && login.obstacle.is_none());
+    let (label, kind) = (access.profile.label(), batch.calls.kind);
+    let size = steps.iter().map(Step::size).sum();
+    let mut plan =
+        off_thread_if_large(size, move || Plan::new(&label, steps, kind, safeguards)).await;
+    plan.agent_note = batch.calls.agent_note.clone();
+    if drops_guard {
+        let others = plan.description.must_ask.take().map(|reasons| reasons + "; ");
+        plan.description.must_ask =
+            Some(others.unwrap_or_default() + "the agent has switched the lockout guard off");
+    }
+    if batch.safeguards.dry_run.is_some() {
+        plan = Box::pin(context.daemon.gate.dry_run_of(&access, plan)).await;
+    }
+    Ok(context.daemon.gate.propose(access, plan).await)
 }

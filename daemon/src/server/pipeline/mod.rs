@@ -15,9 +15,9 @@ use futures_util::{StreamExt, stream};
 use self::answers::Answers;
 pub use self::batch::Batch;
 use self::host::{HostCall, Turn};
-use super::handler::{Handler, failure};
+use super::context::CallContext;
 use crate::config::profiles::ProfileSet;
-use crate::gate::{Admission, Consent, Proposal, RunOnce};
+use crate::gate::{Admission, Consent, Proposal, RunOnce, failure};
 use crate::report::Report;
 
 /// Logins and probes change nothing, so even a rolling change plans this many hosts at once.
@@ -27,42 +27,39 @@ type Planned = (HostCall, anyhow::Result<Proposal>);
 
 /// One batch on its way through the pipeline.
 struct Pipeline<'a> {
-    handler: &'a Handler<'a>,
+    context: &'a CallContext<'a>,
     batch: &'a Batch,
     answers: Answers<'a>,
     /// The approvals that this call has used. Repeats of the call wait on them for its answer.
     approvals: Vec<RunOnce>,
 }
 
-impl Handler<'_> {
-    pub async fn run_batch(&self, batch: Batch, set: Arc<ProfileSet>) -> Report {
-        let answers = Answers::new(self, &batch);
-        let mut pipeline =
-            Pipeline { handler: self, batch: &batch, answers, approvals: Vec::new() };
-        let hosts = self.host_calls(&batch, &set);
-        let stale = pipeline.pass(hosts, &set).await;
-        if !stale.is_empty() {
-            // Nothing has been changed on these hosts, so they are planned and gated once more.
-            pipeline.approvals.iter().for_each(RunOnce::close);
-            let set = self.profiles().await;
-            let hosts = self.reload_all(stale, &set, &mut pipeline.answers).await;
-            for host in pipeline.pass(hosts, &set).await {
-                let answer = host.answer_when_stale();
-                pipeline.answers.add(&host, answer).await;
-            }
+pub async fn run_batch(context: &CallContext<'_>, batch: Batch, set: Arc<ProfileSet>) -> Report {
+    let answers = Answers::new(context, &batch);
+    let mut pipeline = Pipeline { context, batch: &batch, answers, approvals: Vec::new() };
+    let hosts = HostCall::of_batch(context, &batch, &set);
+    let stale = pipeline.pass(hosts, &set).await;
+    if !stale.is_empty() {
+        // Nothing has been changed on these hosts, so they are planned and gated once more.
+        pipeline.approvals.iter().for_each(RunOnce::close);
+        let set = context.profiles().await;
+        let hosts = pipeline.reload_all(stale, &set).await;
+        for host in pipeline.pass(hosts, &set).await {
+            let answer = host.answer_when_stale();
+            pipeline.answers.add(&host, answer).await;
         }
-        let answer = pipeline.answers.combine();
-        for approval in pipeline.approvals {
-            approval.finish(&answer);
-        }
-        answer
     }
+    let answer = pipeline.answers.combine();
+    for approval in pipeline.approvals {
+        approval.finish(&answer);
+    }
+    answer
 }
 
 impl Pipeline<'_> {
     /// Takes the hosts from plan to answer. Gives back those that must be planned again.
     async fn pass(&mut self, mut hosts: Vec<HostCall>, set: &ProfileSet) -> Vec<HostCall> {
-        let Handler { daemon, call, .. } = self.handler;
+        let CallContext { daemon, call, .. } = self.context;
         let accesses = hosts.iter_mut().map(|host| &mut host.access).collect();
         if let Err(refusal) = daemon.gate.agree_to_hosts(accesses, call, set).await {
             self.answers.add_to_all(hosts, self.batch.refused(&refusal)).await;
@@ -82,12 +79,24 @@ impl Pipeline<'_> {
         Vec::new()
     }
 
+    /// Gives the hosts their profiles as they are now. One whose profile has gone is answered at once.
+    async fn reload_all(&mut self, hosts: Vec<HostCall>, set: &ProfileSet) -> Vec<HostCall> {
+        let mut reloaded = Vec::new();
+        for mut host in hosts {
+            match host.reload(self.context, set) {
+                Ok(()) => reloaded.push(host),
+                Err(error) => self.answers.add(&host, Some(failure(&error))).await,
+            }
+        }
+        reloaded
+    }
+
     async fn plan_each(&self, hosts: Vec<HostCall>) -> Vec<Planned> {
         if hosts.len() > 1 && hosts.iter().any(|host| host.has_waited) {
-            self.handler.call.say("Connecting to the hosts");
+            self.context.call.say("Connecting to the hosts");
         }
         let plan_one = async |host: HostCall| {
-            let mut proposal = self.handler.plan(&host, self.batch).await;
+            let mut proposal = host.plan(self.context, self.batch).await;
             if let Ok(proposal) = &mut proposal {
                 proposal.refuse_if_doomed().await;
             }
@@ -103,7 +112,7 @@ impl Pipeline<'_> {
 
     /// Gives back the hosts that must be planned again.
     async fn run_each(&mut self, planned: Vec<Planned>, consent: &Consent) -> Vec<HostCall> {
-        let handler = self.handler;
+        let context = self.context;
         let batch = self.batch;
         let answers = &mut self.answers;
         let is_held_up = &AtomicBool::new(answers.has_failure() && batch.stops_on_failure);
@@ -117,7 +126,7 @@ impl Pipeline<'_> {
                     return (host, Turn::NotReached);
                 }
                 host.staleness = None;
-                let turn = handler.take_turn(&mut host, batch, proposal, consent).await;
+                let turn = host.take_turn(context, batch, proposal, consent).await;
                 (host, turn.unwrap_or_else(|error| Turn::Answered(failure(&error))))
             }));
         }
