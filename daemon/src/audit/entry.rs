@@ -1,10 +1,12 @@
 //! One line of the audit log, and the hash that chains it to the line before.
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::text::printable_json;
+use strum::Display;
 
+use crate::support::digest;
 use crate::support::wording::count;
 
 pub const FORMAT: u32 = 1;
@@ -26,9 +28,9 @@ pub struct Entry {
     pub commands: Vec<String>,
     pub class: Option<Class>,
     pub privileged: bool,
-    pub decision: String,
-    pub decided_by: String,
-    pub outcome: String,
+    pub decision: Decision,
+    pub decided_by: DecidedBy,
+    pub outcome: Ending,
     pub exit_codes: Vec<Option<i32>>,
     pub ms: u64,
     /// The directory on the host.
@@ -55,6 +57,60 @@ pub struct Entry {
     pub prev: String,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Decision {
+    Allowed,
+    Approved,
+    Denied,
+    Refused,
+    Pending,
+    Expired,
+    Withdrawn,
+    /// The call repeated one that was already running, and got its answer.
+    Joined,
+    /// No plan reached the gate.
+    #[default]
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum DecidedBy {
+    #[default]
+    Nobody,
+    Policy,
+    Rule,
+    Person,
+    Grant,
+    /// An answer that the person gave earlier with `a`.
+    Remembered,
+    Caller,
+    Daemon,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Ending {
+    Starting,
+    Done,
+    Failed,
+    #[serde(rename = "timed out")]
+    #[strum(to_string = "timed out")]
+    TimedOut,
+    Cancelled,
+    /// It goes on as a job.
+    Running,
+    #[default]
+    Unknown,
+    #[serde(rename = "not run")]
+    #[strum(to_string = "not run")]
+    NotRun,
+}
+
 /// Whose store on the host has a change.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -69,7 +125,7 @@ pub enum SavedBy {
 impl Entry {
     /// Whether the line was written before its call ran.
     pub fn is_start(&self) -> bool {
-        self.outcome == "starting"
+        self.outcome == Ending::Starting
     }
 
     /// Whether this is the last line of the call that `start` announced.
@@ -105,11 +161,16 @@ impl Entry {
 
     /// How the call ended, in a word or two.
     pub fn result(&self) -> String {
-        match self.exit_codes.iter().flatten().find(|&&code| code != 0) {
-            Some(code) if self.outcome == "done" => format!("exit {code}"),
-            _ if self.outcome == "not run" => self.decision.clone(),
-            _ => self.outcome.clone(),
+        match (self.outcome, self.failed_with()) {
+            (Ending::Done, Some(code)) => format!("exit {code}"),
+            (Ending::NotRun, _) => self.decision.to_string(),
+            (outcome, _) => outcome.to_string(),
         }
+    }
+
+    /// The first exit code other than 0.
+    pub fn failed_with(&self) -> Option<i32> {
+        self.exit_codes.iter().flatten().copied().find(|&code| code != 0)
     }
 
     /// The line, and its hash: the SHA-256 of all that stands before the hash field.
@@ -117,7 +178,7 @@ impl Entry {
         // The file is safe to print, so `cat` and `log --json` need not differ from what was hashed.
         let mut line = printable_json(&serde_json::to_string(self)?);
         line.pop();
-        let hash = hex::encode(Sha256::digest(&line));
+        let hash = digest::of(line.as_bytes());
         Ok((format!("{line}{HASH_FIELD}{hash}\"}}\n"), hash))
     }
 
@@ -125,6 +186,6 @@ impl Entry {
     pub fn unseal(line: &str) -> Option<(Self, String)> {
         let (sealed, claimed) = line.trim_end().strip_suffix("\"}")?.rsplit_once(HASH_FIELD)?;
         let entry = serde_json::from_str(line).ok()?;
-        (hex::encode(Sha256::digest(sealed)) == claimed).then(|| (entry, claimed.to_owned()))
+        (digest::of(sealed.as_bytes()) == claimed).then(|| (entry, claimed.to_owned()))
     }
 }

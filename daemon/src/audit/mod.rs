@@ -7,4 +7,5 @@ pub mod log;
 mod record;
 mod redact;
 
-pub use self::record::{CallRecord, DecidedBy, Decision, Ending};
+pub use self::entry::{DecidedBy, Decision, Ending};
+pub use self::record::CallRecord;

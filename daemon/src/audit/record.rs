@@ -7,7 +7,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use ssh_mcp_classify::Class;
 
-use super::entry::{Entry, SavedBy};
+use super::entry::{DecidedBy, Decision, Ending, Entry, SavedBy};
 use super::here_documents::runs_input;
 use super::log::{Log, lines_of_changes};
 use super::redact::redact;
@@ -26,57 +26,6 @@ const MAX_DESCRIPTION_CHARACTERS: usize = 600;
 const MAX_DETAIL_CHARACTERS: usize = 1000;
 const MAX_DETAILS: usize = 24;
 
-/// The log's `decision`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Decision {
-    /// No plan reached the gate.
-    #[default]
-    None,
-    Allowed,
-    Approved,
-    /// The call repeated one that was already running, and got its answer.
-    Joined,
-    Denied,
-    Refused,
-    Pending,
-    Expired,
-    Withdrawn,
-}
-
-/// The log's `decided_by`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum DecidedBy {
-    #[default]
-    Nobody,
-    Policy,
-    Rule,
-    Person,
-    Grant,
-    /// An answer that the person gave earlier with `a`.
-    Remembered,
-    Caller,
-    Daemon,
-}
-
-/// The log's `outcome`.
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Ending {
-    Starting,
-    Done,
-    Failed,
-    #[strum(to_string = "timed out")]
-    TimedOut,
-    Cancelled,
-    /// It goes on as a job.
-    Running,
-    Unknown,
-    #[strum(to_string = "not run")]
-    NotRun,
-}
-
 /// One call on one host, from its arrival to its answer. It is logged even if the call panics.
 pub struct CallRecord {
     log: Arc<Log>,
@@ -94,26 +43,16 @@ pub struct CallRecord {
 struct Draft {
     entry: Entry,
     secrets: Vec<Secret>,
-    decision: Decision,
-    decided_by: DecidedBy,
     /// Set if the work on the host did not reach its end.
     interruption: Option<Ending>,
     is_finished: bool,
 }
 
 impl Draft {
-    fn to_entry(&self, ending: Ending) -> Entry {
-        Entry {
-            decision: self.decision.to_string(),
-            decided_by: self.decided_by.to_string(),
-            outcome: ending.to_string(),
-            ..self.entry.clone()
-        }
-    }
-
     fn ending(&self, report: &Report) -> Ending {
         use Decision::{Allowed, Approved, Joined};
-        let was_let_through = matches!(self.decision, Decision::None | Allowed | Approved | Joined);
+        let was_let_through =
+            matches!(self.entry.decision, Decision::None | Allowed | Approved | Joined);
         match self.interruption {
             _ if !was_let_through => Ending::NotRun,
             Some(interruption) => interruption,
@@ -128,17 +67,10 @@ impl CallRecord {
         let client = headline(&call.session.info.client, 100);
         let tool = headline(tool, 100);
         let row = inbox.add_activity(Activity {
-            id: 0,
             started_at: now(),
             client: client.clone(),
             tool: tool.clone(),
-            host: String::new(),
-            summary: String::new(),
-            class: None,
-            count: None,
-            details: Vec::new(),
-            change_id: None,
-            ending: None,
+            ..Activity::default()
         });
         let directory = call.session.info.directory.display().to_string();
         let caller = Entry { session: call.session.id, client, directory, ..Entry::default() };
@@ -160,8 +92,8 @@ impl CallRecord {
         draft.entry.host = whole.entry.host.clone();
         draft.entry.description = whole.entry.description.clone();
         draft.secrets = whole.secrets.clone();
-        draft.decision = whole.decision;
-        draft.decided_by = whole.decided_by;
+        draft.entry.decision = whole.entry.decision;
+        draft.entry.decided_by = whole.entry.decided_by;
         drop(draft);
         step
     }
@@ -292,9 +224,8 @@ impl CallRecord {
     }
 
     pub fn set_decision(&self, decision: Decision, by: DecidedBy) {
-        let mut draft = self.draft.lock();
-        draft.decision = decision;
-        draft.decided_by = by;
+        let entry = &mut self.draft.lock().entry;
+        (entry.decision, entry.decided_by) = (decision, by);
     }
 
     pub fn add_exit_code(&self, code: Option<i32>) {
@@ -322,16 +253,18 @@ impl CallRecord {
 
     /// Puts the decision on disk, before anything runs.
     pub async fn commit(&self) -> io::Result<()> {
-        let entry = self.draft.lock().to_entry(Ending::Starting);
-        let log = self.log.clone();
+        let (log, entry) = (self.log.clone(), self.entry(Ending::Starting));
         off_thread(move || log.append(entry)?.sync_data()).await
     }
 
     /// Like [`Self::commit`], for a change that nobody was asked about. It does not wait for the disk.
     pub async fn announce(&self) -> io::Result<()> {
-        let entry = self.draft.lock().to_entry(Ending::Starting);
-        let log = self.log.clone();
+        let (log, entry) = (self.log.clone(), self.entry(Ending::Starting));
         off_thread(move || log.append(entry).map(drop)).await
+    }
+
+    fn entry(&self, outcome: Ending) -> Entry {
+        Entry { outcome, ..self.draft.lock().entry.clone() }
     }
 
     /// Returns once the line is in the log, so that whoever has the answer can find it there.
@@ -353,9 +286,9 @@ impl CallRecord {
         }
         draft.is_finished = true;
         let milliseconds = self.started.elapsed().as_millis() as u64;
-        let entry = Entry { ms: milliseconds, ..draft.to_entry(ending) };
+        let entry = Entry { ms: milliseconds, outcome: ending, ..draft.entry.clone() };
         let outcome = entry.result();
-        let good = outcome == Ending::Done.to_string();
+        let good = ending == Ending::Done && entry.failed_with().is_none();
         let shown = messages::Ending { good, outcome, milliseconds, excerpt: excerpt.to_owned() };
         self.show(|row| {
             let details = entry.details().into_iter().rev().take(MAX_DETAILS).rev();

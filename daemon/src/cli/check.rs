@@ -62,8 +62,7 @@ impl Check {
         let session = super::ask::session("sshmcpd check");
         let request = Request::Check { profile, command: command.to_owned() };
         let answer = super::ask::in_session(paths, session, request).await?;
-        let fields =
-            answer.fields.with_context(|| answer.text.trim_start_matches("Error: ").to_owned())?;
+        let fields = answer.fields.context(answer.text)?;
         Ok(serde_json::from_str(&fields)?)
     }
 }

@@ -16,22 +16,11 @@ use ssh_mcp_protocol::text::{printable, printable_json};
 
 use super::{print, try_print};
 use crate::audit::entry::Entry;
-use crate::audit::log;
+use crate::audit::{DecidedBy, Decision, Ending, log};
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 /// With `-n`, this many more are held, since some may turn out to be the starts of later ones.
 const SPARE_LINES: usize = 1000;
-const DECISIONS: [&str; 9] = [
-    "allowed",
-    "approved",
-    "denied",
-    "refused",
-    "pending",
-    "expired",
-    "withdrawn",
-    "joined",
-    "none",
-];
 
 #[derive(clap::Args)]
 pub struct Log {
@@ -45,8 +34,8 @@ pub struct Log {
     #[arg(long)]
     class: Option<Class>,
     /// Only this decision
-    #[arg(long, value_parser = DECISIONS)]
-    decision: Option<String>,
+    #[arg(long)]
+    decision: Option<Decision>,
     /// Only calls of this session
     #[arg(long)]
     session: Option<u64>,
@@ -179,13 +168,14 @@ impl Log {
             entry.profile.as_ref() == Some(wanted)
                 || entry.host.as_ref().is_some_and(|host| host.contains(wanted))
         };
-        let is_change =
-            entry.class > Some(Class::Read) && entry.decision != "pending" && entry.tool != "check";
+        let is_change = entry.class > Some(Class::Read)
+            && entry.decision != Decision::Pending
+            && entry.tool != "check";
         self.profile.as_ref().is_none_or(is_host)
             && (is_change || !self.changes)
             && self.tool.as_ref().is_none_or(|tool| entry.tool == *tool)
             && self.class.is_none_or(|class| entry.class == Some(class))
-            && self.decision.as_ref().is_none_or(|decision| entry.decision == *decision)
+            && self.decision.is_none_or(|decision| entry.decision == decision)
             && self.session.is_none_or(|session| entry.session == session)
             && self.since.is_none_or(|since| entry.time >= since)
     }
@@ -194,7 +184,7 @@ impl Log {
 /// A plan that ran has a line for each step. Its own adds only what the guard did.
 fn is_told_by_its_steps(entry: &Entry) -> bool {
     entry.tool == "ssh_plan"
-        && ["done", "failed"].contains(&entry.outcome.as_str())
+        && matches!(entry.outcome, Ending::Done | Ending::Failed)
         && entry.guard.is_none()
 }
 
@@ -223,8 +213,8 @@ fn describe(entry: &Entry) -> String {
         Some(class) => class.to_string(),
         None => "-".to_owned(),
     };
-    let decision = if entry.decided_by == "nobody" {
-        entry.decision.clone()
+    let decision = if entry.decided_by == DecidedBy::Nobody {
+        entry.decision.to_string()
     } else {
         format!("{} by {}", entry.decision, entry.decided_by)
     };

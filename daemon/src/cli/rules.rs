@@ -37,7 +37,7 @@ impl Rules {
         let removed = forget.len();
         let session = super::ask::session("sshmcpd rules");
         let answer = ask::in_session(paths, session, Request::Answers { forget }).await?;
-        ensure!(!answer.is_error, "{}", answer.text.trim_start_matches("Error: "));
+        ensure!(!answer.is_error, answer.text);
         if !answer.text.is_empty() {
             eprintln!("sshmcpd: {}", printable(&answer.text));
         }

@@ -23,6 +23,7 @@ const STAMP_EVERY: Duration = Duration::from_secs(60);
 /// A host, and the fields to set in its note.
 type Edit = (String, Vec<(&'static str, String)>);
 
+#[derive(Default)]
 pub struct HostNotes {
     path: PathBuf,
     stamped: Mutex<HashMap<String, Instant>>,
@@ -33,12 +34,7 @@ pub struct HostNotes {
 
 impl HostNotes {
     pub fn new(path: PathBuf) -> Arc<Self> {
-        Arc::new(Self {
-            path,
-            stamped: Mutex::default(),
-            unwritten: Mutex::default(),
-            set_aside: Mutex::default(),
-        })
+        Arc::new(Self { path, ..Self::default() })
     }
 
     /// Records, in the background, that the host was reached just now.
@@ -132,10 +128,7 @@ impl HostNotes {
         for (host, fields) in edits {
             let note = hosts.object_value_or_set(&host);
             for (field, value) in fields {
-                match note.get(field) {
-                    Some(property) => property.set_value(value.into()),
-                    None => drop(note.append(field, value.into())),
-                }
+                jsonc::set(&note, field, Some(value.into()));
             }
         }
         store::write_text(&self.path, &root.to_string())

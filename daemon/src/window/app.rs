@@ -22,8 +22,9 @@ pub struct Moment {
     pub time: Time,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::VariantArray)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
 pub enum Tab {
+    #[default]
     Approvals,
     Activity,
     Hosts,
@@ -73,6 +74,7 @@ pub enum GapReason {
     PromptIsNext,
 }
 
+#[derive(Default)]
 pub struct App {
     pub theme: Theme,
     pub tab: Tab,
@@ -103,25 +105,7 @@ pub struct App {
 
 impl App {
     pub fn new(colour: bool) -> Self {
-        Self {
-            theme: Theme { colour },
-            tab: Tab::Approvals,
-            overview: Overview::default(),
-            position: 0,
-            extent: Extent::default(),
-            arming: Arming::default(),
-            input: String::new(),
-            is_writing_message: false,
-            pending_approval: None,
-            gap: None,
-            outbox: Vec::new(),
-            shows_details: false,
-            change_to_undo: None,
-            wants_bell: false,
-            wants_to_quit: false,
-            front: None,
-            answered: None,
-        }
+        Self { theme: Theme { colour }, ..Self::default() }
     }
 
     /// The question on screen.

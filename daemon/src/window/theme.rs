@@ -14,7 +14,7 @@ pub const ROOT: Color = Color::Magenta;
 pub const FAINT: Style = Style::new().dim();
 pub const STRONG: Style = Style::new().bold();
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Theme {
     pub colour: bool,
 }

@@ -37,12 +37,6 @@ impl Servers for Json {
         Ok(())
     }
 
-    fn set_command(&mut self, name: &str, command: &str) {
-        if let Some(old) = self.servers.object_value(name).and_then(|entry| entry.get("command")) {
-            old.set_value(command.into());
-        }
-    }
-
     fn set(&mut self, name: &str, key: &str, value: Option<Value>) -> anyhow::Result<()> {
         let entry = self.servers.object_value(name).context("the entry must be an object")?;
         jsonc::set(&entry, key, value);

@@ -39,7 +39,6 @@ pub enum Client {
 trait Servers {
     fn list(&self) -> Vec<Server>;
     fn add(&mut self, name: &str, entry: Value) -> anyhow::Result<()>;
-    fn set_command(&mut self, name: &str, command: &str);
     /// Sets one of an entry's plain settings, or with `None` removes it.
     fn set(&mut self, name: &str, key: &str, value: Option<Value>) -> anyhow::Result<()>;
     fn remove(&mut self, name: &str);
@@ -180,7 +179,7 @@ impl ClientSettings {
         let mut edit = Edit::Unchanged;
         for entry in entries {
             if entry.command() != command {
-                self.servers.set_command(&entry.name, command);
+                self.servers.set(&entry.name, "command", Some(command.into()))?;
                 edit = Edit::Changed;
             }
         }

@@ -56,25 +56,20 @@ impl Servers for Toml {
         Ok(())
     }
 
-    fn set_command(&mut self, name: &str, command: &str) {
-        let old = self.servers().and_then(|servers| servers.get_mut(name)?.get_mut("command"));
-        if let Some(old) = old.and_then(Item::as_value_mut) {
-            let comments = old.decor().clone();
-            *old = command.into();
-            *old.decor_mut() = comments;
-        }
-    }
-
     fn set(&mut self, name: &str, key: &str, value: Option<Value>) -> anyhow::Result<()> {
         let entry = self.servers().and_then(|servers| servers.get_mut(name)?.as_table_like_mut());
         let entry = entry.context("the entry must be a table")?;
-        match value {
-            Some(value) => {
-                let value = value.serialize(toml_edit::ser::ValueSerializer::new())?;
-                entry.insert(key, Item::Value(value))
-            }
-            None => entry.remove(key),
+        let Some(value) = value else {
+            entry.remove(key);
+            return Ok(());
         };
+        let mut value = value.serialize(toml_edit::ser::ValueSerializer::new())?;
+        let item = entry.entry(key).or_insert(Item::None);
+        // The comments around the old value stay.
+        if let Some(old) = item.as_value() {
+            *value.decor_mut() = old.decor().clone();
+        }
+        *item = Item::Value(value);
         Ok(())
     }
 

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{anyhow, bail};
+use anyhow::bail;
 use parking_lot::Mutex;
 use ssh_mcp_protocol::paths::expand_home;
 use ssh_mcp_protocol::tools::monitor::Broken;
@@ -41,6 +41,7 @@ pub enum Terminal {
 }
 
 /// What one profiles file holds.
+#[derive(Default)]
 pub struct ProfileSet {
     pub path: PathBuf,
     /// Whether there was a file at `path` when it was loaded.
@@ -79,22 +80,8 @@ impl ProfileSet {
         let mut set = Self {
             path: path.to_owned(),
             exists: path.exists(),
-            profiles: Vec::new(),
-            broken: Vec::new(),
-            fault: None,
             approval_wait: Duration::from_secs(45),
-            terminal: None,
-            notify: None,
-            ssh_config: 0,
-            usual_port: None,
-            unread_includes: None,
-            approval: None,
-            holds_secrets: false,
-            unknown_keys: Vec::new(),
-            claimed: HashSet::new(),
-            broken_tags: Vec::new(),
-            files: Arc::default(),
-            sources: Sources::default(),
+            ..Self::default()
         };
         let mut sources = Sources::default();
         set.fault = match parse::fill(&mut set, &mut sources) {
@@ -161,20 +148,17 @@ impl ProfileSet {
             return Ok(profile.clone());
         }
         if let Some(fault) = &self.fault {
-            return Err(anyhow!("{fault}"));
+            bail!("{fault}");
         }
-        let problem =
-            match (name, self.broken.iter().find(|broken| Some(broken.name.as_str()) == name)) {
-                (_, Some(Broken { name, reason })) => {
-                    format!("profile {name:?} in {} is broken: {reason}", self.path.display())
-                }
-                (Some(name), None) => match &self.unread_includes {
-                    Some(note) => bail!("there is no profile {name:?}. {note} {}", self.choices()),
-                    None => format!("there is no profile {name:?}"),
-                },
-                (None, None) => "this call needs a `profile`".to_owned(),
-            };
-        Err(anyhow!("{problem}. {}", self.choices()))
+        let choices = self.choices();
+        let Some(name) = name else { bail!("this call needs a `profile`. {choices}") };
+        if let Some(Broken { reason, .. }) = self.broken.iter().find(|broken| broken.name == name) {
+            bail!("profile {name:?} in {} is broken: {reason}. {choices}", self.path.display());
+        }
+        match &self.unread_includes {
+            Some(note) => bail!("there is no profile {name:?}. {note} {choices}"),
+            None => bail!("there is no profile {name:?}. {choices}"),
+        }
     }
 
     /// `None` if no entry, usable or broken, has this name.

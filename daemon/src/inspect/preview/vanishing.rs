@@ -11,7 +11,7 @@ use super::Finding;
 use crate::inbox::messages::Block;
 use crate::plan::LocalListing;
 use crate::support::threads::off_thread;
-use crate::support::wording::{count, size};
+use crate::support::wording::{count, first_lines, size};
 
 const TITLE: &str = "Would vanish";
 const MAX_NAMED: usize = 12;
@@ -65,16 +65,8 @@ pub async fn on_this_machine(directory: PathBuf) -> Finding {
 fn block(lost: &[LostFile], is_complete: bool) -> Block {
     let files = count(lost.len() as u64, "file");
     let bytes = size(lost.iter().map(|file| file.bytes).sum());
-    let mut text = if is_complete {
-        format!("{files}, {bytes}")
-    } else {
-        format!("at least {files}, {bytes}")
-    };
-    for file in lost.iter().take(MAX_NAMED) {
-        text += &format!("\n{}", printable(&file.name));
-    }
-    if lost.len() > MAX_NAMED {
-        text += &format!("\n… and {} more", lost.len() - MAX_NAMED);
-    }
-    Block::plain(TITLE, text)
+    let least = if is_complete { "" } else { "at least " };
+    let names = first_lines(lost.iter().map(|file| printable(&file.name)), MAX_NAMED);
+    let gap = if lost.is_empty() { "" } else { "\n" };
+    Block::plain(TITLE, format!("{least}{files}, {bytes}{gap}{names}"))
 }
