@@ -97,7 +97,7 @@ async fn previews_show_what_would_be_hit_and_evaluate_nothing() {
     let (client, window) = (rig.client().await, rig.window().await);
     window.resize(50, 140);
     for (command, shown) in [
-        ("rm -r link/".to_owned(), format!("→ {}/real  (3 files, 2.0M)", account.home)),
+        ("rm -r link/".to_owned(), format!("→ {}/real  (3 files, 2.1M)", account.home)),
         ("rm real/*.log".into(), "real/c.log  (1 file, 0 B)".into()),
         (format!("pkill -f '{}[0-9]'", &sleep[..sleep.len() - 1]), sleep.clone()),
         (format!("kill $(pgrep -u {name} sleep)"), sleep.clone()),
