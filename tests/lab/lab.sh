@@ -14,7 +14,8 @@ live=$cache/live
 install_tools() {
   local missing=() pair
   for pair in mmdebstrap:mmdebstrap systemd-nspawn:systemd-container ip:iproute2 \
-    ssh:openssh-client pgrep:procps cc:build-essential tmux:tmux xterm:xterm Xvfb:xvfb; do
+    ssh:openssh-client pgrep:procps cc:build-essential tmux:tmux xterm:xterm Xvfb:xvfb \
+    shellcheck:shellcheck; do
     command -v "${pair%%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   [ -e /usr/share/keyrings/debian-archive-keyring.gpg ] || missing+=(debian-archive-keyring)
