@@ -54,22 +54,18 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_deceptive) {
         return text.into();
     }
-    let mut line = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_deceptive(character) {
-            line.extend(character.escape_default())
-        } else {
-            line.push(character)
-        }
-    }
-    line.into()
+    escape_where(text, is_deceptive).into()
 }
 
 /// Like [`printable`], but newlines and tabs stay.
 pub fn printable_lines(text: &str) -> String {
+    escape_where(text, |character| is_deceptive(character) && !matches!(character, '\n' | '\t'))
+}
+
+fn escape_where(text: &str, must_escape: impl Fn(char) -> bool) -> String {
     let mut lines = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_deceptive(character) && !matches!(character, '\n' | '\t') {
+        if must_escape(character) {
             lines.extend(character.escape_default())
         } else {
             lines.push(character)

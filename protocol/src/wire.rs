@@ -148,7 +148,7 @@ impl Answer {
     }
 
     pub fn error(reason: impl std::fmt::Display) -> Self {
-        Self::new(format!("Error: {reason}")).failed(true)
+        Self { is_error: true, ..Self::new(format!("Error: {reason}")) }
     }
 
     pub fn with_fields(self, fields: &impl Serialize) -> Self {
@@ -157,9 +157,5 @@ impl Answer {
 
     pub fn bytes(&self) -> usize {
         self.text.len() + self.fields.as_ref().map_or(0, String::len)
-    }
-
-    pub fn failed(self, is_error: bool) -> Self {
-        Self { is_error, ..self }
     }
 }

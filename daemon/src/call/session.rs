@@ -62,8 +62,8 @@ impl Session {
         }
     }
 
-    /// Its secrets are shown as markers, and the markers in its calls stand for secrets.
-    pub fn masks_secrets(&self) -> bool {
+    /// A model makes its calls. It sees markers for secrets, and cannot drop the lockout guard unasked.
+    pub fn is_agent(&self) -> bool {
         self.info.audience == Audience::Model
     }
 

@@ -85,14 +85,14 @@ impl Gate {
 
     /// For what is said before the call has come to a host.
     pub fn mask_for_no_host(&self, call: &Call) -> Mask {
-        match call.session.masks_secrets() {
+        match call.session.is_agent() {
             true => Mask::new(self.vault.clone(), "", &[], call.put_back()),
             false => Mask::default(),
         }
     }
 
     fn mask(&self, profile: &Profile, policies: &[Policy], call: &Call) -> Mask {
-        if !call.session.masks_secrets() {
+        if !call.session.is_agent() {
             return Mask::default();
         }
         let login = &profile.login;

@@ -194,10 +194,7 @@ fn checksums(files: &[FileWrite]) -> Option<Block> {
         }
         _ => None,
     };
-    let text = files.iter().filter_map(line).join(
-        "
-",
-    );
+    let text = files.iter().filter_map(line).join("\n");
     (!text.is_empty()).then(|| Block { role: Role::Detail, ..Block::plain("Checksums", text) })
 }
 

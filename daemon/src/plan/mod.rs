@@ -75,8 +75,8 @@ impl Plan {
     pub fn new(host: &str, steps: Vec<Step>, kind: PlanKind, safeguards: Safeguards) -> Self {
         let hash = fingerprint(&(host, &steps, kind, &safeguards));
         let mut description = Description::of(&steps, kind);
-        if !safeguards.secret_uses.is_empty() {
-            let reasons = safeguards.secret_uses.iter().cloned().chain(description.must_ask);
+        if !safeguards.must_ask.is_empty() {
+            let reasons = safeguards.must_ask.iter().cloned().chain(description.must_ask);
             description.must_ask = Some(reasons.collect::<Vec<String>>().join("; "));
         }
         Self { steps, kind, description, safeguards, hash, agent_note: None }

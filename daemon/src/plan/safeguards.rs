@@ -17,8 +17,8 @@ pub struct Safeguards {
     pub login: Option<LoginGuard>,
     /// Its answer is not masked.
     pub reveals: bool,
-    /// What it does with secrets that only the person can allow, each as a clause.
-    pub secret_uses: Vec<String>,
+    /// What only the person can allow, such as moving a secret, each as a clause.
+    pub must_ask: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Hash)]

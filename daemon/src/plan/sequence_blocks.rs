@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::{Plan, PlanKind, Step};
+use super::{Plan, PlanKind, ReadStep, ReadSubject, Step};
 use crate::inbox::messages::Block;
 use crate::support::wording::headline;
 
@@ -20,8 +20,8 @@ impl Plan {
             let mut blocks = step.blocks();
             let whole = in_one_line(step, &blocks);
             let line = headline(&whole, MAX_LINE_CHARACTERS);
-            if line == whole && step.commands().len() <= 1 {
-                blocks.retain(|block| !is_said_in(&line, block));
+            if line == whole && repeats_first_block(step) {
+                blocks.remove(0);
             }
             let is_root =
                 step.runs_commands_as_root() || self.risks_of(index).any(|risk| risk.privileged);
@@ -46,6 +46,7 @@ fn in_one_line(step: &Step, blocks: &[Block]) -> String {
             step.commands().iter().map(|command| &command.text).join("; ")
         }
         Step::Write(_) => format!("write {}", blocks[0].text.replace('\n', "; ")),
+        Step::Read(ReadStep { subject: ReadSubject::Named(what), .. }) => format!("read {what}"),
         Step::Read(_) => format!("read {}", step.describe().summary),
         Step::Download(_) => format!("download {}", step.describe().summary),
         Step::SignalJob(_)
@@ -56,13 +57,11 @@ fn in_one_line(step: &Step, blocks: &[Block]) -> String {
     }
 }
 
-/// Whether the line is the block's text, at most with a verb in front.
-fn is_said_in(line: &str, block: &Block) -> bool {
-    let verb = match block.title.as_str() {
-        "Command" => "",
-        "Write" => "write ",
-        "Reads" => "read ",
-        _ => return false,
-    };
-    line.strip_prefix(verb) == Some(&block.text.replace('\n', "; "))
+/// Whether [`in_one_line`] holds all that the step's first block says.
+fn repeats_first_block(step: &Step) -> bool {
+    match step {
+        Step::Exec(_) | Step::StartJob(_) => step.commands().len() == 1,
+        Step::Write(_) | Step::Read(ReadStep { subject: ReadSubject::Named(_), .. }) => true,
+        _ => false,
+    }
 }

@@ -43,7 +43,7 @@ pub async fn finish(context: &CallContext<'_>, outcome: anyhow::Result<Report>) 
 }
 
 async fn route(context: &CallContext<'_>, name: &str, json: String) -> anyhow::Result<Report> {
-    let has_markers = context.call.session.masks_secrets();
+    let has_markers = context.call.session.is_agent();
     if has_markers && name == catalogue::OUTPUT_TOOL {
         let arguments = read_arguments(&catalogue::OUTPUT, &json)?;
         let call = arguments::parse(&arguments).map_err(anyhow::Error::msg)?;

@@ -27,12 +27,6 @@ pub fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T, String> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct OneOrMore<T>(Vec<T>);
 
-impl<T> OneOrMore<T> {
-    pub fn into_vec(self) -> Vec<T> {
-        self.0
-    }
-}
-
 impl<T> Deref for OneOrMore<T> {
     type Target = [T];
 

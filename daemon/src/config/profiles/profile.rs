@@ -183,7 +183,7 @@ pub struct Policy {
     pub rules: Rules,
     pub paths: PathRules,
     pub root_reads: RootReads,
-    /// With `None`, the defaults hold, and the audience decides whether commands are saved.
+    /// With `None`, the defaults hold.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub undo: Option<UndoLimits>,
     /// The profile says `"maskSecrets": false`.

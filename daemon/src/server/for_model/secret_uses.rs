@@ -66,7 +66,7 @@ impl SecretUses {
             let strangers = strangers_among(into_one_place, access).await;
             uses.extend(strangers.into_iter().map(PutBack::in_words));
         }
-        safeguards.secret_uses = uses.into_iter().unique().collect();
+        safeguards.must_ask = uses.into_iter().unique().collect();
         Ok(())
     }
 }

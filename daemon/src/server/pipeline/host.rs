@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use ssh_mcp_protocol::wire::Audience;
-
 use super::batch::{Batch, Form};
 use crate::call::Call;
 use crate::config::profiles::{Origin, ProfileSet};
@@ -169,22 +167,19 @@ async fn propose(
     context.note_contact(&access);
     let steps = steps?;
     let mut safeguards = access.safeguards(&steps, &batch.safeguards).await?;
+    batch.secrets.add_to(&mut safeguards, &access).await?;
     if let Some(login) = &mut safeguards.login {
         login.proven_by = batch.guard_profile.as_ref().map(|profile| profile.label());
+        // A program's author has chosen that once and for all, and nobody may be there to ask.
+        if !login.is_on && login.obstacle.is_none() && context.call.session.is_agent() {
+            safeguards.must_ask.push("the agent has switched the lockout guard off".to_owned());
+        }
     }
-    batch.secrets.add_to(&mut safeguards, &access).await?;
-    let drops_guard = context.call.session.info.audience == Audience::Model
-        && safeguards.login.as_ref().is_some_and(|login| !login.is_on && login.obstacle.is_none());
     let (label, kind) = (access.profile.label(), batch.calls.kind);
     let size = steps.iter().map(Step::size).sum();
     let mut plan =
         off_thread_if_large(size, move || Plan::new(&label, steps, kind, safeguards)).await;
     plan.agent_note = batch.calls.agent_note.clone();
-    if drops_guard {
-        let others = plan.description.must_ask.take().map(|reasons| reasons + "; ");
-        plan.description.must_ask =
-            Some(others.unwrap_or_default() + "the agent has switched the lockout guard off");
-    }
     if batch.safeguards.dry_run.is_some() {
         plan = Box::pin(context.daemon.gate.dry_run_of(&access, plan)).await;
     }
