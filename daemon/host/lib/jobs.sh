@@ -1,9 +1,12 @@
-# shellcheck shell=sh disable=SC2154 # groups.sh sets $groups.
+# shellcheck shell=sh
 # What a job's folder and the process table say. It needs no root, not even for a root job.
+# input home_jobs: the folder for jobs in the login's home
+# input uid: the login's
+. lib/process_groups.sh
 
-# Runs the command $1 for each folder that may hold jobs, until it succeeds. The last two are for a
-# home that cannot be written. The daemon sets $home_jobs, and $uid to the login's.
-each_place() { "$1" "$home_jobs" || "$1" "/var/tmp/ssh-mcp-$uid" || "$1" "/tmp/ssh-mcp-$uid"; }
+# Runs a command with each folder that may hold jobs as its last argument, until it succeeds. The last
+# two are for a home that cannot be written.
+each_place() { "$@" "$home_jobs" || "$@" "/var/tmp/ssh-mcp-$uid" || "$@" "/tmp/ssh-mcp-$uid"; }
 
 # In a shared folder, anybody could have taken the name.
 is_own_place() {
@@ -11,9 +14,9 @@ is_own_place() {
   [ "$1" = "$home_jobs" ] || [ -n "$(find "$1" -prune -type d -user "$uid")" ]
 }
 
-# Sets $job to the folder of the job $id.
-locate() { each_place holds_job || job=$home_jobs/$id; }
-holds_job() { job=$1/$id && [ -d "$job" ] && is_own_place "$1"; }
+# Sets $job to the folder of the job with the id $1.
+locate() { each_place holds_job "$1" || job=$home_jobs/$1; }
+holds_job() { job=$2/$1 && [ -d "$job" ] && is_own_place "$2"; }
 
 # Sets $identity to what tells the process $1 from any that gets its number later, or fails.
 identify() {
@@ -26,53 +29,55 @@ identify() {
   [ "$1" != Z ]
 }
 
-# Sets $value to the first line of a file in the job's folder.
+# Sets $value to the first line of the file $1, or to nothing.
 recall() {
   value=
-  [ -f "$folder/$1" ] && read -r value <"$folder/$1"
+  [ -f "$1" ] && read -r value <"$1"
 }
 
+# Succeeds if the job in the folder $1, whose pid is $2, still has a process.
 is_alive() {
-  recall identity
-  if identify "$pid"; then
+  recall "$1/identity"
+  if identify "$2"; then
     [ -z "$value" ] || [ "$value" = "$identity" ]
-  elif [ -n "$killed" ] && find_groups "$pid" && [ -n "$groups" ]; then
+  elif [ -s "$1/killed" ] && find_groups "$2" && [ -n "$groups" ]; then
     # Part of it outlived the signal.
     true
   elif [ -z "$identity" ]; then
     # /proc is missing, or hides other users' processes.
-    case $(kill -0 "$pid" 2>&1) in '' | *permitted*) true ;; *) false ;; esac
+    case $(kill -0 "$2" 2>&1) in '' | *permitted*) true ;; *) false ;; esac
   else
     false
   fi
 }
 
-# Sets $state, $pid, $code, $started, $killed and $trouble for the folder $1.
+# Sets $state, $pid, $code, $killed and $trouble for the folder $1.
 look() {
-  folder=$1
-  recall started; started=$value
-  recall killed; killed=$value
-  recall pid; pid=$value
+  recall "$1/killed"; killed=$value
+  recall "$1/pid"; pid=$value
   case $pid in '' | 0* | 1 | *[!0-9]*) pid= ;; esac
   # In this order, a job that ends meanwhile is never taken for lost.
-  if [ -n "$pid" ] && [ ! -s "$folder/exit_code" ] && is_alive; then state=running; else state=lost; fi
-  recall exit_code; code=$value
+  if [ -n "$pid" ] && [ ! -s "$1/exit_code" ] && is_alive "$1" "$pid"; then state=running; else state=lost; fi
+  recall "$1/exit_code"; code=$value
   trouble=
   if [ "$state" = lost ] && [ -z "$code" ]; then
-    for unsaved in "$folder"/unsaved.*; do
-      [ ! -f "$unsaved" ] || { code=${unsaved##*.} && trouble=unsaved; }
+    for unsaved in "$1"/unsaved.*; do
+      if [ -f "$unsaved" ]; then code=${unsaved##*.} trouble=unsaved; fi
     done
   fi
   [ -z "$code" ] || state=finished
-  [ -d "$folder" ] || state=missing
+  [ -d "$1" ] || state=missing
 }
 
+# Prints a section about the job in the folder $1.
 describe() {
+  look "$1"
   if [ "$state" = lost ] && [ -z "$killed" ]; then
-    case $(df -Pk "$folder" 2>/dev/null) in *' 100% '*) trouble=full ;; esac
+    case $(df -Pk "$1" 2>/dev/null) in *' 100% '*) trouble=full ;; esac
   fi
-  mark job "${folder##*/}" "$state" "${code:--}" "${pid:--}" "${started:--}" "${killed:--}" "${trouble:--}"
-  recall cmd
+  recall "$1/started"; started=$value
+  mark job "${1##*/}" "$state" "${code:--}" "${pid:--}" "${started:--}" "${killed:--}" "${trouble:--}"
+  recall "$1/cmd"
   printf %.400s "$value"
 }
 

@@ -12,6 +12,17 @@ use crate::ssh::Section;
 /// A path, and whether a link at its end is followed.
 type Question = (String, bool);
 
+/// The marks of `resolve.sh` that tell something.
+#[derive(PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Mark {
+    Missing,
+    Directory,
+    File,
+    /// The name of a glob's match. The next section is about its copy.
+    Name,
+}
+
 /// The host's answers so far, so that judging a text again asks only what is new.
 #[derive(Default)]
 pub struct Resolved {
@@ -67,7 +78,8 @@ impl Resolved {
         }
         for copy in copies {
             let mut names = Vec::new();
-            while let Some(name) = sections.next().filter(|section| section.kind() == "name")
+            while let Some(name) =
+                sections.next().filter(|section| section.kind().parse() == Ok(Mark::Name))
                 && let Some(section) = sections.next()
             {
                 let path = format!("{}/{}", copy.directory, name.text());
@@ -111,11 +123,11 @@ fn question_about(target: &AffectedPath) -> Question {
 
 fn parse_answer(section: &Section) -> Answer {
     let real = section.text().into_owned();
-    let found = match section.kind() {
-        "missing" => Found::Missing,
-        "directory" => Found::At { real: real.clone(), is_dir: true, size: 0 },
+    let found = match section.kind().parse() {
+        Ok(Mark::Missing) => Found::Missing,
+        Ok(Mark::Directory) => Found::At { real: real.clone(), is_dir: true, size: 0 },
         // All that matters is whether it is empty, so the host says 0 or 1.
-        "file" => {
+        Ok(Mark::File) => {
             Found::At { real: real.clone(), is_dir: false, size: section.word(0).unwrap_or(1) }
         }
         _ => Found::Unresolvable,

@@ -35,6 +35,14 @@ enum Kind {
     Reboot,
 }
 
+#[derive(strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
+enum Mark {
+    Found,
+    Met,
+    Unable,
+}
+
 #[async_trait]
 impl Tool for Wait {
     async fn plan(&self, host: &Reader) -> anyhow::Result<Step> {
@@ -136,11 +144,11 @@ async fn watch(call: &Wait, host: &Reader) -> anyhow::Result<WaitResult> {
         match timeout(LOOK_TIME, host.query(&script)).await {
             Ok(Ok(output)) => {
                 visits(&output).try_for_each(|visit| visit.check(host))?;
-                if let Some(reason) = output.find("unable") {
+                if let Some(reason) = output.find(Mark::Unable) {
                     bail!("cannot wait for that: {}", reason.text().trim());
                 }
-                result.met = output.find("met").is_some();
-                let found = output.find("found").map(|found| found.text()).unwrap_or_default();
+                result.met = output.find(Mark::Met).is_some();
+                let found = output.find(Mark::Found).map(|found| found.text()).unwrap_or_default();
                 result.detail = headline(found.trim(), 300);
             }
             Ok(Err(error)) => result.detail = format!("{error:#}"),

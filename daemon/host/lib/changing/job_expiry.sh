@@ -1,12 +1,12 @@
-# shellcheck shell=sh disable=SC2034,SC2154 # It shares variables with look.sh and start.sh.
+# shellcheck shell=sh
+. lib/jobs.sh
 
-# Removes the job in the folder $1 if it ended more than 7 days ago.
+# Removes the job in the folder $1 if it ended more than 7 days before the time $2.
 expire() {
   is_job_folder "$1" || return
-  folder=$1
-  recall started
+  recall "$1/started"
   case $value in '' | *[!0-9]*) return ;; esac
-  [ "$value" -lt $((now - 7 * 86400)) ] || return
+  [ "$value" -lt $(($2 - 7 * 86400)) ] || return
   look "$1"
   [ "$state" != running ] || return
   # A job that a reboot ended wrote nothing at its end, so its days count from when that is first seen.

@@ -1,11 +1,14 @@
-# shellcheck shell=sh disable=SC2154 # The daemon and earlier files set the variables.
-# Makes the folder of the job $id for $text, which already runs in the shell $pid.
+# shellcheck shell=sh
+# Makes the folder of a job for a command that already runs.
+# input id: the job's
+# input text: the command
+# input shell_pid: the shell in which it runs
+# input seconds: how long it has run
 . lib/prelude.sh
-. lib/jobs.sh
 . lib/changing/job_place.sh
 
-umask 077
+choose_place || exit
 mkdir "$jobs/$id" && cd "$jobs/$id" && printf %s "$text" >cmd && true >output.log || exit
-echo $(($(date +%s) - seconds)) >started && echo "$pid" >pid || exit
-identify "$pid" && echo "$identity" >identity
-mark adopted && printf %s "$PWD"
+echo $(($(date +%s) - seconds)) >started && echo "$shell_pid" >pid || exit
+identify "$shell_pid" && echo "$identity" >identity
+mark place && printf %s "$PWD"

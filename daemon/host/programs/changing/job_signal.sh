@@ -1,19 +1,23 @@
-# shellcheck shell=sh disable=SC2154 # The daemon and earlier files set the variables.
-# Sends $signal to the job $id, and gives it a moment to end.
+# shellcheck shell=sh
+# Sends a signal to a job, and gives it a moment to end.
+# input id: the job's
+# input signal: its name
 . lib/prelude.sh
-. lib/process_groups.sh
 . lib/process_family.sh
 . lib/jobs.sh
 
-locate
+locate "$id"
 look "$job"
 if [ "$state" != running ]; then
-  describe
+  describe "$job"
   exit
 fi
 # As root, trust only a folder that the login cannot have written.
-# shellcheck disable=SC2015,SC3067 # dash and BusyBox have -O.
-cd -P "$job" && [ -O . ] && [ -O pid ] || { echo "its folder is not the job's own" >&2 && exit 1; }
+# shellcheck disable=SC3067 # dash and BusyBox have -O.
+if ! { cd -P "$job" && [ -O . ] && [ -O pid ]; }; then
+  echo "its folder is not the job's own" >&2
+  exit 1
+fi
 look .
 before=$(family "$pid")
 if find_groups "$pid" && [ -n "$groups" ]; then
@@ -36,4 +40,4 @@ for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20; do
   sleep 0.05 2>/dev/null || break
 done
 name_survivors "$before"
-describe
+describe "$job"

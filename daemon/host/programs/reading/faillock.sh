@@ -1,6 +1,4 @@
 # shellcheck shell=sh
-# Prints a sum of the login's failures that pam_faillock holds.
-. lib/prelude.sh
+. lib/faillock.sh
 
-mark tally
-cksum 2>/dev/null <"/run/faillock/$USER"
+ssh_mcp_tally "${marker:?}"

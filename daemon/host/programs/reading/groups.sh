@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh
 # Prints the groups of this session, and those that a new login would get.
 . lib/prelude.sh
 

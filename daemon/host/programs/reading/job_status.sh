@@ -1,13 +1,13 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Describes the job $id. Then prints $bytes of its output from $offset, or from its end if
-# $offset is empty.
+# shellcheck shell=sh
+# Describes a job, and prints part of its output.
+# input id: the job's
+# input bytes: how much to print
+# input offset: where to start, or nothing for the end of the output
 . lib/prelude.sh
-. lib/process_groups.sh
 . lib/jobs.sh
 
-locate
-look "$job"
-describe
+locate "$id"
+describe "$job"
 [ -f "$job/output.log" ] || exit 0
 if [ -z "$offset" ]; then
   mark output

@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Runs $pipeline in $directory. The daemon has built it from the quoted words of known lookups.
+# shellcheck shell=sh
+# Runs a pipeline that only looks something up.
+# input pipeline: the daemon has built it from the quoted words of known lookups
+# input directory: where it runs, or nothing
 . lib/prelude.sh
 
 [ -z "$directory" ] || cd "$directory" || exit

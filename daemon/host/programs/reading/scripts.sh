@@ -1,5 +1,6 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Prints up to $most bytes of each script in the list, in one section each.
+# shellcheck shell=sh
+# Prints the start of each script in the list, in one section each.
+# input most: how many bytes of each
 . lib/prelude.sh
 
 for path; do

@@ -1,8 +1,8 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the input.
+# shellcheck shell=sh
 # Finds out what sudo and doas allow this login, and whether they want a password.
-# Unless $may_log is set, it does nothing that the host could log as a failure. Nor does sudo if
-# $has_password is set, since it can then simply be tried.
 # Its input must stay open and empty, so that a prompt waits.
+# input may_log: unless it is true, nothing is done that the host could log as a failure
+# input has_password: if it is true, sudo does no such thing either, since it can simply be tried
 . lib/prelude.sh
 
 export LANGUAGE=C
@@ -35,7 +35,7 @@ if ! has sudo; then
 elif can_stop_at_prompt; then
   mark listing
   list_until_prompt
-elif [ -n "$may_log" ] && [ -z "$has_password" ]; then
+elif [ "$may_log" = true ] && [ "$has_password" = false ]; then
   mark listing
   # sudo wraps its lines unless it writes to a pipe.
   sudo -k -n -l 2>&1 | cat
@@ -51,7 +51,7 @@ for file in /etc/doas.conf /usr/local/etc/doas.conf /etc/doas.d /etc/doas.d/*.co
   elif [ -e "$file" ] && [ ! -r "$file" ]; then
     mark doas-unread
     # This is logged as a failure only if no rule permits it.
-    [ -z "$may_log" ] || { mark doas && doas -n true 2>&1 && echo permit nopass; }
+    if [ "$may_log" = true ]; then mark doas && doas -n true 2>&1 && echo permit nopass; fi
     break
   fi
 done

@@ -1,6 +1,7 @@
-# shellcheck shell=sh disable=SC2154 # The daemon and earlier files set the variables.
-# Runs at each $moment, before and after a command, and prints one mark for each path in the list: the
-# sum of the file, "missing" or "other". The order of the marks tells which path is meant.
+# shellcheck shell=sh
+# Runs before and after a command, and prints one mark for each path in the list: the sum of the file,
+# "missing" or "other". The order of the marks tells which path is meant.
+# input moment: before or after
 . lib/prelude.sh
 . lib/digest.sh
 

@@ -5,6 +5,7 @@
 has() { command -v "$1" >/dev/null 2>&1; }
 
 echo "home=$HOME"
+printf 'root_home=%s\n' ~root
 echo "uid=$(id -u)"
 echo "bash=${BASH_VERSION-}"
 echo "identity=$(uname -n)$(cat /proc/sys/kernel/random/boot_id /etc/machine-id 2>/dev/null | tr -d '\n')"

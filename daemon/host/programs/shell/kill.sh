@@ -1,7 +1,8 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs, and groups.sh sets $groups.
+# shellcheck shell=sh
 # Ends every process group in a process session. It succeeds only if none is left.
 # What has left the session is named and spared, since it may be a dpkg halfway through its work.
-# Input: $target_session, the id of the session, which is also the pid of its shell, and $signals.
+# input target_session: the id of the session, which is also the pid of its shell
+# input signals: one signal for each round
 . lib/process_groups.sh
 . lib/process_family.sh
 
@@ -27,7 +28,10 @@ for signal in $signals; do
     kill -KILL "$target_session"
     break
   fi
-  [ -z "$targets$groups" ] && status=0 && break
+  if [ -z "$targets$groups" ]; then
+    status=0
+    break
+  fi
   for group in $targets $groups; do kill -"$signal" -"$group"; done
   sleep 0.05 || sleep 1
 done

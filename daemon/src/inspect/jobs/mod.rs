@@ -1,7 +1,7 @@
 //! The state of jobs, which are commands that outlive their call.
 //!
 //! All of it is in `~/.ssh-mcp/jobs/ID` on the host, and the login can read it even for a root job.
-//! `look.sh` names the folders that serve where the home cannot be written.
+//! `lib/jobs.sh` names the folders that serve where the home cannot be written.
 
 use std::cmp::Reverse;
 
@@ -19,6 +19,21 @@ pub const ROOT_PREFIX: &str = "root-";
 pub const TAIL_BYTES: usize = 4096;
 const MAX_COMMAND_CHARACTERS: usize = 200;
 
+/// The marks of the programs for jobs.
+#[derive(Clone, Copy, strum::AsRefStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Mark {
+    Job,
+    /// Its label holds the whole size if an offset was given.
+    Output,
+    /// The path of a folder that was made.
+    Place,
+    /// Its label holds the pid and the time.
+    Started,
+    DiesAtLogout,
+    Signalled,
+}
+
 /// Which part of a job's output to fetch along with its state.
 #[derive(Clone, Copy)]
 pub enum OutputPart {
@@ -26,7 +41,7 @@ pub enum OutputPart {
     From { offset: u64, bytes: usize },
 }
 
-/// Gives a script that includes [`LOOK_SCRIPT`] what it needs to find the jobs.
+/// Gives a script that includes `lib/jobs.sh` what it needs to find the jobs.
 pub fn with_places<Kind: ScriptKind>(script: Script<Kind>, facts: &Facts) -> Script<Kind> {
     let home_jobs = format!("{}/.ssh-mcp/jobs", facts.home.trim_end_matches('/'));
     script.set("home_jobs", home_jobs).set("uid", &facts.uid)
@@ -42,7 +57,7 @@ pub async fn check_id(reader: &Reader, id: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The output is in the section `output`, whose label holds its whole size if an offset was given.
+/// The output follows [`Mark::Output`].
 pub async fn look(reader: &Reader, id: &str, part: OutputPart) -> anyhow::Result<(Job, Output)> {
     check_id(reader, id).await?;
     let script = ReadScript::new(reading::JOB_STATUS).set("id", id);
@@ -90,9 +105,9 @@ pub fn show_in_window(access: &HostAccess, job: &Job) {
     });
 }
 
-/// Reads what `describe` in `look.sh` printed.
+/// Reads what `describe` in `lib/jobs.sh` printed.
 fn parse(section: &Section) -> Option<Job> {
-    if section.kind() != "job" {
+    if section.kind() != Mark::Job.as_ref() {
         return None;
     }
     let state: String = section.word(1)?;

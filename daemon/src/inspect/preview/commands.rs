@@ -28,6 +28,16 @@ enum Probe<'a> {
     Stops(&'a Stop),
 }
 
+/// The marks with which `preview.sh` describes a path.
+#[derive(strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Mark {
+    Tree,
+    File,
+    Link,
+    Missing,
+}
+
 /// The lines that a probe found, and whether root would see more.
 struct Lines {
     lines: Vec<String>,
@@ -108,8 +118,10 @@ impl Probe<'_> {
         reader: &Reader,
         runs_unasked: &RunsUnasked,
     ) -> anyhow::Result<Lines> {
-        let script =
-            |kind: &str| ReadScript::new(reading::PREVIEW).set("kind", kind).within(DEADLINE);
+        let script = |kind: &str| {
+            let script = ReadScript::new(reading::PREVIEW).set("kind", kind).within(DEADLINE);
+            script.set("pattern", "").set("options", "").set("engine", "")
+        };
         let containers = |engine: &str| script("containers").set("engine", known_engine(engine));
         let script = match self {
             Self::Deletes(paths) => script("delete").list(paths),
@@ -126,13 +138,15 @@ impl Probe<'_> {
             Self::Stops(Stop::Pids(pids)) => script("pids").list(pids),
             Self::Stops(Stop::PidsFrom(text)) => script("pids")
                 .list(words_printed_by(text, cwd, reader, runs_unasked, DEADLINE).await?),
-            Self::Stops(Stop::Pattern { pattern, full, exact }) => script("pattern")
-                .set("pattern", pattern)
-                .set_optional("full", full.then_some("-f"))
-                .set_optional("exact", exact.then_some("-x")),
-            Self::Stops(Stop::Units { names, user }) => {
-                script("units").set("scope", if *user { "--user" } else { "--system" }).list(names)
+            Self::Stops(Stop::Pattern { pattern, full, exact }) => {
+                let options = [full.then_some("-f"), exact.then_some("-x")];
+                script("pattern")
+                    .set("pattern", pattern)
+                    .set("options", options.iter().flatten().join(" "))
             }
+            Self::Stops(Stop::Units { names, user }) => script("units")
+                .set("options", if *user { "--user" } else { "--system" })
+                .list(names),
             Self::Stops(Stop::Containers { engine, names }) => containers(engine).list(names),
             Self::Stops(Stop::ContainersFrom { engine, command }) => {
                 let names = words_printed_by(command, cwd, reader, runs_unasked, DEADLINE).await?;
@@ -193,13 +207,13 @@ fn describe(section: &Section) -> Vec<String> {
             .collect();
     };
     let real = real.strip_suffix('\n').unwrap_or(real);
-    let what = match (section.kind(), section.word::<u64>(0), section.word::<u64>(1)) {
-        ("tree", Some(files), Some(kibibytes)) => {
+    let what = match (section.kind().parse(), section.word::<u64>(0), section.word::<u64>(1)) {
+        (Ok(Mark::Tree), Some(files), Some(kibibytes)) => {
             format!("{}, {}", count(files, "file"), size(kibibytes.saturating_mul(1024)))
         }
-        ("file", Some(bytes), _) => format!("1 file, {}", size(bytes)),
-        ("link", ..) => "the link alone".to_owned(),
-        ("missing", ..) => "not found".to_owned(),
+        (Ok(Mark::File), Some(bytes), _) => format!("1 file, {}", size(bytes)),
+        (Ok(Mark::Link), ..) => "the link alone".to_owned(),
+        (Ok(Mark::Missing), ..) => "not found".to_owned(),
         _ => "size not known".to_owned(),
     };
     let shown = if real.is_empty() || real == path.trim_end_matches('/') {

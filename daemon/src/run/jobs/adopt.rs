@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::start::new_id;
-use crate::inspect::jobs::with_places;
+use crate::inspect::jobs::{Mark, with_places};
 use crate::inspect::{Elevator, HostAccess};
 use crate::plan::{ClassifiedCommand, RunAs};
 use crate::run::ChangeScript;
@@ -61,12 +61,12 @@ async fn make_folder(
     let script = ChangeScript::new(changing::JOB_ADOPT)
         .set("id", &id)
         .set("text", &command.text)
-        .set("pid", pid.context("its shell has ended")?)
+        .set("shell_pid", pid.context("its shell has ended")?)
         .set("seconds", ran_for.as_secs());
     let script = with_places(script, &*access.facts().await?);
     let making = tokio::time::timeout(Duration::from_secs(10), access.run(&script, RunAs::Login));
     let output = making.await.context("the host has no further shell")??;
-    let folder = output.find("adopted").ok_or_else(|| output.failure())?;
+    let folder = output.find(Mark::Place).ok_or_else(|| output.failure())?;
     Ok((id, folder.text().into_owned()))
 }
 
@@ -77,30 +77,27 @@ async fn follow(access: &HostAccess, mut process: Process, folder: Option<&str>)
         let until = Instant::now() + COPY_EVERY;
         let end = loop {
             match process.next_until(Some(until)).await {
-                Err(Halt::StillRunning) => break None,
                 Ok(Event::Out(data) | Event::Err(data)) => output.push(&data),
                 Ok(Event::Mark(_)) => {}
-                Ok(Event::Exit(code)) => break Some(("exit_code", code.to_string())),
-                Err(Halt::Cancelled { .. } | Halt::TimedOut { .. }) => {
-                    break Some(("killed", "KILL".to_owned()));
-                }
-                Err(_) => break Some(("", String::new())),
+                Ok(Event::Exit(code)) => break Ok(code),
+                Err(halt) => break Err(halt),
             }
         };
+        let has_ended = end != Err(Halt::StillRunning);
         if let Some(folder) = folder
-            && (output.total > 0 || end.is_some())
+            && (output.total > 0 || has_ended)
         {
-            let (ending, value) = end.clone().unwrap_or_default();
+            let was_killed = matches!(end, Err(Halt::Cancelled { .. } | Halt::TimedOut { .. }));
             let script = ChangeScript::new(changing::JOB_APPEND)
                 .set("folder", folder)
                 .set("output", output.clipped(COPY_BYTES).0.replace('\0', ""))
-                .set("ending", ending)
-                .set("value", value);
+                .set_optional("exit_code", end.ok())
+                .set_optional("killed", was_killed.then_some("KILL"));
             if let Err(error) = access.run(&script, RunAs::Login).await {
                 tracing::warn!("part of a job's output was not stored: {error:#}");
             }
         }
-        if end.is_some() {
+        if has_ended {
             return;
         }
     }

@@ -5,7 +5,7 @@ use ssh_mcp_host::changing;
 use ssh_mcp_protocol::tools::jobs::JobState;
 
 use crate::inspect::HostAccess;
-use crate::inspect::jobs::{described_in, with_places};
+use crate::inspect::jobs::{Mark, described_in, with_places};
 use crate::plan::SignalJobStep;
 use crate::run::ChangeScript;
 use crate::run::outcome::SignalOutcome;
@@ -32,7 +32,7 @@ pub async fn signal(access: &HostAccess, step: &SignalJobStep) -> anyhow::Result
         }
     };
     let job = described_in(access, &output);
-    if let Some(signalled) = output.find("signalled") {
+    if let Some(signalled) = output.find(Mark::Signalled) {
         let mut job = job?;
         let survivors = survivors_in(&signalled.text());
         if !survivors.is_empty() {

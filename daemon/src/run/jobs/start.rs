@@ -6,7 +6,7 @@ use ssh_mcp_protocol::tools::jobs::{Job, JobState};
 
 use crate::gate::Confinement;
 use crate::inspect::HostAccess;
-use crate::inspect::jobs::{ROOT_PREFIX, show_in_window, with_places};
+use crate::inspect::jobs::{Mark, ROOT_PREFIX, show_in_window, with_places};
 use crate::plan::{RunAs, StartJobStep};
 use crate::run::ChangeScript;
 use crate::run::outcome::StartedJob;
@@ -21,19 +21,14 @@ pub async fn start(
 ) -> anyhow::Result<StartedJob> {
     let run_as = step.options.run_as;
     let facts = access.facts().await?;
-    let (id, script) = match run_as {
-        RunAs::Login => {
-            let script = ChangeScript::new(changing::JOB_START);
-            (new_id()?, script.set("login_uid", ""))
-        }
+    let (id, root_place) = match run_as {
+        RunAs::Login => (new_id()?, None),
         RunAs::Root => {
-            let script = ChangeScript::new(changing::JOB_START_AS_ROOT)
-                .set("jobs", prepare_for_root(access, &facts).await?)
-                .set("login_uid", &facts.uid);
-            (format!("{ROOT_PREFIX}{}", new_id()?), script)
+            (format!("{ROOT_PREFIX}{}", new_id()?), Some(prepare_for_root(access, &facts).await?))
         }
     };
-    let script = with_places(script, &facts)
+    let script = with_places(ChangeScript::new(changing::JOB_START), &facts)
+        .set_optional("root_place", root_place)
         .set("id", &id)
         .set("home", &facts.home)
         .set("shell", facts.shell())
@@ -44,7 +39,7 @@ pub async fn start(
         .await
         .with_context(|| format!("job {id} was not seen to start"))?;
     let not_started = || output.failure().context("no job was started");
-    let started = output.find("started").ok_or_else(not_started)?;
+    let started = output.find(Mark::Started).ok_or_else(not_started)?;
     let pid = started.word(0).ok_or_else(not_started)?;
     if !step.command.verdict.privileged() && facts.elevator != Elevator::AlreadyRoot {
         access.memory(|memory| memory.own_jobs.insert(id.clone()));
@@ -57,7 +52,7 @@ pub async fn start(
         ..Job::default()
     };
     show_in_window(access, &job);
-    Ok(StartedJob { id, pid, may_die_at_logout: output.find("dies-at-logout").is_some() })
+    Ok(StartedJob { id, pid, may_die_at_logout: output.find(Mark::DiesAtLogout).is_some() })
 }
 
 /// Makes the jobs folder as the login, so that root does not come to own it. Gives its path.
@@ -65,7 +60,7 @@ async fn prepare_for_root(access: &HostAccess, facts: &Facts) -> anyhow::Result<
     let script = with_places(ChangeScript::new(changing::JOB_PLACE), facts);
     let output = access.run(&script, RunAs::Login).await?;
     let place =
-        output.find("place").ok_or_else(|| output.failure().context("no job was started"))?;
+        output.find(Mark::Place).ok_or_else(|| output.failure().context("no job was started"))?;
     Ok(place.text().into_owned())
 }
 

@@ -20,7 +20,7 @@ pub struct Facts {
     pub(in crate::ssh) rights: Arc<KnownRights>,
     /// `setpriv` is there to keep a command from gaining privileges.
     is_confinable: bool,
-    /// A shell can take over the reading of its own output, as `frame::DRAIN` does.
+    /// A shell can take over the reading of its own output, as `ssh_mcp_drain` does.
     pub(in crate::ssh) is_drainable: bool,
     /// A shell can find out whether its work has left a process behind, as `alone.sh` does.
     pub(in crate::ssh) counts_pids: bool,

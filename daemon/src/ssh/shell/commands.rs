@@ -54,12 +54,6 @@ impl Command {
         Some(words)
     }
 
-    /// Whether it can neither read the shell's input nor alter the shell, and so needs no subshell.
-    pub(super) fn is_inert_builtin(&self) -> bool {
-        self.quotable_words()
-            .is_some_and(|words| ["echo", "pwd", "true"].contains(&words[0].as_str()))
-    }
-
     pub fn calls_doas(&self) -> bool {
         self.privileged_parts.iter().any(|part| part.runs(&["doas".to_owned()]))
     }
@@ -92,7 +86,6 @@ impl Command {
 }
 
 /// The result of one command.
-#[derive(Debug)]
 pub struct Ran {
     pub stdout: Capture,
     pub stderr: Capture,

@@ -23,11 +23,6 @@ impl ExecOptions {
         self.exports() + &eval(text)
     }
 
-    /// Whether [`Self::wrap_words`] adds nothing to the words.
-    pub(super) fn is_plain(&self) -> bool {
-        self.cwd.is_none() && self.env.is_empty() && self.stdin.is_none() && self.shell.is_none()
-    }
-
     fn exports(&self) -> String {
         let mut exports = String::new();
         for (name, value) in &self.env {

@@ -9,10 +9,10 @@ use futures_util::future::BoxFuture;
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
-use super::capture::Capture;
-use super::frame;
-use super::framing::{Marker, Piece};
-use super::process::WorkKind;
+use super::framing::Marker;
+use super::process::Ready;
+use super::{frame, read_to_mark};
+use crate::plan::RunAs;
 use crate::ssh::connection::channel::ChannelMode;
 use crate::ssh::connection::pool::Lease;
 use crate::ssh::connection::{CallConnection, Connection};
@@ -37,21 +37,21 @@ pub struct Aftermath {
 pub fn kill_shell(
     connection: &CallConnection,
     target: Lease,
-    kind: WorkKind,
+    owner: RunAs,
 ) -> BoxFuture<'static, Aftermath> {
-    kill_with(connection, target, kind, GENTLY)
+    kill_with(connection, target, owner, GENTLY)
 }
 
 /// Ends a sudo or doas that waits at a prompt. PAM would count a failure if its input ended, or if
 /// it got a signal that it can catch.
 pub async fn kill_at_prompt(connection: &CallConnection, target: Lease) {
-    kill_with(connection, target, WorkKind::Change, AT_ONCE).await;
+    kill_with(connection, target, RunAs::Login, AT_ONCE).await;
 }
 
 fn kill_with(
     connection: &CallConnection,
     target: Lease,
-    kind: WorkKind,
+    owner: RunAs,
     signals: &str,
 ) -> BoxFuture<'static, Aftermath> {
     let session = target.shell.session;
@@ -63,35 +63,31 @@ fn kill_with(
         ..connection.clone()
     };
     async move {
-        let outcome = timeout(KILL_TIME, kill_session(connection, &script, kind)).await;
+        let outcome = timeout(KILL_TIME, kill_session(connection, &script, owner)).await;
         drop(target);
         outcome.ok().flatten().unwrap_or_default()
     }
     .boxed()
 }
 
-async fn kill_session(
-    connection: CallConnection,
-    script: &str,
-    kind: WorkKind,
-) -> Option<Aftermath> {
+async fn kill_session(connection: CallConnection, script: &str, owner: RunAs) -> Option<Aftermath> {
     // The rights are known if the work went through sudo or doas.
     let rights = connection.facts().ok()?.rights.latest();
     let (connection, mut spare) = spare_shell(connection).await?;
     let pool = &connection.shared.pool;
-    if kind == WorkKind::Privileged
+    if owner.is_root()
         && let Some(rights) = rights
     {
         // Without a root shell, the most that can be done is to signal as the login.
         spare = match sudo::root_shell_without_asking(&connection, &rights, spare).await {
-            Ok(root) => return run_kill_script(root.lease, &root.start_text, script).await,
+            Ok(root) => return run_kill_script(root, script).await,
             Err(Some(unused)) => unused,
             Err(None) => pool.take_reserve().await?,
         };
     }
     // dropbear can crash if a shell ends while a channel opens.
     let _paused = if connection.is_dropbear() { Some(pool.pause_opening().await) } else { None };
-    run_kill_script(spare, "", script).await
+    run_kill_script(Ready::new(&connection, spare), script).await
 }
 
 /// Returns a shell to kill with, and its connection. That is the shell that the pool keeps in
@@ -107,24 +103,16 @@ async fn spare_shell(connection: CallConnection) -> Option<(CallConnection, Leas
     Some((CallConnection { shared: second, ..connection }, lease))
 }
 
-/// Sends `start_text` and then the script.
-async fn run_kill_script(mut lease: Lease, start_text: &str, script: &str) -> Option<Aftermath> {
+/// This makes no `Process` of it, since one that is dropped would be killed in its turn.
+async fn run_kill_script(shell: Ready, script: &str) -> Option<Aftermath> {
+    let Ready { mut lease, start_text, .. } = shell;
     let marker = Marker::random().ok()?;
-    let script = frame::isolated(script) + " 2>/dev/null";
-    let text = format!("{start_text}{}", frame::last(&frame::closed(&script, &marker)));
+    let piece = format!("( {script}) </dev/null 2>/dev/null");
+    let text = start_text + &frame::last(&frame::closed(&piece, &marker, false));
     let channel = &mut lease.shell.channel;
     channel.stdin.write_all(text.as_bytes()).await.ok()?;
-    let mut output = Capture::default();
-    let label = loop {
-        match channel.stdout.next(&marker).await? {
-            Piece::Data(data) => output.push(&data),
-            Piece::Mark(label) => break label,
-        }
-    };
-    Some(Aftermath {
-        is_session_empty: label.strip_prefix(frame::EXIT) == Some("0"),
-        survivors: survivors_in(&output.text()),
-    })
+    let (output, label) = read_to_mark(&mut channel.stdout, &marker).await?;
+    Some(Aftermath { is_session_empty: label == "exit 0", survivors: survivors_in(&output) })
 }
 
 /// Reads what `name_survivors` printed.

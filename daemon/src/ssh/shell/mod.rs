@@ -47,8 +47,9 @@ pub const TERMINAL_LINE: &str = "exec sh -c 'stty raw -echo || exit; echo ssh-mc
 /// A shell that starts with a terminal as its output becomes interactive. These redirections move
 /// the terminal to descriptor 3 while it starts.
 pub const HIDE_TERMINAL: &str = "3>&1 >/dev/null 2>&1";
-/// The first line for a shell that was started with [`HIDE_TERMINAL`].
-pub const RESTORE_TERMINAL: &str = "exec >&3 2>&3 3>&-\n";
+/// The first line for a shell that was started with [`HIDE_TERMINAL`]. A Ctrl-C is for the work, and
+/// must not end the shell that reports its exit.
+pub const RESTORE_TERMINAL: &str = "exec >&3 2>&3 3>&-; trap : INT QUIT\n";
 
 const POSIX_MARKER: &str = "ssh-mcp-posix";
 const START_TIME: Duration = Duration::from_secs(15);
@@ -90,12 +91,17 @@ impl Shell {
                     ChannelMode::Terminal => true,
                 }
             };
-            let (reply, is_stderr_clear) =
-                tokio::join!(read_setup_reply(&mut channel.stdout, &marker), skip_stderr);
+            let read_stdout = async {
+                channel.stdout.skip_to_mark(&marker).await?;
+                read_to_mark(&mut channel.stdout, &marker).await
+            };
+            let (reply, is_stderr_clear) = tokio::join!(read_stdout, skip_stderr);
             if is_stderr_clear { reply } else { None }
         };
-        let reply = timeout(START_TIME, exchange).await.ok()??;
-        Some((Self { channel, session: reply.pid, user: RunAs::Login }, reply.output))
+        let (output, label) = timeout(START_TIME, exchange).await.ok()??;
+        // A cancel signals this pid's session, which must never be that of init or the kernel.
+        let session = label.parse().ok().filter(|pid| *pid > 1)?;
+        Some((Self { channel, session, user: RunAs::Login }, output))
     }
 }
 
@@ -117,34 +123,24 @@ fn setup_text(extra_path: &[String], script: &str, marker: &Marker, mode: Channe
         ChannelMode::Pipes => format!("{end} >&2"),
         ChannelMode::Terminal => String::new(),
     };
-    let functions = frame::checking_functions();
+    let functions = ssh_mcp_host::shell::FUNCTIONS.text;
     format!(
         "{functions}{environment}; {start}; {{ :\n{script}\n}} </dev/null; {end} $$; {end_stderr}\n"
     )
 }
 
-struct SetupReply {
-    pid: u32,
-    output: String,
-}
-
-async fn read_setup_reply(
-    stdout: &mut MarkedStream<UnixStream>,
+/// The text up to the next mark, and that mark's label.
+async fn read_to_mark(
+    stream: &mut MarkedStream<UnixStream>,
     marker: &Marker,
-) -> Option<SetupReply> {
-    stdout.skip_to_mark(marker).await?;
+) -> Option<(String, String)> {
     let mut output = Capture::default();
-    let pid: u32 = loop {
-        match stdout.next(marker).await? {
+    loop {
+        match stream.next(marker).await? {
             Piece::Data(data) => output.push(&data),
-            Piece::Mark(label) => break label.parse().ok()?,
+            Piece::Mark(label) => return Some((output.text(), label)),
         }
-    };
-    // A cancel signals this pid's session, which must never be that of init or the kernel.
-    if pid <= 1 {
-        return None;
     }
-    Some(SetupReply { pid, output: output.text() })
 }
 
 #[cfg(test)]

@@ -24,8 +24,8 @@ impl Output {
     }
 
     /// The first section of this kind.
-    pub fn find(&self, kind: &str) -> Option<&Section> {
-        self.sections.iter().find(|section| section.kind() == kind)
+    pub fn find(&self, kind: impl AsRef<str>) -> Option<&Section> {
+        self.sections.iter().find(|section| section.kind() == kind.as_ref())
     }
 
     /// The error for a script that did not print what it should have.

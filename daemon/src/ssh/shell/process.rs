@@ -9,10 +9,11 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::bytes::Bytes;
 use tokio_util::sync::CancellationToken;
 
-use super::frame;
+use super::frame::{Mark, Reuse, Work};
 use super::framing::{Marker, Piece};
 use super::kill;
 use crate::call::Session;
+use crate::plan::RunAs;
 use crate::ssh::connection::CallConnection;
 use crate::ssh::connection::channel::ChannelMode;
 use crate::ssh::connection::pool::Lease;
@@ -32,26 +33,52 @@ pub enum Event {
     Exit(i32),
 }
 
-/// Decides whether the shell can be reused after the work, and how the work is killed.
-#[derive(Clone, Copy, PartialEq)]
-pub enum WorkKind {
-    /// Work of class `read` that runs as the login. Other work leaves its shell fit for
-    /// reuse only if its frame reports that the shell is alone again.
-    Read,
-    Change,
-    /// Only root can kill it.
-    Privileged,
+/// A shell that waits for work.
+pub struct Ready {
+    /// It is on a terminal if the host demands one, even if the caller asked for none.
+    pub connection: CallConnection,
+    pub lease: Lease,
+    /// This must be sent before any work.
+    pub start_text: String,
 }
 
-/// The text that is sent to a shell, and what is needed to follow it.
-pub struct Frames {
-    pub text: String,
-    /// How many frames the text runs. Each ends with an [`Event::Exit`].
-    pub count: usize,
-    pub marker: Marker,
-    pub kind: WorkKind,
-    /// The limit applies to each frame separately.
-    pub time_limit: Option<Duration>,
+impl Ready {
+    pub fn new(connection: &CallConnection, lease: Lease) -> Self {
+        Self { connection: connection.clone(), lease, start_text: String::new() }
+    }
+
+    /// This is how every command and script reaches a host.
+    pub async fn start(mut self, work: Work) -> Result<Process, HostError> {
+        let Self { connection, lease, start_text } = &mut self;
+        *start_text += &work.text(connection.mode, connection.facts()?, lease.shell.user);
+        self.release(work).await
+    }
+
+    /// For a shell that has received `work` already, and waits only for its start text.
+    pub async fn release(self, work: Work) -> Result<Process, HostError> {
+        if self.connection.call.cancel.is_cancelled() {
+            return Err(HostError::Cancelled);
+        }
+        let mut process = Process {
+            connection: self.connection,
+            lease: Some(self.lease),
+            marker: work.marker,
+            owner: work.owner,
+            frames_left: work.pieces.len(),
+            time_limit: work.time_limit,
+            started: Instant::now(),
+            deadline: None,
+            was_sent_whole: false,
+            reuse: work.reuse,
+            frame: FrameProgress::default(),
+            survivors: Vec::new(),
+            was_refused_by_sudo: false,
+        };
+        process.reset_deadline();
+        // A failed write needs no handling here. The first read fails in the same way and says why.
+        process.was_sent_whole = process.write(self.start_text.as_bytes()).await;
+        Ok(process)
+    }
 }
 
 /// Dropping it before its last frame has ended kills the work.
@@ -60,24 +87,18 @@ pub struct Process {
     /// `None` once the shell has ended or has been killed.
     lease: Option<Lease>,
     marker: Marker,
-    kind: WorkKind,
-    frames_left: usize,
+    owner: RunAs,
+    pub(super) frames_left: usize,
     time_limit: Option<Duration>,
+    started: Instant,
     deadline: Option<Instant>,
     was_sent_whole: bool,
     reuse: Reuse,
     frame: FrameProgress,
     /// The processes that outlived a kill, each with its name and pid.
     pub(super) survivors: Vec<String>,
-}
-
-/// Whether the shell is fit for other work once the last frame has ended.
-#[derive(Clone, Copy, PartialEq)]
-enum Reuse {
-    Yes,
-    /// Only if every frame reports, by this time, that the shell is alone again.
-    IfAloneBy(Instant),
-    No,
+    /// The frame ended, and sudo had not let its work start.
+    pub(super) was_refused_by_sudo: bool,
 }
 
 /// How much of the current frame has been read. A stream is done at its closing mark or its end.
@@ -95,44 +116,15 @@ struct FrameProgress {
 }
 
 impl Process {
-    pub(in crate::ssh) async fn start(
-        connection: &CallConnection,
-        lease: Lease,
-        frames: Frames,
-    ) -> Result<Self, HostError> {
-        if connection.call.cancel.is_cancelled() {
-            return Err(HostError::Cancelled);
-        }
-        let mut process = Self {
-            connection: connection.clone(),
-            lease: Some(lease),
-            marker: frames.marker,
-            kind: frames.kind,
-            frames_left: frames.count,
-            time_limit: frames.time_limit,
-            deadline: None,
-            was_sent_whole: false,
-            reuse: match frames.kind {
-                WorkKind::Read => Reuse::Yes,
-                _ => Reuse::IfAloneBy(Instant::now() + LONGEST_CHECKED_WORK),
-            },
-            frame: FrameProgress::default(),
-            survivors: Vec::new(),
-        };
-        process.reset_deadline();
-        // A failed write needs no handling here. The first read fails in the same way and says why.
-        process.was_sent_whole = process.write(frames.text.as_bytes()).await;
-        Ok(process)
-    }
-
-    /// For work that was framed by [`frame::through_sudo`].
+    /// For work that was framed by [`super::frame::through_sudo`].
     pub(super) fn await_sudo(&mut self) {
         (self.frame.stdout_awaits_sudo, self.frame.stderr_awaits_sudo) = (true, true);
     }
 
-    /// For work that has a process session of its own, and so leaves nothing in the shell's.
-    pub(super) fn allow_reuse(&mut self) {
-        self.reuse = Reuse::Yes;
+    /// Whether what the work leaves in the background can go on printing.
+    pub(super) fn is_drained(&self) -> bool {
+        self.connection.mode == ChannelMode::Pipes
+            && self.connection.facts().is_ok_and(|facts| facts.is_drainable)
     }
 
     fn reset_deadline(&mut self) {
@@ -236,11 +228,11 @@ impl Process {
         let finished = std::mem::take(&mut self.frame);
         if let Some(status) = finished.exit_status {
             self.frames_left = self.frames_left.saturating_sub(1);
-            if let Reuse::IfAloneBy(time) = self.reuse
-                && !(finished.is_alone && Instant::now() < time)
-            {
+            let is_alone = finished.is_alone && self.started.elapsed() < LONGEST_CHECKED_WORK;
+            if self.reuse == Reuse::IfAlone && !is_alone {
                 self.reuse = Reuse::No;
             }
+            self.was_refused_by_sudo = finished.stdout_awaits_sudo;
             self.reset_deadline();
             return Ok(Event::Exit(status));
         }
@@ -254,38 +246,34 @@ impl Process {
     /// Returns true if none of the work is left running on the host.
     async fn kill(&mut self) -> bool {
         let Some(lease) = self.lease.take() else { return false };
-        let aftermath = kill::kill_shell(&self.connection, lease, self.kind).await;
+        let aftermath = kill::kill_shell(&self.connection, lease, self.owner).await;
         self.survivors = aftermath.survivors;
         aftermath.is_session_empty && self.survivors.is_empty()
     }
 }
 
 impl FrameProgress {
-    /// Turns a piece of stdout into an event, unless it ends this frame's stdout.
+    /// Turns a piece of stdout into an event, unless it is the frame's own.
     fn read_stdout(&mut self, piece: Option<Piece>) -> Option<Event> {
         match piece {
-            Some(Piece::Data(_)) if self.stdout_awaits_sudo => return None,
-            Some(Piece::Mark(label)) if label == frame::BEGUN => {
-                self.stdout_awaits_sudo = false;
-                return Some(Event::Mark(label));
-            }
+            Some(Piece::Data(_)) if self.stdout_awaits_sudo => {}
             Some(Piece::Data(data)) if self.is_in_errors => return Some(Event::Err(data)),
             Some(Piece::Data(data)) => return Some(Event::Out(data)),
-            Some(Piece::Mark(label)) if label == frame::ERRORS => {
-                self.is_in_errors = true;
-                return None;
-            }
-            Some(Piece::Mark(label)) => match label.strip_prefix(frame::EXIT) {
-                Some(status) => {
-                    self.is_alone = status.ends_with(frame::ALONE);
-                    self.exit_status =
-                        status.split(' ').next().and_then(|number| number.parse().ok());
+            Some(Piece::Mark(label)) => {
+                let mut words = label.split(' ');
+                match words.next()?.parse() {
+                    Ok(Mark::Begun) => self.stdout_awaits_sudo = false,
+                    Ok(Mark::ErrorStream) => self.is_in_errors = true,
+                    Ok(Mark::Exit) => {
+                        self.exit_status = words.next().and_then(|status| status.parse().ok());
+                        self.is_alone = words.next().is_some();
+                        self.stdout_done = true;
+                    }
+                    Err(_) => return Some(Event::Mark(label)),
                 }
-                None => return Some(Event::Mark(label)),
-            },
-            None => {}
+            }
+            None => self.stdout_done = true,
         }
-        self.stdout_done = true;
         None
     }
 
@@ -294,7 +282,9 @@ impl FrameProgress {
         match piece {
             Some(Piece::Data(_)) if self.stderr_awaits_sudo => {}
             Some(Piece::Data(data)) => return Some(Event::Err(data)),
-            Some(Piece::Mark(label)) if label == frame::BEGUN => self.stderr_awaits_sudo = false,
+            Some(Piece::Mark(label)) if label.parse() == Ok(Mark::Begun) => {
+                self.stderr_awaits_sudo = false
+            }
             Some(Piece::Mark(_)) | None => self.stderr_done = true,
         }
         None
@@ -306,7 +296,7 @@ impl Drop for Process {
         let Some(lease) = self.lease.take() else { return };
         let connection = &self.connection;
         if self.frames_left > 0 {
-            tokio::spawn(kill::kill_shell(connection, lease, self.kind));
+            tokio::spawn(kill::kill_shell(connection, lease, self.owner));
         } else if self.reuse == Reuse::No || connection.mode == ChannelMode::Terminal {
             connection.close(lease);
         } else if !lease.shell.user.is_root() {

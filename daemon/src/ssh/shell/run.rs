@@ -8,24 +8,26 @@ use tokio::time::Instant;
 
 use super::capture::Capture;
 use super::commands::{Command, Ran};
+use super::frame::{Input, Reuse, Work};
 use super::framing::Marker;
 use super::invocation::{InputMethod, NO_DIRECTORY};
-use super::process::{Event, Frames, Process, WorkKind};
+use super::process::{Event, Process, Ready};
 use super::state_report::StateReport;
 use super::{frame, raw};
 use crate::plan::{ExecOptions, RunAs};
 use crate::ssh::connection::CallConnection;
 use crate::ssh::connection::channel::ChannelMode;
 use crate::ssh::connection::facts::{Elevator, Facts};
-use crate::ssh::connection::pool::Lease;
 use crate::ssh::error::{Halt, HostError};
-use crate::ssh::sudo::Refusal;
+use crate::ssh::sudo::SudoError;
 
 /// Reads are sent together up to this size. It fits in the buffers on the way, so sending cannot
 /// block while the shell waits for its output to be read.
 const MAX_BATCH_BYTES: usize = 32 << 10;
 /// About how much shell text a frame adds to a command.
 const FRAME_BYTES: usize = 200;
+
+type Outcome = Result<Vec<Ran>, SudoError>;
 
 impl CallConnection {
     /// Runs the first of `commands`, together with those that can share its round trip. The caller
@@ -52,7 +54,7 @@ impl CallConnection {
         };
         let batch = &commands[..batch_length(commands, options)];
         let outcome = if facts.elevator == Elevator::AlreadyRoot {
-            runner.run_as_login(batch).await
+            runner.run_as_login(&runner.connection, batch).await
         } else if options.run_as.is_root() {
             runner.run_as_root(batch).await
         } else if first.calls_sudo {
@@ -60,9 +62,9 @@ impl CallConnection {
         } else if first.calls_doas() {
             runner.run_callers_doas(first).await
         } else {
-            runner.run_as_login(batch).await
+            runner.run_as_login(&runner.connection, batch).await
         };
-        outcome.map_err(|refusal| refusal.explained(self))
+        outcome.map_err(|error| error.explained(self))
     }
 }
 
@@ -92,7 +94,6 @@ fn batch_length(commands: &[Command], options: &ExecOptions) -> usize {
 }
 
 /// Runs one batch, which is never empty.
-#[derive(Clone)]
 struct Runner<'a> {
     connection: CallConnection,
     facts: &'a Facts,
@@ -105,127 +106,67 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    /// The same runner on a connection that may have a terminal.
-    fn on(&self, connection: CallConnection) -> Self {
-        Self { connection, ..self.clone() }
+    async fn run_as_login(&self, connection: &CallConnection, batch: &[Command]) -> Outcome {
+        self.run_in(Ready::new(connection, connection.shell().await?), batch).await
     }
 
-    async fn run_as_login(&self, batch: &[Command]) -> Result<Vec<Ran>, Refusal> {
-        let kind = if batch.iter().any(|command| command.is_privileged) {
-            WorkKind::Privileged
-        } else if batch.iter().all(|command| command.is_read) {
-            WorkKind::Read
-        } else {
-            WorkKind::Change
-        };
-        let lease = self.connection.shell().await?;
-        self.run_in(lease, String::new(), batch, kind).await
-    }
-
-    /// Sends `preamble` and the batch. A terminal takes only the first command.
-    async fn run_in(
-        &self,
-        lease: Lease,
-        preamble: String,
-        mut batch: &[Command],
-        kind: WorkKind,
-    ) -> Result<Vec<Ran>, Refusal> {
-        if self.connection.mode == ChannelMode::Terminal {
+    /// A terminal takes only the first command.
+    async fn run_in(&self, shell: Ready, mut batch: &[Command]) -> Outcome {
+        if shell.connection.mode == ChannelMode::Terminal {
             batch = &batch[..1];
         }
-        let works = batch.iter().map(|command| self.work(command)).collect();
-        let text = preamble + &self.frames(works, batch, kind, lease.shell.user);
-        self.collect(self.send(lease, text, batch.len(), kind).await?, batch.len()).await
+        let work = self.work(batch, shell.lease.shell.user);
+        Ok(self.collect(shell.start(work).await?).await)
     }
 
-    /// The text that runs each of `works`, which stand for the commands of `batch`.
-    fn frames(&self, works: Vec<String>, batch: &[Command], kind: WorkKind, user: RunAs) -> String {
-        let has_pipes = self.connection.mode == ChannelMode::Pipes;
+    fn work(&self, batch: &[Command], run_as: RunAs) -> Work {
+        let is_privileged = run_as.is_root() || batch.iter().any(|command| command.is_privileged);
         // A command that names its shell may alter it, as `renice -p $$` does.
         let names_shell = |command: &Command| {
-            command.text.contains("$$")
-                || command.text.contains("${$}")
-                || command.text.contains("PPID")
+            ["$$", "${$}", "PPID"].iter().any(|name| command.text.contains(name))
         };
-        let is_checked = has_pipes
-            && kind != WorkKind::Read
-            && self.facts.counts_pids
-            && !batch.iter().any(names_shell);
-        let mut text: String = works.iter().map(|work| self.frame(work, is_checked)).collect();
-        if kind != WorkKind::Read && self.is_drained() {
-            let unless_alone = if is_checked { r#"[ -z "$ssh_mcp_alone" ] && "# } else { "" };
-            text += &format!("{unless_alone}{}\n", frame::DRAIN);
+        let reuse = if !is_privileged && batch.iter().all(|command| command.is_read) {
+            Reuse::Yes
+        } else if batch.iter().any(names_shell) {
+            Reuse::No
+        } else {
+            Reuse::IfAlone
+        };
+        Work {
+            pieces: batch.iter().map(|command| self.piece(command)).collect(),
+            marker: self.marker.clone(),
+            input: if self.options.tty { Input::Keys } else { Input::Nothing },
+            reuse,
+            owner: RunAs::from_sudo(is_privileged),
+            time_limit: Some(self.lasts_up_to.unwrap_or_default().max(self.time_limit)),
         }
-        frame::in_bulk(text, has_pipes && self.facts.reads_in_bulk(user))
     }
 
-    fn is_drained(&self) -> bool {
-        self.facts.is_drainable && self.connection.mode == ChannelMode::Pipes
-    }
-
-    fn work(&self, command: &Command) -> String {
-        let work = match command.quotable_words() {
+    fn piece(&self, command: &Command) -> String {
+        let text = match command.quotable_words() {
             Some(words) => self.options.wrap_words(words, &self.marker),
             None => self.options.wrap_text(&command.text, &self.marker, InputMethod::Pipe),
         };
         let input = if self.options.tty { "/dev/tty" } else { "/dev/null" };
-        let work = if command.confined {
-            frame::confined(&work, input, self.facts.shell())
-        } else if command.is_inert_builtin() && self.options.is_plain() {
-            work
+        let text = if command.confined {
+            frame::confined(&text, input, self.facts.shell())
         } else {
-            format!("( {work} ) <{input}")
+            format!("( {text} ) <{input}")
         };
         let scripts = command.watch.iter().chain(&command.around);
-        scripts.fold(work, |work, around| around.wrap(&work, &self.marker, self.facts))
+        scripts.fold(text, |text, around| around.wrap(&text, &self.marker, self.facts))
     }
 
-    fn frame(&self, work: &str, is_checked: bool) -> String {
-        // A shell on a terminal does not notice when we close its input, so it is told to exit.
-        match self.connection.mode {
-            ChannelMode::Pipes if is_checked => {
-                frame::closed_and_checked(work, &self.marker) + "\n"
-            }
-            ChannelMode::Pipes => frame::closed(work, &self.marker) + "\n",
-            ChannelMode::Terminal if self.options.tty => {
-                // A Ctrl-C is for the program, and must not end the shell that reports its exit.
-                frame::last(&format!("trap : INT QUIT; {}", frame::closed(work, &self.marker)))
-            }
-            ChannelMode::Terminal => frame::last(&frame::closed_off_terminal(work, &self.marker)),
-        }
-    }
-
-    /// Sends `text`, which starts `count` commands.
-    async fn send(
-        &self,
-        lease: Lease,
-        text: String,
-        count: usize,
-        kind: WorkKind,
-    ) -> Result<Process, Refusal> {
-        let marker = self.marker.clone();
-        let time_limit = Some(self.lasts_up_to.unwrap_or_default().max(self.time_limit));
-        let frames = Frames { text, count, marker, kind, time_limit };
-        Ok(Process::start(&self.connection, lease, frames).await?)
-    }
-
-    async fn collect(&self, mut process: Process, count: usize) -> Result<Vec<Ran>, Refusal> {
-        if self.lasts_up_to.is_some() {
-            let leave_at = Instant::now().checked_add(self.time_limit);
-            let mut ran = read_result(&mut process, leave_at, self.extra_bytes).await;
-            ran.report.is_drained = self.is_drained();
-            if ran.end == Err(Halt::StillRunning) {
-                ran.report.process.0 = Some(Box::new(process));
-            }
-            return Ok(vec![ran]);
-        }
+    async fn collect(&self, mut process: Process) -> Vec<Ran> {
+        let leave_at = self.lasts_up_to.and_then(|_| Instant::now().checked_add(self.time_limit));
         let mut results = Vec::new();
-        while results.len() < count && !results.last().is_some_and(Ran::stops_batch) {
-            let mut ran = read_result(&mut process, None, self.extra_bytes).await;
-            ran.report.is_drained = self.is_drained();
-            results.push(ran);
+        while process.frames_left > 0 && !results.last().is_some_and(Ran::stops_batch) {
+            results.push(read_result(&mut process, leave_at, self.extra_bytes).await);
         }
-        Ok(results)
+        if let Some(last) = results.last_mut().filter(|last| last.end == Err(Halt::StillRunning)) {
+            last.report.process = Some(process);
+        }
+        results
     }
 }
 
@@ -241,12 +182,13 @@ async fn read_result(process: &mut Process, leave_at: Option<Instant>, extra_byt
             Ok(Event::Out(data)) => stdout.push(&data),
             Ok(Event::Err(data)) => stderr.push(&data),
             Ok(Event::Mark(label)) if label == NO_DIRECTORY => entered_directory = false,
-            Ok(Event::Mark(label)) if label == frame::BEGUN => report.has_passed_sudo = true,
             Ok(Event::Mark(label)) => report.push_mark(&label),
             Ok(Event::Exit(status)) => break Ok(status),
             Err(halt) => break Err(halt),
         }
     };
     report.survivors = std::mem::take(&mut process.survivors);
+    report.is_drained = process.is_drained();
+    report.was_refused_by_sudo = process.was_refused_by_sudo;
     Ran { stdout, stderr, end, entered_directory, report }
 }

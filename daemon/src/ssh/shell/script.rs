@@ -7,14 +7,13 @@ use itertools::Itertools;
 use ssh_mcp_host::Program;
 
 use super::around::Around;
-use super::frame::{self, DASH, DASH_IN_NEW_SESSION};
+use super::frame::{self, DASH, DASH_IN_NEW_SESSION, Input, Reuse, Work};
 use super::framing::Marker;
-use super::process::{Frames, Process, WorkKind};
+use super::process::{Process, Ready};
 use crate::plan::RunAs;
 use crate::ssh::connection::CallConnection;
 use crate::ssh::connection::channel::ChannelMode;
-use crate::ssh::connection::facts::{Elevator, Facts};
-use crate::ssh::connection::pool::Lease;
+use crate::ssh::connection::facts::Elevator;
 use crate::ssh::error::HostError;
 use crate::ssh::sudo;
 use crate::support::quote::{quote, quote_all};
@@ -104,7 +103,7 @@ impl<Kind: ScriptKind> Script<Kind> {
     }
 
     pub fn into_around(self, is_required: bool) -> Around {
-        Around { script: self.inputs() + self.program.text, is_required }
+        Around { script: self.text(&["moment", "exit_status"]), is_required }
     }
 
     fn holds_nul(&self) -> bool {
@@ -112,13 +111,11 @@ impl<Kind: ScriptKind> Script<Kind> {
         variables.map(|(_name, value)| value).chain(&self.list).any(|value| value.contains('\0'))
     }
 
-    /// The shell text that hands over all inputs.
-    fn inputs(&self) -> String {
+    /// The program after its inputs, apart from those that are `set_outside` of this text.
+    fn text(&self, set_outside: &[&str]) -> String {
+        let is_set = |input| self.variables.iter().any(|(name, _)| name == input);
         for input in self.program.inputs {
-            debug_assert!(
-                self.variables.iter().any(|(name, _)| name == input),
-                "{input} is not set"
-            );
+            debug_assert!(is_set(input) || set_outside.contains(input), "{input} is not set");
         }
         let assign = |variables: &[Variable]| {
             variables.iter().map(|(name, value)| format!("{name}={}", quote(value))).join(" ")
@@ -128,43 +125,33 @@ impl<Kind: ScriptKind> Script<Kind> {
             let calls = self.records.iter().map(|record| assign(record) + "\n\"$1\"").join("\n");
             text += &format!("for_each_record() {{\n{calls}\n}}\n");
         }
-        text
+        text + self.program.text
     }
 
-    /// Also tells whether the script runs in a process session of its own.
-    fn frame(
-        &self,
-        marker: &Marker,
-        mode: ChannelMode,
-        facts: &Facts,
-        run_as: RunAs,
-    ) -> (String, bool) {
-        let inputs = format!("marker={marker}\n{}", self.inputs());
-        let body = self.program.text;
-        let can_load = facts.reads_in_bulk(run_as) && mode == ChannelMode::Pipes;
-        let loading = frame::loaded(body).filter(|_| can_load);
-        // A script that takes input can be cancelled at any time, and a cancel goes by the session.
-        let wants_session = facts.has_setsid && !self.takes_input;
-        let mut dash = None;
-        if self.is_apart && facts.has_dash && loading.is_some() {
-            dash =
-                frame::under_dash(if wants_session { DASH_IN_NEW_SESSION } else { DASH }, &inputs);
+    pub(in crate::ssh) async fn start_in(&self, shell: Ready) -> Result<Process, HostError> {
+        let facts = shell.connection.facts()?;
+        let owner = shell.lease.shell.user;
+        let marker = Marker::random()?;
+        let mut text = format!("marker={marker}\n{}", self.text(&[]));
+        let mut reuse = if Kind::IS_READ && !owner.is_root() { Reuse::Yes } else { Reuse::IfAlone };
+        let can_be_apart =
+            facts.has_dash && facts.has_bash && shell.connection.mode == ChannelMode::Pipes;
+        if self.is_apart && can_be_apart {
+            // A script that takes input can be cancelled at any time, and a cancel goes by the session.
+            let has_own_session = facts.has_setsid && !self.takes_input;
+            let dash = if has_own_session { DASH_IN_NEW_SESSION } else { DASH };
+            if let Some(under_dash) = frame::under_dash(dash, &text) {
+                text = under_dash;
+                reuse = if has_own_session { Reuse::Yes } else { reuse };
+            }
         }
-        let has_own_session = wants_session && dash.is_some();
-        let work = match dash {
-            Some(dash) => format!("ssh_mcp_script=$ssh_mcp_script {dash}"),
-            None if loading.is_some() => inputs + frame::RUN_LOADED,
-            None => inputs + body,
+        let (piece, input, reuse) = if self.takes_input {
+            (format!("( {text} )"), Input::Stream, Reuse::No)
+        } else {
+            (format!("( {text} ) </dev/null"), Input::Nothing, reuse)
         };
-        let work = if self.takes_input { format!("( {work} )") } else { frame::isolated(&work) };
-        let is_checked = facts.counts_pids && (run_as.is_root() || !Kind::IS_READ);
-        let running = match mode {
-            ChannelMode::Terminal => frame::last(&frame::closed_off_terminal(&work, marker)),
-            ChannelMode::Pipes if self.takes_input => frame::last(&frame::closed(&work, marker)),
-            ChannelMode::Pipes if is_checked => frame::closed_and_checked(&work, marker) + "\n",
-            ChannelMode::Pipes => frame::closed(&work, marker) + "\n",
-        };
-        (loading.unwrap_or_default() + &running, has_own_session)
+        let time_limit = self.time_limit;
+        shell.start(Work { pieces: vec![piece], marker, input, reuse, owner, time_limit }).await
     }
 }
 
@@ -177,44 +164,11 @@ impl CallConnection {
         if script.holds_nul() {
             return Err(HostError::Other("an argument holds a NUL byte".into()));
         }
-        if !run_as.is_root() || self.facts()?.elevator == Elevator::AlreadyRoot {
-            return self.start_as_login(self.shell().await?, script).await;
-        }
-        let root = sudo::root_shell(self).await.map_err(|refusal| refusal.explained(self))?;
-        root.connection.start_in(root.lease, root.start_text, script, WorkKind::Privileged).await
-    }
-
-    pub(in crate::ssh) async fn start_as_login<Kind: ScriptKind>(
-        &self,
-        lease: Lease,
-        script: &Script<Kind>,
-    ) -> Result<Process, HostError> {
-        let is_reusable = Kind::IS_READ && !script.takes_input;
-        let kind = if is_reusable { WorkKind::Read } else { WorkKind::Change };
-        self.start_in(lease, String::new(), script, kind).await
-    }
-
-    async fn start_in<Kind: ScriptKind>(
-        &self,
-        lease: Lease,
-        preamble: String,
-        script: &Script<Kind>,
-        kind: WorkKind,
-    ) -> Result<Process, HostError> {
-        let marker = Marker::random()?;
-        let (text, has_own_session) =
-            script.frame(&marker, self.mode, self.facts()?, lease.shell.user);
-        let frames = Frames {
-            text: preamble + &text,
-            count: 1,
-            marker,
-            kind,
-            time_limit: script.time_limit,
+        let shell = if run_as.is_root() && self.facts()?.elevator != Elevator::AlreadyRoot {
+            sudo::root_shell(self).await.map_err(|error| error.explained(self))?
+        } else {
+            Ready::new(self, self.shell().await?)
         };
-        let mut process = Process::start(self, lease, frames).await?;
-        if has_own_session {
-            process.allow_reuse();
-        }
-        Ok(process)
+        script.start_in(shell).await
     }
 }

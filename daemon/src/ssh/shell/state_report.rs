@@ -26,32 +26,23 @@ enum Moment {
 
 /// Shell text that runs `work` between two reports, and exits with its status.
 pub fn with_reports(work: &str, marker: &Marker) -> String {
-    let before = print_report(Moment::Before, marker);
-    let after = print_report(Moment::After, marker);
+    // With its stderr, `set -x` in the work would print the marker.
+    let report = |moment| format!("{{ ssh_mcp_report {marker} {moment}; }} >&8 2>/dev/null");
+    let (before, after) = (report(Moment::Before), report(Moment::After));
+    let function = ssh_mcp_host::shell::REPORT_STATE.text;
     // Reports go to descriptor 8, a copy of stdout, in case `work` redirects its output with
     // `exec`. The exit status is kept in `$1`, where it cannot overwrite one of the caller's
     // variables.
-    format!("exec 8>&1; {before}; {work} 8>&-; set -- $?; {after}; exit \"$1\"")
+    format!("{function}exec 8>&1; {before}; {work} 8>&-; set -- $?; {after}; exit \"$1\"")
 }
 
-fn print_report(moment: Moment, marker: &Marker) -> String {
-    let mark = format!("{marker} {moment}\\n");
-    let variables = format!(
-        "command -p awk 'BEGIN {{ for (n in ENVIRON) printf \"{mark}%s=%s\", n, ENVIRON[n] }}'"
-    );
-    let directory = format!("printf '{mark}=%s' \"$PWD\"");
-    let end = marker.print("output");
-    format!("{{ {variables}; {directory}; {end}; }} >&8 2>/dev/null")
-}
-
-#[derive(Debug)]
 struct Entry {
     moment: Moment,
     assignment: Vec<u8>,
 }
 
 /// Collects the two reports from a command's stdout.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct StateReport {
     /// The processes that outlived its kill, each with its name and pid.
     pub survivors: Vec<String>,
@@ -63,29 +54,14 @@ pub struct StateReport {
     pub watched: Vec<String>,
     /// The saving script kept it from running.
     pub is_held_back: bool,
-    /// It was sent to sudo with no handshake, and sudo let it start.
-    pub(super) has_passed_sudo: bool,
-    pub process: LeftRunning,
+    /// It was sent to sudo with no handshake, and sudo did not let it start.
+    pub(super) was_refused_by_sudo: bool,
+    /// The command itself, if it was left running at its timeout.
+    pub process: Option<Process>,
     entries: Vec<Entry>,
     is_in_entry: bool,
     /// The memory that the entries would take. Beyond [`MAX_BYTES`], no more is stored.
     bytes: usize,
-}
-
-/// The command itself, if it was left running at its timeout.
-#[derive(Default)]
-pub struct LeftRunning(pub(super) Option<Box<Process>>);
-
-impl LeftRunning {
-    pub fn take(&mut self) -> Option<Process> {
-        self.0.take().map(|process| *process)
-    }
-}
-
-impl std::fmt::Debug for LeftRunning {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.is_some().fmt(out)
-    }
 }
 
 impl StateReport {
@@ -95,17 +71,14 @@ impl StateReport {
         self.is_in_entry = moment.is_some();
         self.bytes += size_of::<Entry>();
         self.is_held_back |= label == HELD_BACK;
-        if label.starts_with(NOTE) && self.bytes <= MAX_BYTES {
+        if self.bytes > MAX_BYTES {
+            return;
+        }
+        if label.starts_with(NOTE) {
             self.notes.push(Section { label: label.to_owned(), data: Vec::new() });
         }
-        if self.bytes <= MAX_BYTES {
-            self.watched.extend(label.strip_prefix(WATCHED).map(String::from));
-        }
-        if let Some(moment) = moment
-            && self.bytes <= MAX_BYTES
-        {
-            self.entries.push(Entry { moment, assignment: Vec::new() });
-        }
+        self.watched.extend(label.strip_prefix(WATCHED).map(String::from));
+        self.entries.extend(moment.map(|moment| Entry { moment, assignment: Vec::new() }));
     }
 
     /// Whether the next data on stdout belongs to a report, and not to the command.

@@ -13,7 +13,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
 use super::rights::{Program, Rights};
-use super::{Goal, Ready, Refusal, messages, password_request, verdict};
+use super::{Goal, SudoError, failure, messages, password_request};
 use crate::inbox::Unanswered;
 use crate::plan::RunAs;
 use crate::ssh::connection::CallConnection;
@@ -25,6 +25,7 @@ use crate::ssh::login::attempt::Attempt;
 use crate::ssh::login::secret_request::{Purpose, SecretRequest};
 use crate::ssh::shell::capture::Capture;
 use crate::ssh::shell::framing::{Marker, Piece};
+use crate::ssh::shell::process::Ready;
 use crate::ssh::shell::{HIDE_TERMINAL, RESTORE_TERMINAL, frame, kill};
 use crate::support::quote::quote;
 
@@ -32,10 +33,18 @@ const SILENCE_TIME: Duration = Duration::from_secs(30);
 const MAX_MESSAGE_BYTES: usize = 1000;
 /// The password, and a second and a third factor.
 const MAX_ANSWERS: u32 = 3;
-const READY_LABEL: &str = "ready";
-/// The prompt of the sudo that tests whether the password was cached.
-const UNCACHED_LABEL: &str = "uncached";
-const TALLY_LABEL: &str = "tally";
+
+#[derive(Clone, Copy, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Mark {
+    /// The state of pam_faillock's record follows.
+    Tally,
+    /// sudo's prompt.
+    Ask,
+    /// The prompt of the sudo that tests whether the password was cached.
+    Uncached,
+    Ready,
+}
 
 /// How far the shell got.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,7 +105,7 @@ impl<'a> Handshake<'a> {
         })
     }
 
-    pub async fn run(mut self, mut lease: Lease) -> Result<Ready, Refusal> {
+    pub async fn run(mut self, mut lease: Lease) -> Result<Ready, SudoError> {
         let progress = self.exchange(&mut lease.shell.channel).await;
         if let Goal::CachedPassword { .. } = self.goal
             && matches!(progress, Progress::Ready | Progress::NotCached)
@@ -105,7 +114,7 @@ impl<'a> Handshake<'a> {
         }
         match progress {
             Progress::Ready => {
-                verdict::accept(&mut self);
+                self.accept_password();
                 if let Goal::RootShell(_) = self.goal {
                     lease.shell.user = RunAs::Root;
                 }
@@ -115,7 +124,14 @@ impl<'a> Handshake<'a> {
             Progress::Ended => drop(lease),
             _ => kill::kill_at_prompt(self.connection, lease).await,
         }
-        Err(verdict::refusal(self, progress).await)
+        Err(failure::explain(self, progress).await)
+    }
+
+    /// Notes that the password is right. Nothing is learned if it was never asked for.
+    pub fn accept_password(&mut self) {
+        if let Some(attempt) = self.attempt.take().filter(|_| self.answers > 0) {
+            attempt.accepted();
+        }
     }
 
     /// Starts the program, answers its prompts, and waits for the ready mark.
@@ -147,13 +163,13 @@ impl<'a> Handshake<'a> {
     async fn next_prompt(&mut self, channel: &mut Channel) -> Result<String, Progress> {
         loop {
             match self.next_piece(channel).await.ok_or(Progress::Ended)? {
-                Piece::Mark(label) => match label.as_str() {
-                    READY_LABEL => return Err(Progress::Ready),
-                    UNCACHED_LABEL => return Err(Progress::NotCached),
-                    label => match label.strip_prefix(TALLY_LABEL) {
-                        Some(tally) => self.tally = Some(tally.trim().to_owned()),
-                        None => return Ok("sudo asks for more, such as a one-time code:".into()),
-                    },
+                Piece::Mark(label) => match label.split(' ').next().unwrap_or_default().parse() {
+                    Ok(Mark::Ready) => return Err(Progress::Ready),
+                    Ok(Mark::Uncached) => return Err(Progress::NotCached),
+                    Ok(Mark::Tally) => self.tally = Some(label),
+                    Ok(Mark::Ask) | Err(_) => {
+                        return Ok("sudo asks for more, such as a one-time code:".into());
+                    }
                 },
                 Piece::Data(data) => {
                     self.output.push(&data);
@@ -223,7 +239,7 @@ impl<'a> Handshake<'a> {
     /// The text that runs the program, prints the ready mark and waits for the start line.
     fn shell_text(&self) -> String {
         let marker = &self.marker;
-        let print_ready = marker.print(READY_LABEL);
+        let print_ready = marker.print(&Mark::Ready.to_string());
         let await_start = format!(
             "{print_ready} >&2; \
              while read -r ssh_mcp_line && [ \"$ssh_mcp_line\" != {marker} ]; do :; done; \
@@ -237,41 +253,36 @@ impl<'a> Handshake<'a> {
                     as_root = format!("stty raw -echo; {as_root} {HIDE_TERMINAL}");
                 }
                 let elevate = match (program, &self.attempt) {
-                    (Program::Sudo, _) => self.sudo("-k -H", "ask"),
+                    (Program::Sudo, _) => self.sudo("-k -H", Mark::Ask),
                     (Program::Doas, Some(_)) => "LANGUAGE=C doas".into(),
                     (Program::Doas, None) => "doas -n".into(),
                 };
-                format!("{elevate} -- sh -c {}", quote(&as_root))
+                format!("{elevate} -- sh -c {}\n", quote(&as_root))
             }
             Goal::CachedPassword { work, marker: work_marker } => {
                 self.with_cached_password(&await_start, work, work_marker)
             }
         };
-        let print_tally = format!(
-            "{} \"$({})\" >&2",
-            marker.print(&format!("{TALLY_LABEL} %s")),
-            verdict::SUM_TALLY
-        );
-        frame::last(&format!("{} && {print_tally}; {text}", verdict::HAS_TALLY))
+        frame::last(&format!("ssh_mcp_tally {marker} >&2; {text}"))
     }
 
     /// sudo caches per parent process, so the work runs in the subshell that ran `sudo -v`.
     fn with_cached_password(&self, await_start: &str, work: &str, marker: &Marker) -> String {
-        let mut validate = format!("{} || exit; trap 'sudo -k' EXIT", self.sudo("-v", "ask"));
+        let mut validate = format!("{} || exit; trap 'sudo -k' EXIT", self.sudo("-v", Mark::Ask));
         if self.tests_cache {
-            validate += &format!("; {} || exit", self.sudo("-v", UNCACHED_LABEL));
+            validate += &format!("; {} || exit", self.sudo("-v", Mark::Uncached));
         }
         let subshell =
             |work: &str| format!("( {validate}; {await_start}; exec </dev/null; {work} )");
         if self.hides_terminal {
             // On a terminal the cache serves every process, so the work may be in a pipe.
-            return subshell(&frame::closed_off_terminal(&format!("( {work} )"), marker));
+            return subshell(&frame::closed(&format!("( {work} )"), marker, true)) + "\n";
         }
-        format!("{}; {}", frame::closed(&subshell(work), marker), frame::DRAIN)
+        frame::closed(&subshell(work), marker, false) + "ssh_mcp_drain\n"
     }
 
     /// `LANGUAGE=C` keeps sudo's messages in English, so that they can be recognised.
-    fn sudo(&self, options: &str, label: &str) -> String {
+    fn sudo(&self, options: &str, label: Mark) -> String {
         match self.attempt {
             Some(_) => format!("LANGUAGE=C sudo {options} -S -p '{} {label}\n'", self.marker),
             None => format!("LANGUAGE=C sudo {options} -n"),
@@ -280,15 +291,15 @@ impl<'a> Handshake<'a> {
 
     /// The start line, and whatever else the shell needs before the caller's text.
     fn start_text(&self) -> String {
-        match (self.goal, self.connection.mode) {
-            (Goal::RootShell(_), ChannelMode::Terminal) => {
-                format!("{}\n{RESTORE_TERMINAL}", self.marker)
-            }
+        let functions = ssh_mcp_host::shell::FUNCTIONS.text;
+        let set_up = match (self.goal, self.connection.mode) {
+            (Goal::RootShell(_), ChannelMode::Terminal) => format!("{RESTORE_TERMINAL}{functions}"),
             (Goal::RootShell(_), ChannelMode::Pipes) => {
-                format!("{}\n{}", self.marker, frame::checking_functions())
+                frame::in_bulk(functions.into(), self.facts.reads_in_bulk(RunAs::Root))
             }
-            (Goal::CachedPassword { .. }, _) => format!("{}\n", self.marker),
-        }
+            (Goal::CachedPassword { .. }, _) => String::new(),
+        };
+        format!("{}\n{set_up}", self.marker)
     }
 
     /// When sudo fails to cache a password, the work's closing marks follow, and the shell waits.

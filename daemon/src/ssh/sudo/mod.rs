@@ -1,12 +1,12 @@
 //! Getting past sudo or doas: choosing a password, and asking the person for one if need be.
-//! The exchange itself is in `handshake`, and `verdict` says what came of it.
+//! The exchange itself is in `handshake`, and `failure` says why one failed.
 
 pub(super) mod arguments;
+mod failure;
 mod handshake;
 pub(super) mod messages;
 pub(super) mod rights;
 pub(super) mod sudoers;
-mod verdict;
 
 use futures_util::FutureExt;
 
@@ -21,19 +21,11 @@ use crate::ssh::login::new_keys::Trust;
 use crate::ssh::login::secret_request::{Purpose, SecretRequest};
 use crate::ssh::shell::framing::Marker;
 use crate::ssh::shell::output::Output;
+use crate::ssh::shell::process::Ready;
 use crate::ssh::shell::script::{Script, ScriptKind};
 
 pub const NO_WAY_TO_ROOT: &str =
     "this host has neither sudo nor doas for this login; use a root login or drop sudo";
-
-/// A shell that has got past sudo or doas.
-pub struct Ready {
-    /// It is on a terminal if the host demands one, even if the caller asked for none.
-    pub connection: CallConnection,
-    pub lease: Lease,
-    /// This must be sent before any work.
-    pub start_text: String,
-}
 
 /// What sudo or doas is run for.
 #[derive(Clone, Copy)]
@@ -49,8 +41,8 @@ pub enum Goal<'a> {
 
 impl Goal<'_> {
     /// A root shell by whichever program suits the host.
-    pub fn root_shell(rights: &Rights) -> Result<Self, Refusal> {
-        rights.program().map(Self::RootShell).ok_or_else(|| Refusal::because(NO_WAY_TO_ROOT))
+    pub fn root_shell(rights: &Rights) -> Result<Self, SudoError> {
+        rights.program().map(Self::RootShell).ok_or_else(|| SudoError::because(NO_WAY_TO_ROOT))
     }
 
     fn program(self) -> Program {
@@ -72,7 +64,7 @@ impl Goal<'_> {
     }
 }
 
-pub enum Refusal {
+pub enum SudoError {
     PasswordRequired,
     /// The string is sudo's message, here and in the next variant.
     TerminalRequired(String),
@@ -83,13 +75,13 @@ pub enum Refusal {
     Other(HostError),
 }
 
-impl<Cause: Into<HostError>> From<Cause> for Refusal {
+impl<Cause: Into<HostError>> From<Cause> for SudoError {
     fn from(cause: Cause) -> Self {
         Self::Other(cause.into())
     }
 }
 
-impl Refusal {
+impl SudoError {
     pub fn because(reason: impl Into<String>) -> Self {
         Self::Other(HostError::Sudo(reason.into()))
     }
@@ -121,7 +113,7 @@ impl Refusal {
 }
 
 /// A root shell by whichever program suits the host.
-pub async fn root_shell(connection: &CallConnection) -> Result<Ready, Refusal> {
+pub async fn root_shell(connection: &CallConnection) -> Result<Ready, SudoError> {
     if let Some(ready) = kept_root_shell(connection) {
         return Ok(ready);
     }
@@ -133,7 +125,7 @@ pub async fn root_shell(connection: &CallConnection) -> Result<Ready, Refusal> {
 pub fn kept_root_shell(connection: &CallConnection) -> Option<Ready> {
     let lease = connection.root_shell.take(&connection.shared);
     let lease = lease.filter(|_| connection.mode == ChannelMode::Pipes)?;
-    Some(Ready { connection: connection.clone(), lease, start_text: String::new() })
+    Some(Ready::new(connection, lease))
 }
 
 /// Gets past sudo or doas. If it wants a password and none is known, it asks the person.
@@ -141,7 +133,7 @@ pub async fn authenticate(
     connection: &CallConnection,
     rights: &Rights,
     goal: Goal<'_>,
-) -> Result<Ready, Refusal> {
+) -> Result<Ready, SudoError> {
     let mut rights = rights.clone();
     let mut needs_password = goal.needs_password(&rights);
     // The rules may have changed since they were read. Each demand is met once.
@@ -168,12 +160,12 @@ pub async fn authenticate(
         handshake.may_ask_person = true;
         handshake.hides_terminal = suited.mode != connection.mode;
         match handshake.run(lease).boxed().await {
-            Err(Refusal::PasswordRequired) if needs_password != Some(true) => {
+            Err(SudoError::PasswordRequired) if needs_password != Some(true) => {
                 connection.facts()?.rights.doubt();
                 rights.doas = Doas::NeedsPassword;
                 needs_password = Some(true);
             }
-            Err(Refusal::TerminalRequired(_)) if !rights.sudo_needs_terminal => {
+            Err(SudoError::TerminalRequired(_)) if !rights.sudo_needs_terminal => {
                 connection.facts()?.rights.amend(|known| known.sudo_needs_terminal = true);
                 rights.sudo_needs_terminal = true;
             }
@@ -230,7 +222,7 @@ async fn inquire(
     lease: Lease,
     script: &Script<Inquiry>,
 ) -> Result<Output, HostError> {
-    let mut process = connection.start_as_login(lease, script).await?;
+    let mut process = script.start_in(Ready::new(connection, lease)).await?;
     // A cancel would send TERM, at which a sudo that is at its prompt counts a failure.
     process.outlast_cancellation();
     process.output(script.max_output_bytes).await.map_err(|halt| match halt {
@@ -264,9 +256,10 @@ async fn known_password(connection: &CallConnection) -> Option<Attempt> {
 }
 
 /// Has the person type the password if need be, and leaves it where [`known_password`] finds it.
-async fn obtain_password(connection: &CallConnection) -> Result<(), Refusal> {
+async fn obtain_password(connection: &CallConnection) -> Result<(), SudoError> {
     let confirmed = connection.shared.confirm_key(&connection.call).await;
-    confirmed.map_err(|reason| Refusal::because(format!("sudo wants a password, but {reason}")))?;
+    confirmed
+        .map_err(|reason| SudoError::because(format!("sudo wants a password, but {reason}")))?;
     if has_password(connection) {
         return Ok(());
     }
@@ -289,5 +282,5 @@ async fn obtain_password(connection: &CallConnection) -> Result<(), Refusal> {
     if has_password(connection) {
         return Ok(());
     }
-    Err(Refusal::because(format!("{missing}. Else allow the command in sudoers, or drop sudo")))
+    Err(SudoError::because(format!("{missing}. Else allow the command in sudoers, or drop sudo")))
 }

@@ -62,13 +62,25 @@ pub enum Need {
     Running,
 }
 
+/// The marks of `sudo_rights.sh`.
+#[derive(Clone, Copy, strum::AsRefStr)]
+#[strum(serialize_all = "kebab-case")]
+enum Mark {
+    NoSudo,
+    Listing,
+    Prompted,
+    Doas,
+    DoasExceptions,
+    DoasUnread,
+}
+
 impl Rights {
     fn parse(output: &Output, found_for: Need) -> Self {
-        let has = |kind: &str| output.find(kind).is_some();
-        let listing = output.find("listing").map(|section| section.text()).unwrap_or_default();
-        let sudo = if has("no-sudo") {
+        let has = |mark: Mark| output.find(mark).is_some();
+        let listing = output.find(Mark::Listing).map(|section| section.text()).unwrap_or_default();
+        let sudo = if has(Mark::NoSudo) {
             Sudo::Absent
-        } else if has("prompted") || messages::wants_password(&listing) {
+        } else if has(Mark::Prompted) || messages::wants_password(&listing) {
             Sudo::NeedsPassword
         } else if listing.contains("may run the following") || messages::is_not_allowed(&listing) {
             Sudo::Listed(Sudoers::parse(&listing))
@@ -76,7 +88,9 @@ impl Rights {
             Sudo::Unknown
         };
         let mut doas = Doas::Unusable;
-        for section in output.sections.iter().filter(|section| section.kind() == "doas") {
+        for section in
+            output.sections.iter().filter(|section| section.kind() == Mark::Doas.as_ref())
+        {
             let answer = section.text();
             if answer.contains("permit nopass") {
                 doas = Doas::Free;
@@ -87,8 +101,8 @@ impl Rights {
         Self {
             sudo,
             doas,
-            has_doas_exceptions: has("doas-exceptions"),
-            is_doas_unread: has("doas-unread"),
+            has_doas_exceptions: has(Mark::DoasExceptions),
+            is_doas_unread: has(Mark::DoasUnread),
             sudo_needs_terminal: messages::wants_terminal(&listing),
             sudo_caches: None,
             found_for,
@@ -270,8 +284,8 @@ impl CallConnection {
 
     async fn find_rights(&self, lease: Lease, need: Need) -> Result<Rights, HostError> {
         let script = Script::<Inquiry>::new(reading::SUDO_RIGHTS)
-            .set_optional("may_log", (need == Need::Running).then_some("yes"))
-            .set_optional("has_password", has_password(self).then_some("yes"))
+            .set("may_log", need == Need::Running)
+            .set("has_password", has_password(self))
             .taking_input();
         Ok(Rights::parse(&super::inquire(self, lease, &script).await?, need))
     }

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 use super::page::Page;
 use super::wording;
 use crate::inspect::capture::without_broken_line;
-use crate::inspect::jobs::{self, OutputPart};
+use crate::inspect::jobs::{self, Mark, OutputPart};
 use crate::inspect::{Output, Reader};
 use crate::plan::{RunAs, Step};
 use crate::report::{Body, Part, Report};
@@ -33,7 +33,7 @@ impl Tool for JobStatus {
         let host = outcome.into_reader()?;
         let (mut job, output) =
             watch(&host, &self.id, OutputPart::Tail, self.wait, |_| false).await?;
-        job.output_tail = output.find("output").map(|tail| {
+        job.output_tail = output.find(Mark::Output).map(|tail| {
             let is_broken = host.mask().is_on() && tail.data.len() == jobs::TAIL_BYTES;
             let tail = if is_broken { without_broken_line(&tail.data) } else { &tail.data };
             wording::last_lines(&host.mask().part_of_bytes(tail, 0..tail.len(), None))
@@ -66,7 +66,7 @@ impl Tool for JobOutput {
         if job.state == JobState::Missing {
             return Ok(Report::new(wording::line(&job)));
         }
-        let read = output.find("output").ok_or_else(|| output.failure())?;
+        let read = output.find(Mark::Output).ok_or_else(|| output.failure())?;
         let data = page.shown(&read.data, job.state);
         let text = host.mask().part_of_bytes(&read.data, data.clone(), None);
         let end = offset + data.len() as u64;
@@ -124,7 +124,7 @@ async fn watch(
     let started = Instant::now();
     loop {
         let (job, output) = jobs::look(host, id, part).await?;
-        let has_news = output.find("output").is_some_and(|read| is_news(&read.data));
+        let has_news = output.find(Mark::Output).is_some_and(|read| is_news(&read.data));
         let left = wait.saturating_sub(started.elapsed());
         if job.state != JobState::Running || has_news || left.is_zero() {
             return Ok((job, output));

@@ -2,26 +2,24 @@
 
 use std::slice;
 
-use super::Runner;
+use super::{Outcome, Runner};
 use crate::plan::RunAs;
 use crate::ssh::connection::channel::ChannelMode;
 use crate::ssh::shell::commands::{Command, Ran};
-use crate::ssh::shell::frame;
+use crate::ssh::shell::frame::{self, Reuse, Work};
 use crate::ssh::shell::invocation::InputMethod;
-use crate::ssh::shell::process::WorkKind;
+use crate::ssh::shell::process::Ready;
 use crate::ssh::sudo::arguments::Arguments;
 use crate::ssh::sudo::rights::{Doas, Need, Program, Rights, Sudo};
-use crate::ssh::sudo::{self, Goal, Refusal};
+use crate::ssh::sudo::{self, Goal, SudoError};
 use crate::support::quote::{quote, quote_all};
-
-type Outcome = Result<Vec<Ran>, Refusal>;
 
 impl Runner<'_> {
     /// Runs the batch in a root shell. A sudoers rule that names a command does not allow a shell,
     /// so where such a rule may apply, the first command is given to sudo directly instead.
     pub(super) async fn run_as_root(&self, batch: &[Command]) -> Outcome {
         if let Some(root) = sudo::kept_root_shell(&self.connection) {
-            return self.run_in(root.lease, root.start_text, batch, WorkKind::Privileged).await;
+            return self.run_in(root, batch).await;
         }
         let mut rights = self.connection.rights(Need::Running).await?;
         if let [only] = batch
@@ -49,7 +47,7 @@ impl Runner<'_> {
         }
         let outcome = self.run_in_root_shell(&rights, Goal::root_shell(&rights)?, batch).await;
         match (outcome, direct_sudo) {
-            (Err(Refusal::NotAllowed(_)), Some(text)) => {
+            (Err(SudoError::NotAllowed(_)), Some(text)) => {
                 self.run_with_cached_password(&rights, &text).await.map_err(without_shell)
             }
             (outcome, _) => outcome,
@@ -57,14 +55,17 @@ impl Runner<'_> {
     }
 
     /// This takes one round trip. `None` if sudo refused after all, in which case nothing ran.
-    async fn run_through_free_sudo(&self, command: &Command) -> Result<Option<Vec<Ran>>, Refusal> {
-        let kind = WorkKind::Privileged;
-        let work = frame::through_sudo(&self.work(command), &self.marker, self.facts);
-        let text = self.frames(vec![work], slice::from_ref(command), kind, RunAs::Login);
-        let mut process = self.send(self.connection.shell().await?, text, 1, kind).await?;
+    async fn run_through_free_sudo(
+        &self,
+        command: &Command,
+    ) -> Result<Option<Vec<Ran>>, SudoError> {
+        let mut work = self.work(slice::from_ref(command), RunAs::Root);
+        work.pieces[0] = frame::through_sudo(&work.pieces[0], &self.marker, self.facts);
+        let shell = Ready::new(&self.connection, self.connection.shell().await?);
+        let mut process = shell.start(work).await?;
         process.await_sudo();
-        let results = self.collect(process, 1).await?;
-        let was_refused = results.iter().all(|ran| ran.end.is_ok() && !ran.report.has_passed_sudo);
+        let results = self.collect(process).await;
+        let was_refused = results.iter().any(|ran| ran.report.was_refused_by_sudo);
         Ok((!was_refused).then_some(results))
     }
 
@@ -81,10 +82,10 @@ impl Runner<'_> {
             return self.run_without_password(&rights, text).await;
         }
         match self.run_with_cached_password(&rights, &command.text).await {
-            Err(Refusal::NotCached) => {}
+            Err(SudoError::NotCached) => {}
             outcome => return outcome,
         }
-        let arguments = self.lone_arguments(command, Program::Sudo).ok_or(Refusal::NotCached)?;
+        let arguments = self.lone_arguments(command, Program::Sudo).ok_or(SudoError::NotCached)?;
         // Root needs no password for a further sudo, and can ask what sudoers allows the login.
         let words = quote_all(arguments.command);
         let user = quote(arguments.user);
@@ -97,7 +98,7 @@ impl Runner<'_> {
         let command = Command { text, ..Command::default() };
         let goal = Goal::RootShell(Program::Sudo);
         match self.run_in_root_shell(&rights, goal, &[command]).await {
-            Err(Refusal::NotAllowed(_)) => Err(without_shell(Refusal::NotCached)),
+            Err(SudoError::NotAllowed(_)) => Err(without_shell(SudoError::NotCached)),
             outcome => outcome,
         }
     }
@@ -106,7 +107,7 @@ impl Runner<'_> {
     pub(super) async fn run_callers_doas(&self, command: &Command) -> Outcome {
         let rights = self.connection.rights(Need::Running).await?;
         if rights.doas != Doas::NeedsPassword || rights.has_doas_exceptions {
-            return self.run_as_login(slice::from_ref(command)).await;
+            return self.run_as_login(&self.connection, slice::from_ref(command)).await;
         }
         match self.lone_arguments(command, Program::Doas) {
             Some(arguments) if !arguments.has_options => {
@@ -114,7 +115,7 @@ impl Runner<'_> {
                 let command = Command { text, ..Command::default() };
                 self.run_in_root_shell(&rights, Goal::RootShell(Program::Doas), &[command]).await
             }
-            _ => Err(Refusal::because(
+            _ => Err(SudoError::because(
                 "doas on this host wants a password, which a doas inside a longer text cannot be \
                  given. Drop doas from the text and pass sudo: true",
             )),
@@ -140,32 +141,28 @@ impl Runner<'_> {
         goal: Goal<'_>,
         batch: &[Command],
     ) -> Outcome {
-        let root = sudo::authenticate(&self.connection, rights, goal).await?;
-        let runner = self.on(root.connection);
-        runner.run_in(root.lease, root.start_text, batch, WorkKind::Privileged).await
+        self.run_in(sudo::authenticate(&self.connection, rights, goal).await?, batch).await
     }
 
     async fn run_without_password(&self, rights: &Rights, text: String) -> Outcome {
-        let runner = self.on(rights.suited_to(Program::Sudo, &self.connection));
+        let connection = rights.suited_to(Program::Sudo, &self.connection);
         let command = Command { text, is_privileged: true, ..Command::default() };
-        self.doubt_after_failure(runner.run_as_login(&[command]).await?)
+        self.doubt_after_failure(self.run_as_login(&connection, &[command]).await?)
     }
 
     /// Runs `text` as the login, after sudo has checked and cached the password.
     async fn run_with_cached_password(&self, rights: &Rights, text: &str) -> Outcome {
         if rights.sudo_caches == Some(false) {
-            return Err(Refusal::NotCached);
+            return Err(SudoError::NotCached);
         }
         // sudo caches per parent process, so the subshell of a pipe is avoided where possible.
         let input =
             if self.facts.has_bash { InputMethod::ProcessSubstitution } else { InputMethod::Pipe };
-        let work = self.options.wrap_text(text, &self.marker, input);
-        let goal = Goal::CachedPassword { work: &work, marker: &self.marker };
-        let ready = sudo::authenticate(&self.connection, rights, goal).await?;
-        // The shell has received the work with the handshake, and only waits to start it.
-        let runner = self.on(ready.connection);
-        let process = runner.send(ready.lease, ready.start_text, 1, WorkKind::Privileged).await?;
-        self.doubt_after_failure(runner.collect(process, 1).await?)
+        let piece = self.options.wrap_text(text, &self.marker, input);
+        let goal = Goal::CachedPassword { work: &piece, marker: &self.marker };
+        let shell = sudo::authenticate(&self.connection, rights, goal).await?;
+        let work = Work { pieces: vec![piece], reuse: Reuse::No, ..self.work(&[], RunAs::Root) };
+        self.doubt_after_failure(self.collect(shell.release(work).await?).await)
     }
 
     /// A sudo that failed inside the text may show that the host's rules have changed.
@@ -180,13 +177,13 @@ impl Runner<'_> {
 }
 
 /// Rewords a refusal for a login that may have no root shell, so that `sudo: true` is no way out.
-fn without_shell(refusal: Refusal) -> Refusal {
-    match refusal {
-        Refusal::NotCached => Refusal::because(
+fn without_shell(error: SudoError) -> SudoError {
+    match error {
+        SudoError::NotCached => SudoError::because(
             "sudo on this host asks for the password every time, as with timestamp_timeout=0, and \
              allows this login no root shell. The password cannot then be kept from the command. \
              Have the person raise the timeout, or give the command a NOPASSWD rule",
         ),
-        refusal => refusal,
+        error => error,
     }
 }
