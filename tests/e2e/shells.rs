@@ -101,3 +101,18 @@ async fn raw_forces_the_login_shell() {
     );
     assert_eq!(rig.client().await.exec("math 2 + 3").await.stdout(), "5\n");
 }
+
+#[tokio::test]
+async fn a_long_text_beyond_ascii_arrives_whole_and_leaves_the_locale_as_it_was() {
+    let text = "é€😀".repeat(200);
+    for (locale, letters) in [("C.UTF-8", 1), ("not_INSTALLED.UTF-8", 2)] {
+        let account = Account::new().await;
+        account.run(&format!("echo 'export LC_ALL={locale}' >.bashrc")).await;
+        let rig = Rig::with(account.profile(json!({"approval": "never"})));
+        let client = rig.client().await;
+        for _ in 0..3 {
+            let reply = client.exec(&format!("a=é; echo {text} ${{#a}} $LC_ALL")).await;
+            assert_eq!(reply.text, format!("{text} {letters} {locale}\n"));
+        }
+    }
+}

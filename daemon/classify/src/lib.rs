@@ -46,6 +46,8 @@ pub struct Context<'a> {
     pub cwd: Option<&'a str>,
     /// The login's home directory. It is `None` when the text is judged without a host.
     pub home: Option<&'a str>,
+    /// What `~` and `$HOME` stand for.
+    pub tilde: Tilde<'a>,
     /// Every command is judged as if it started with `sudo`.
     pub sudo: bool,
     /// The host has no bash, so bash-only syntax is opaque.
@@ -66,6 +68,16 @@ pub struct Context<'a> {
     pub temporary: &'a [String],
     /// The last names of what the host found for an earlier verdict's `glob_copies`.
     pub glob_names: Option<&'a BTreeMap<GlobCopy, Vec<String>>>,
+}
+
+/// The home of whoever runs a text.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Tilde<'a> {
+    #[default]
+    Login,
+    OtherHome(&'a str),
+    /// The account does not exist yet, so a text that uses its home is opaque.
+    Unknown,
 }
 
 /// Judges one text.

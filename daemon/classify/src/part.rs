@@ -23,7 +23,7 @@ pub struct Part {
     pub(crate) program_starts: Vec<usize>,
     /// The operands of the innermost program, so that `git -C x push` runs `git push`.
     pub(crate) operands: Vec<String>,
-    pub(crate) confinement: Confinement,
+    pub(crate) confinement: ConfinementNeed,
     pub(crate) grade: Grade,
     /// It does nothing but change the paths that the verdict lists for it.
     pub(crate) changes_only_files: bool,
@@ -44,7 +44,7 @@ pub(crate) enum Grade {
 
 /// Whether a part has to run under confinement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Confinement {
+pub(crate) enum ConfinementNeed {
     /// The part may run code that the classifier cannot see.
     Required,
     /// The part runs no other program, so it is safe either way.
@@ -65,7 +65,7 @@ impl Part {
             literal_words: 0,
             program_starts: Vec::new(),
             operands: Vec::new(),
-            confinement: Confinement::Required,
+            confinement: ConfinementNeed::Required,
             grade: Grade::Vague,
             changes_only_files: false,
             unknown_command: None,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ssh_mcp_classify::{
     Action::{Delete, DeleteTree, Overwrite},
     Class::{self, Change, Destructive, Final, Opaque, Read},
-    Context, FileHistory, Found, Stop, Verdict, classify, classify_after, is_protected,
+    Context, FileHistory, Found, Stop, Tilde, Verdict, classify, classify_after, is_protected,
     judge_write,
 };
 
@@ -33,6 +33,9 @@ fn context_counts() {
         (Context { cwd: Some("/"), ..at_home() }, "rm -rf etc", Final),
         (Context { cwd: Some("/tmp/x"), ..at_home() }, "rm -rf etc", Change),
         (Context { home: Some("/data/me"), ..at_home() }, "rm -rf /data/me", Final),
+        (Context { tilde: Tilde::OtherHome("/"), ..at_home() }, "rm -rf ~/etc", Final),
+        (Context { tilde: Tilde::OtherHome("/"), ..at_home() }, "cd && rm -rf etc", Final),
+        (Context { tilde: Tilde::Unknown, ..at_home() }, "touch ~/a", Opaque),
         (Context { no_bash: true, ..at_home() }, "[[ -f a ]]", Opaque),
         (Context { no_bash: true, ..at_home() }, "ls &>/dev/null", Opaque),
         (Context { no_bash: true, ..at_home() }, "[ -f a ] && echo ${a:-b} $((1 + 1))", Read),

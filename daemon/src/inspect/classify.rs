@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{bail, ensure};
+use itertools::Itertools;
 use ssh_mcp_classify::{
-    Context, FileHistory, Found, GlobCopy, MAX_COMMAND_BYTES, Verdict, classify_after,
+    Context, FileHistory, Found, GlobCopy, MAX_COMMAND_BYTES, Tilde, Verdict, classify_after,
     classify_for_device, fold,
 };
+use ssh_mcp_host::reading;
 
-use super::Reader;
 use super::known_scripts::{KnownScripts, add_digests};
 use super::resolve::Resolved;
+use super::{Elevator, ReadScript, Reader};
 use crate::inspect::reader::Look;
 use crate::plan::{ClassifiedCommand, ExecOptions, KnownScript, Step};
 use crate::ssh::Facts;
@@ -61,6 +63,7 @@ impl Reader {
             options: options.clone(),
             stops_on_failure,
             facts,
+            homes: self.homes_of_other_users(options).await?,
             earlier: self.earlier.clone(),
             scripts: scripts.contents(),
             scratch: Vec::new(),
@@ -102,6 +105,21 @@ impl Reader {
             add_digests(self, &mut commands).await?;
         }
         Ok(commands)
+    }
+
+    /// The home of each existing user that these options or an earlier step's name.
+    async fn homes_of_other_users(
+        &self,
+        options: &ExecOptions,
+    ) -> anyhow::Result<BTreeMap<String, String>> {
+        let all_options = self.earlier.iter().filter_map(Step::exec_options).chain([options]);
+        let users = all_options.filter_map(|options| options.user.clone()).unique().collect_vec();
+        if users.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let output = self.query(&ReadScript::new(reading::HOME).list(&users)).await?;
+        let homes = output.sections.iter().map(|section| section.text().into_owned());
+        Ok(users.into_iter().zip(homes).filter(|(_, home)| !home.is_empty()).collect())
     }
 }
 
@@ -150,6 +168,7 @@ struct Given {
     options: ExecOptions,
     stops_on_failure: bool,
     facts: Arc<Facts>,
+    homes: BTreeMap<String, String>,
     earlier: Arc<[Step]>,
     scripts: Arc<BTreeMap<String, String>>,
     scratch: Vec<String>,
@@ -207,7 +226,17 @@ impl Given {
     }
 
     fn context<'a>(&'a self, options: &'a ExecOptions) -> Context<'a> {
+        let tilde = match &options.user {
+            Some(user) => {
+                self.homes.get(user).map_or(Tilde::Unknown, |home| Tilde::OtherHome(home))
+            }
+            None if options.run_as.is_root() && self.facts.elevator != Elevator::AlreadyRoot => {
+                Tilde::OtherHome(&self.facts.root_home)
+            }
+            None => Tilde::Login,
+        };
         Context {
+            tilde,
             cwd: options.cwd.as_deref(),
             home: Some(&self.facts.home),
             sudo: options.run_as.is_root() || options.user.is_some(),

@@ -1,6 +1,7 @@
 //! Taking back a change.
 
 mod commands;
+mod homes;
 mod limits;
 mod morning;
 mod random;

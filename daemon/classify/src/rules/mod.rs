@@ -52,7 +52,7 @@ use table::{Match, Program};
 use crate::{
     Class,
     args::{Args, Syntax},
-    part::{Confinement, Grade},
+    part::{ConfinementNeed, Grade},
     pattern::matches,
     walk::{Call, Content, WriteMode},
     word::{Word, texts},
@@ -145,7 +145,7 @@ pub fn judge(call: &mut Call) {
         diagnostics::judge(call);
     }
     if is_outside_system {
-        call.set_confinement(Confinement::Required);
+        call.set_confinement(ConfinementNeed::Required);
     }
 }
 

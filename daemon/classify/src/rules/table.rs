@@ -18,7 +18,7 @@
 use crate::{
     Class,
     args::{Args, Syntax},
-    part::{Confinement, Grade},
+    part::{ConfinementNeed, Grade},
     pattern::matches,
     walk::Call,
     word::Word,
@@ -36,7 +36,7 @@ pub struct Program {
     pub switches: &'static str,
     /// Options whose value is a file that the program overwrites.
     pub output_options: &'static str,
-    pub confinement: Confinement,
+    pub confinement: ConfinementNeed,
     /// The first rule that matches decides. If none does, the program is judged as an unknown one.
     pub rules: &'static [Rule],
 }
@@ -47,7 +47,7 @@ pub const fn program(names: &'static str, rules: &'static [Rule]) -> Program {
         syntax: Syntax::GETOPT,
         switches: "",
         output_options: "",
-        confinement: Confinement::Required,
+        confinement: ConfinementNeed::Required,
         rules,
     }
 }
@@ -78,12 +78,12 @@ impl Program {
 
     /// The program needs a setuid helper or starts a lasting daemon.
     pub const fn runs_unconfined(self) -> Self {
-        Self { confinement: Confinement::Unworkable, ..self }
+        Self { confinement: ConfinementNeed::Unworkable, ..self }
     }
 
     /// The program never runs another one.
     pub const fn runs_nothing_else(self) -> Self {
-        Self { confinement: Confinement::Optional, ..self }
+        Self { confinement: ConfinementNeed::Optional, ..self }
     }
 
     pub fn first_match(&self, args: &Args) -> Option<Match> {

@@ -3,7 +3,7 @@
 use super::{State, Walker};
 use crate::{
     Class,
-    part::Confinement,
+    part::ConfinementNeed,
     stream::Stream,
     syntax::{Command, Join, RedirectKind, Step},
 };
@@ -46,7 +46,7 @@ impl Walker<'_> {
             if chain.last().is_some_and(|step| step.background) {
                 self.verdict.backgrounds = true;
                 let part = self.add_finding(Class::Change, "leaves a process running");
-                part.confinement = Confinement::Optional;
+                part.confinement = ConfinementNeed::Optional;
                 // The chain runs in a subshell, so it leaves this shell as it was.
                 outcome.on_success = start.clone();
                 outcome.on_failure = start;
@@ -132,7 +132,7 @@ impl Walker<'_> {
 
     /// A preview may run only unprivileged reads, on this host and in the starting directory.
     fn is_previewable_since(&self, first_part: usize) -> bool {
-        let start = self.context.cwd.unwrap_or(self.home());
+        let start = self.context.cwd.or(self.context.home).unwrap_or("~");
         let is_at_start =
             matches!(self.state.directories.as_slice(), [Some(directory)] if directory == start);
         let parts = &self.verdict.parts[first_part..];

@@ -25,8 +25,8 @@ use state::State;
 pub use writes::WriteMode;
 
 use crate::{
-    Class, Context, MAX_COMMAND_BYTES, MAX_NESTING, Part, Verdict,
-    part::Confinement,
+    Class, Context, MAX_COMMAND_BYTES, MAX_NESTING, Part, Tilde, Verdict,
+    part::ConfinementNeed,
     stream::Stream,
     syntax::{self, Command, Script},
     word::Word,
@@ -81,7 +81,7 @@ pub fn judge(text: &str, context: &Context, history: &mut FileHistory) -> Verdic
         privilege_reason: context.sudo.then_some("runs as root"),
         is_on_other_system: false,
         is_piped: false,
-        has_changed_home: false,
+        has_changed_home: context.tilde == Tilde::Unknown,
         shell_state_uses: 0,
         running: HashSet::new(),
         new_names: Vec::new(),
@@ -130,10 +130,10 @@ impl<'a> Walker<'a> {
         }
         let parts = &self.verdict.parts;
         let breaks_if_confined =
-            parts.iter().any(|part| part.confinement == Confinement::Unworkable);
+            parts.iter().any(|part| part.confinement == ConfinementNeed::Unworkable);
         let needs_confinement = parts
             .iter()
-            .any(|part| part.class != Class::Read && part.confinement == Confinement::Required);
+            .any(|part| part.class != Class::Read && part.confinement == ConfinementNeed::Required);
         self.verdict.relocates = self.history.has_moved_or_linked;
         self.verdict.runs_free = breaks_if_confined && !needs_confinement;
         self.verdict
@@ -173,9 +173,11 @@ impl<'a> Walker<'a> {
 
     /// The home directory, or `~` if it is not known.
     fn home(&self) -> &'a str {
-        match self.context.home {
-            Some(home) if !self.is_on_other_system => home,
-            _ => "~",
+        match self.context.tilde {
+            _ if self.is_on_other_system => "~",
+            Tilde::Login => self.context.home.unwrap_or("~"),
+            Tilde::OtherHome(home) => home,
+            Tilde::Unknown => "/?",
         }
     }
 

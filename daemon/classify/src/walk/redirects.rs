@@ -3,7 +3,7 @@
 use super::{Walker, WriteMode, expand::Splitting};
 use crate::{
     Class,
-    part::Confinement,
+    part::ConfinementNeed,
     paths,
     pattern::matches,
     stream::Stream,
@@ -95,7 +95,7 @@ impl Walker<'_> {
                 continue;
             }
             let part = self.new_part();
-            self.verdict.parts[part].confinement = Confinement::Optional;
+            self.verdict.parts[part].confinement = ConfinementNeed::Optional;
             self.verdict.parts[part].changes_only_files = true;
             let mode = if *kind == RedirectKind::Append {
                 WriteMode::Append

@@ -1,9 +1,11 @@
 # shellcheck shell=sh
-# Prints the home of an account, if there is one of that name.
-# input user: the account
+# Prints one section for each account in the list, with its home if there is such an account.
 . lib/prelude.sh
 
-# Only the shell's own ~ works on every system, and it takes no variable.
-case $user in '' | -* | *[!A-Za-z0-9._-]*) exit 1 ;; esac
-eval "set -- ~$user"
-case $1 in /*) mark home && printf %s "$1" ;; esac
+for user; do
+  mark home
+  # Only the shell's own ~ works on every system, and it takes no variable.
+  case $user in '' | [-0-9]* | *[!A-Za-z0-9._-]*) continue ;; esac
+  eval "home=~$user"
+  case ${home-} in /*) printf %s "$home" ;; esac
+done

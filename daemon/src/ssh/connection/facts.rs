@@ -11,6 +11,7 @@ use crate::ssh::sudo::rights::KnownRights;
 #[derive(Clone, Debug)]
 pub struct Facts {
     pub home: String,
+    pub root_home: String,
     pub uid: String,
     pub has_bash: bool,
     /// The shell's `read -N` takes many bytes in one system call, as bash has done since 4.3.
@@ -67,8 +68,10 @@ impl Facts {
         let bash_version: Vec<u32> =
             fact("bash").split('.').map_while(|number| number.parse().ok()).collect();
         let home = if fact("home").starts_with('/') { fact("home") } else { "/" };
+        let root_home = Some(fact("root_home")).filter(|path| path.starts_with('/'));
         Self {
             home: home.to_owned(),
+            root_home: root_home.unwrap_or("/root").to_owned(),
             has_bash: !fact("bash").is_empty(),
             has_bulk_read: bash_version >= vec![4, 3],
             elevator,

@@ -106,13 +106,6 @@ fn check(call: &Exec) -> anyhow::Result<()> {
             !call.detach && call.shell.is_none(),
             "`user` goes with neither detach nor shell; for long work use onTimeout: \"job\""
         );
-        // The classifier would take it for the login's.
-        let names_home =
-            |text: &String| text.contains("~/") || text.contains("HOME") || text.ends_with('~');
-        ensure!(
-            !call.command.iter().any(names_home),
-            "with `user`, write that user's home in full, and not as ~ or $HOME"
-        );
     }
     if let Some(name) = call.env.keys().find(|name| !is_variable_name(name)) {
         bail!("bad argument `env`: {name:?} is not a variable's name");

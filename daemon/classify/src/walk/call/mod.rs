@@ -12,7 +12,7 @@ pub use commands::{Content, Shell};
 use super::Walker;
 use crate::{
     Class, Part, Stop,
-    part::{Confinement, Grade},
+    part::{ConfinementNeed, Grade},
     paths::basename,
     stream::Stream,
     word::Word,
@@ -81,7 +81,7 @@ impl<'c> Call<'c, '_> {
         }
     }
 
-    pub fn set_confinement(&mut self, confinement: Confinement) {
+    pub fn set_confinement(&mut self, confinement: ConfinementNeed) {
         self.part().confinement = confinement;
     }
 
