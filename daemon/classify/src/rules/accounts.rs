@@ -82,14 +82,13 @@ pub const PROGRAMS: &[Program] = &[
     )
     .value_options("-o --output")
     .output_options("-o|--output"),
-    program("ssh-keyscan klist", &[read("")]),
+    program("ssh-keyscan klist quota repquota", &[read("")]),
     program("ssh-add", &[read("-l|-L ?-l|-L|-E"), mild("!-d|-D|-x", "adds a key to the agent")]),
     program("ssh-agent kinit", &[mild("", "gets credentials ready for this login")]),
     program("faillock faillog", &[read("?--user|-u|-a|--all")]),
     program("pwck grpck", &[read("-r|--read-only")]),
     program("ldapsearch ldapwhoami ldapcompare", &[read("!-t|-T")]),
     program("slapcat", &[read("!-l"), mild("", "saves the directory's content")]),
-    program("quota repquota", &[read("")]),
     program("realm adcli sssctl ipa samba-tool kcadm.sh", &[BY_VERB]),
     program("gpgv", &[read("?--keyring|-v|-q")]),
     program("gpgconf", &[read("?--list-*|--check-programs")]),

@@ -70,12 +70,11 @@ pub const PROGRAMS: &[Program] = &[
             destructive(".. forget|prune|delete|compact|remove*|cleanup", "deletes backups"),
             destructive("restore|extract -t|--target=/", "restores a backup over the live files"),
             read("key|policy|config list|show"),
-            read("help"),
-            risky("restore|extract", "restores a backup"),
             read(
-                "snapshots|ls|list|info|stats|find|diff|cat|version|collection-status|\
+                "help|snapshots|ls|list|info|stats|find|diff|cat|version|collection-status|\
                  list-current-files",
             ),
+            risky("restore|extract", "restores a backup"),
             read("snapshot|repository list|status"),
             mild(
                 "backup|create|init|check|verify|full|incremental|dump|mount !--repair",
@@ -179,11 +178,7 @@ fn tar(call: &mut Call, _: &Args, _: &[Word]) {
     if args.has("-x|--extract|--get") && !keeps_files {
         let here = Word::literal(".");
         let directory = directory.unwrap_or(&here);
-        if args.has_exactly("--overwrite") {
-            unpack_over(call, directory);
-        } else {
-            unpack(call, directory);
-        }
+        unpack(call, &args, directory);
     }
 }
 
@@ -208,25 +203,20 @@ fn with_dashes(words: &[Word]) -> Vec<Word> {
 
 fn unzip(call: &mut Call, args: &Args, _: &[Word]) {
     let here = Word::literal(".");
-    unpack(call, args.value("-d").unwrap_or(&here));
+    unpack(call, args, args.value("-d").unwrap_or(&here));
 }
 
-/// What an archive holds is not known, so unpacking counts as a loss only where the system lives.
-fn unpack(call: &mut Call, directory: &Word) {
+/// What an archive holds is not known, so unpacking counts as a loss only where the system lives,
+/// or when it is told to overwrite.
+fn unpack(call: &mut Call, args: &Args, directory: &Word) {
     let is_in_use = |path: &String| {
         matches!(path.as_str(), "/" | "/etc" | "/usr" | "/var" | "/var/lib")
             || paths::why_sensitive(path).is_some()
             || paths::is_data_store(path)
     };
-    if call.paths(directory).iter().any(is_in_use) {
-        unpack_over(call, directory);
-    } else {
-        call.may_create_under(directory);
+    if args.has_exactly("--overwrite") || call.paths(directory).iter().any(is_in_use) {
+        call.mark(Class::Destructive, format!("unpacks an archive over {}", directory.text));
     }
-}
-
-fn unpack_over(call: &mut Call, directory: &Word) {
-    call.mark(Class::Destructive, format!("unpacks an archive over {}", directory.text));
     call.may_create_under(directory);
 }
 

@@ -33,7 +33,9 @@ pub const PROGRAMS: &[Program] = &[
             read("-v|-version|-help ?-v|-version|-help $"),
             read("providers schema"),
             read("metadata functions"),
-            judged_by("fmt -check ?-check|-diff|-recursive|-no-color", formats_if_told),
+            // `-check=false` formats after all.
+            mild("fmt -check=* ?-check|-diff|-recursive|-no-color", "formats a Terraform project"),
+            read("fmt -check ?-check|-diff|-recursive|-no-color"),
             risky(".. apply", "applies a plan to the infrastructure"),
             read("show|output|version|graph"),
             read("providers $"),
@@ -167,10 +169,9 @@ pub const PROGRAMS: &[Program] = &[
         "consul",
         &[
             destructive("leave|force-leave", "leaves the cluster"),
-            read("catalog"),
+            read("catalog|validate|rtt"),
             read("operator raft list-peers"),
             read("kv export"),
-            read("validate|rtt"),
             BY_VERB,
         ],
     ),
@@ -219,7 +220,11 @@ pub const PROGRAMS: &[Program] = &[
             mild("parser validate", "checks a manifest"),
         ],
     ),
-    program("nomad packer knife boundary tsh tctl doppler op", &[BY_VERB]),
+    program(
+        "nomad packer knife boundary tsh tctl doppler op pscale turso neonctl atlas circleci \
+         gitlab-runner jfrog jf databricks temporal cloudflared aliyun yc",
+        &[BY_VERB],
+    ),
     program("bq", &[read("ls|show|head|version|help"), routine("mk !-f|--force", "creates {}")]),
     program(
         "tflint tfsec checkov terraform-docs infracost cfn-lint",
@@ -235,20 +240,7 @@ pub const PROGRAMS: &[Program] = &[
         &[routine("", "examines a project")],
     ),
     program("jsonnet ytt j2 jinja2 mustache", &[routine("", "fills in a template")]),
-    program(
-        "pscale turso neonctl atlas circleci gitlab-runner jfrog jf databricks temporal \
-         cloudflared aliyun yc",
-        &[BY_VERB],
-    ),
 ];
-
-/// `-check=false` formats after all.
-fn formats_if_told(call: &mut Call, args: &Args, _: &[Word]) {
-    if args.value("-check").is_some() {
-        call.mark_mild("formats a Terraform project");
-        call.may_rebuild_files();
-    }
-}
 
 fn remote_shell(call: &mut Call, scripts: &[Word]) {
     call.on_other_system(|call| {

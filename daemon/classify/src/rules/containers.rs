@@ -82,12 +82,11 @@ const ENGINE: Program = program(
         destructive("service scale .. *=0", "stops a service"),
         destructive("service update --replicas=0", "stops a service"),
         destructive("node update --availability=drain", "stops everything on a node"),
-        read("help"),
+        read("help|search|wait"),
         read("system connection list|ls"),
         read("buildx|builder imagetools|history inspect|ls"),
         read("builder ls|inspect|du|version !--bootstrap"),
         mild("cp", "copies files to or from a container").and_judge(copy),
-        read("search|wait"),
         read("buildx|manifest|context ls|inspect|version|du|show !--bootstrap"),
         mild("start|unpause", "starts {}"),
         mild(

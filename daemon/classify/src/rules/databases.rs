@@ -41,7 +41,7 @@ pub const PROGRAMS: &[Program] = &[
                 "-l|--list ?-l|--list|-h|-p|-U|-d|-t|-A|-q|-w|-x|-X|--host|--port|--username|\
                  --csv",
             ),
-            judged_by("", psql),
+            judged_by("", |call, args, _| client(call, args, "-c|--command", queries::sql)),
         ],
     )
     .value_options("-c -f -d -h -p -U -v -o -F -P --command --file")
@@ -163,10 +163,6 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program("pg_conftool", &[read("show"), read("1*|9* * show")]),
 ];
-
-fn psql(call: &mut Call, args: &Args, _: &[Word]) {
-    client(call, args, "-c|--command", queries::sql);
-}
 
 fn mysql(call: &mut Call, args: &Args, _: &[Word]) {
     client(call, args, "-e|--execute|--init-command", queries::sql);

@@ -24,7 +24,7 @@ const DIAGNOSTICS: &[Program] = &[
          swapon lvs vgs pvs lvdisplay vgdisplay pvdisplay smartctl iptables ip6tables ufw \
          iptables-save ip6tables-save firewall-cmd conntrack ethtool route arp ip \
          timedatectl hostnamectl loginctl networkctl resolvectl sysctl lastlog pg_isready \
-         pg_lsclusters chronyc zpool zfs fdisk",
+         pg_lsclusters chronyc zpool zfs fdisk apachectl apache2ctl httpd apache2",
         &[read("")],
     ),
     program("ps", &[judged_by("", ps)]).value_options("-o -O -p -C -u -U -g -G -t --sort --ppid"),
@@ -47,7 +47,6 @@ const DIAGNOSTICS: &[Program] = &[
     .value_options("-p -P --property"),
     program("service rc-service supervisorctl", &[read(".. status !-c"), read("--status-all")]),
     program("nginx openresty sshd", &[read("?-t|-q|-v|-V")]),
-    program("apachectl apache2ctl httpd apache2", &[read("")]),
     program(
         "docker podman",
         &[

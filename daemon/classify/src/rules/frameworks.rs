@@ -63,19 +63,19 @@ pub const PROGRAMS: &[Program] = &[
                 "replaces the key that encrypts the application's data",
             ),
             read("-V ?-V $"),
-            change("tinker", artisan_tinker),
+            risky("tinker", IN_APPLICATION).and_judge(artisan_tinker),
             read("route:list|migrate:status|schedule:list|queue:failed|about|list|env"),
             risky("migrate|db:seed !--pretend", MIGRATES),
             risky("horizon:terminate|queue:restart", "restarts the queue's workers"),
             mild(
                 "make:*|*:cache|cache:clear|config:clear|route:clear|view:clear|event:clear|\
-                 optimize*|storage:link|*:list|*:status|*:show|list|about|env|test|serve|up|\
-                 queue:failed|queue:work|vendor:publish|key:generate|package:discover",
+                 optimize*|storage:link|*:list|*:status|*:show|test|serve|up|queue:work|\
+                 vendor:publish|key:generate|package:discover",
                 PREPARES,
             ),
             routine(
-                "help|inspire|completion|schedule:list|db:table|db:monitor|queue:monitor|\
-                 config:show|lang:publish|stub:publish|ide-helper:*",
+                "help|inspire|completion|db:table|db:monitor|queue:monitor|lang:publish|\
+                 stub:publish|ide-helper:*",
                 PREPARES,
             ),
         ],
@@ -86,21 +86,17 @@ pub const PROGRAMS: &[Program] = &[
         &[
             grave("flush|reset_db|reset_schema", EMPTIES),
             destructive("migrate * zero", ROLLS_BACK),
-            change("shell|shell_plus", django_shell),
+            risky("shell|shell_plus", IN_APPLICATION).and_judge(django_shell),
             change("dbshell", input_as_sql),
             read("showmigrations|check|version"),
             mild("migrate --plan|--check", PREPARES),
             risky("migrate|loaddata", MIGRATES),
             mild(
-                "test|makemigrations|sql*|check|showmigrations|collectstatic|runserver|startapp|\
-                 startproject|dumpdata|diffsettings|inspectdb|*messages|show_urls|version",
+                "test|makemigrations|sql*|collectstatic|runserver|startapp|startproject|dumpdata|\
+                 diffsettings|inspectdb|*messages|show_urls",
                 PREPARES,
             ),
-            routine(
-                "help|findstatic|showmigrations|graph_models|spectacular|createcachetable|\
-                 compress",
-                PREPARES,
-            ),
+            routine("help|findstatic|graph_models|spectacular|createcachetable|compress", PREPARES),
         ],
     )
     .value_options("-c --command"),
@@ -110,11 +106,7 @@ pub const PROGRAMS: &[Program] = &[
             grave("doctrine:database:drop|doctrine:schema:drop|d:d:d", EMPTIES),
             destructive("doctrine:fixtures:load !--append", EMPTIES),
             read("list|about|help|debug:*|lint:*|router:match|*:status"),
-            mild(
-                "list|about|debug:*|lint:*|cache:clear|cache:warmup|make:*|assets:install|\
-                 *:status|*:validate|*:diff",
-                PREPARES,
-            ),
+            mild("cache:clear|cache:warmup|make:*|assets:install|*:validate|*:diff", PREPARES),
         ],
     ),
     program(
@@ -229,7 +221,7 @@ pub const PROGRAMS: &[Program] = &[
     .value_options("-A --app -b"),
     program(
         "gunicorn uvicorn hypercorn daphne waitress-serve puma unicorn streamlit \
-         jupyter http.server http-server serve nodemon mkdocs hugo jekyll flask-unused \
+         jupyter http.server http-server serve nodemon mkdocs hugo jekyll \
          fastapi granian rackup thin live-server browser-sync json-server \
          webpack-dev-server tensorboard gradio voila marimo papermill nbconvert",
         &[unlisted("deploy|gh-deploy"), mild("", PREPARES)],
@@ -244,14 +236,12 @@ pub const PROGRAMS: &[Program] = &[
 ];
 
 fn artisan_tinker(call: &mut Call, args: &Args, _: &[Word]) {
-    call.mark_risky(IN_APPLICATION);
     for code in args.values("--execute") {
         inline_code(call, code);
     }
 }
 
 fn django_shell(call: &mut Call, args: &Args, _: &[Word]) {
-    call.mark_risky(IN_APPLICATION);
     let input = call.input_text();
     for code in args.values("-c|--command").chain(&input) {
         inline_code(call, code);

@@ -54,7 +54,6 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "gh glab tea git-lfs",
         &[
-            read("--version ?--version $"),
             read("api !-X|--method|-f|-F|--field|--raw-field|--input"),
             read("auth status"),
             read("pr|mr diff|checks"),
@@ -123,7 +122,7 @@ const SUBCOMMANDS: Program = program(
         read("stash list|show !--output|--ext-diff"),
         destructive("reflog expire|delete", "erases the record of earlier commits"),
         read("reflog !--output $"),
-        read("reflog show !--output"),
+        read("reflog show|HEAD|HEAD@*|main|master|origin/*|refs/*|list|exists !--output"),
         destructive("gc --prune", "deletes unreachable commits"),
         destructive("prune|filter-branch|filter-repo", "rewrites or prunes history"),
         destructive("update-ref -d", "deletes the ref {}"),
@@ -134,8 +133,8 @@ const SUBCOMMANDS: Program = program(
         destructive("remote remove|rm", "removes the remote {}"),
         read("remote ?-v|--verbose $"),
         read("remote get-url|show"),
-        read("worktree list"),
-        read("submodule status"),
+        read("worktree|sparse-checkout list"),
+        read("submodule status|summary"),
         read(
             "config -l|--list|--get|--get-all|--get-regexp ?-l|--list|--get*|--global|\
              --local|--system|--show-origin|--show-scope|--name-only|-f|--file|--bool|--int|\
@@ -147,13 +146,9 @@ const SUBCOMMANDS: Program = program(
         opaque("rebase -x|--exec", "runs a command at each commit"),
         read("config get|list ?--global|--local|--system|--all|--show-*|--regexp"),
         read("tag -v|--verify ?-v|--verify"),
-        read("reflog HEAD|HEAD@*|main|master|origin/*|refs/*|list|exists !--output"),
-        read("notes ?- $"),
+        read("notes|submodule ?- $"),
         read("notes list|show"),
-        read("submodule ?- $"),
-        read("submodule summary"),
         read("bisect log|terms"),
-        read("sparse-checkout list"),
         read("bundle verify|list-heads"),
         read("rerere status|diff|remaining"),
         read("lfs ls-files|status|env|version|locks"),

@@ -4,17 +4,16 @@ use super::table::{Program, mild, program, read, routine, unlisted};
 
 pub const PROGRAMS: &[Program] = &[
     program(
-        "acpi cpuid x86info biosdecode vpddecode ownership decode-dimms lsusb.py \
-         usb-devices lsiio lshal lspcmcia lsclocks hwloc-info clinfo glxinfo vainfo \
-         vdpauinfo rocminfo gpustat nvtop ibstat ibstatus ibv_devinfo ibv_devices \
-         ibdev2netdev systool tapestat pslog prtstat fincore pidwait w.procps tuptime \
-         uprecords rwho ruptime rusers dump-acct dump-utmp ischroot getsubids lid \
-         members selinuxenabled getseuser matchpathcon avcstat aa-enabled aa-unconfined \
-         aulast aulastlog ausyscall pscap netcap systemd-ac-power sw_vers vm_stat \
-         system_profiler xdpyinfo xwininfo xlsclients xdg-user-dir lpinfo ec2metadata \
-         ec2-metadata landscape-sysinfo distro-info ubuntu-distro-info \
-         debian-distro-info ubuntu-security-status kvm-ok virt-host-validate \
-         cpufreq-info lscgroup lssubsys cgget pfetch cpufetch ps_mem compsize",
+        "acpi cpuid x86info biosdecode vpddecode ownership decode-dimms lsusb.py usb-devices \
+         lsiio lshal lspcmcia lsclocks hwloc-info clinfo glxinfo vainfo vdpauinfo rocminfo \
+         gpustat nvtop ibstat ibstatus ibv_devinfo ibv_devices ibdev2netdev systool tapestat \
+         pslog prtstat fincore pidwait w.procps tuptime uprecords rwho ruptime rusers dump-acct \
+         dump-utmp ischroot getsubids lid members selinuxenabled getseuser matchpathcon avcstat \
+         aa-enabled aa-unconfined aulast aulastlog ausyscall pscap netcap systemd-ac-power \
+         sw_vers vm_stat system_profiler xdpyinfo xwininfo xlsclients xdg-user-dir lpinfo \
+         ec2metadata ec2-metadata landscape-sysinfo distro-info ubuntu-distro-info \
+         debian-distro-info ubuntu-security-status kvm-ok virt-host-validate cpufreq-info \
+         lscgroup lssubsys cgget pfetch cpufetch ps_mem compsize sadf tlp-stat edac-util",
         &[read("")],
     ),
     program("nfsstat", &[read("!-z|--zero")]),
@@ -30,7 +29,6 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program("upower", &[read("?-e|-d|-i|-m|-v|--enumerate|--dump|--show-info|--monitor*")]),
     program("rfkill", &[read("$"), read("list|event ?-o|-n|-J|-r")]),
-    program("sadf", &[read("")]),
     program(
         "turbostat",
         &[read("?-i|-n|-S|-q|--interval|--num_iterations|--Summary|--quiet|--show $")],
@@ -61,12 +59,10 @@ pub const PROGRAMS: &[Program] = &[
     program("udisksctl", &[read("status|dump|monitor")]),
     program("boltctl", &[read("$"), read("list|info|domains")]),
     program("powerprofilesctl", &[read("$"), read("get|list")]),
-    program("tlp-stat", &[read("")]),
     program(
         "ras-mc-ctl",
         &[read("?--status|--summary|--errors|--error-count|--layout|--mainboard")],
     ),
-    program("edac-util", &[read("")]),
     program("gsettings", &[read("get|list-*|range|describe")]),
     program("dconf", &[read("read|list|dump")]),
     program("xdg-mime", &[read("query")]),

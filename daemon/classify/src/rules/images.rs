@@ -6,9 +6,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "crictl",
         &[
-            read("ps|pods|images|img|logs|inspect*|stats*|info|version|imagefsinfo"),
+            read("ps|pods|images|img|logs|inspect*|stats*|info|version|imagefsinfo|completion"),
             destructive("rmp|stopp", "stops pods"),
-            read("statsp|stats|completion"),
             mild("pull", "fetches the image {}"),
         ],
     ),

@@ -47,9 +47,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "python python2 python3 pypy",
         &[
-            judged_by("pip|site|sysconfig|platform -m ?-m", |call, args, _| {
-                python(call, args, &args.operands)
-            }),
+            judged_by("pip|site|sysconfig|platform -m ?-m", python),
             read("-V ?-V $"),
             judged_by("json.tool -m ?-m", json_tool),
             change("", python),
@@ -105,10 +103,10 @@ pub const PROGRAMS: &[Program] = &[
     program("pdb ipython jupyter-lab", &[read("--version ?--version $")]),
 ];
 
-fn python(call: &mut Call, args: &Args, operands: &[Word]) {
+fn python(call: &mut Call, args: &Args, _: &[Word]) {
     // `python -m pip …` is judged as `pip …`.
     if args.has("-m") && !args.has("-c") {
-        call.spawns(operands, call.input);
+        call.spawns(&args.operands, call.input);
     } else {
         interpret(call, args, "-c");
     }
@@ -134,7 +132,15 @@ fn perl(call: &mut Call, args: &Args, operands: &[Word]) {
 fn interpret(call: &mut Call, args: &Args, code_options: &str) {
     call.may_rebuild_files();
     if args.has_exactly(code_options) {
-        judge_code_options(call, args, code_options);
+        for code in args.values(code_options) {
+            inline_code(call, code);
+        }
+        // In `node -pe code`, the `e` is parsed as the value of `-p`, and the code as an operand.
+        if args.values(code_options).any(|value| value.text == "e")
+            && let Some(code) = args.operands.first()
+        {
+            inline_code(call, code);
+        }
     } else if let Some(script) = args.operands.first()
         && script.text != "-"
     {
@@ -143,18 +149,6 @@ fn interpret(call: &mut Call, args: &Args, code_options: &str) {
         inline_code(call, &code);
     } else if matches!(call.input, Stream::Pipe(_) | Stream::Paths(_)) {
         call.mark(Class::Opaque, format!("pipes code into {}", call.name()));
-    }
-}
-
-fn judge_code_options(call: &mut Call, args: &Args, code_options: &str) {
-    for code in args.values(code_options) {
-        inline_code(call, code);
-    }
-    // In `node -pe code`, the `e` is parsed as the value of `-p`, and the code as an operand.
-    if args.values(code_options).any(|value| value.text == "e")
-        && let Some(code) = args.operands.first()
-    {
-        inline_code(call, code);
     }
 }
 

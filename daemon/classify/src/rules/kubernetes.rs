@@ -31,7 +31,10 @@ pub const PROGRAMS: &[Program] = &[
                     call.writes(file, WriteMode::Replace);
                 }
             }),
-            read("diff|wait|kustomize !--kubeconfig|--enable-*|--output|--profile*|--cache-dir|--log-file"),
+            read(
+                "diff|wait|kustomize !--kubeconfig|--enable-*|--output|--profile*|--cache-dir|\
+                 --log-file",
+            ),
             read("config view|current-context|get-*"),
             read("rollout status|history"),
             read("auth can-i|whoami"),
@@ -65,7 +68,7 @@ pub const PROGRAMS: &[Program] = &[
             mild("create namespace|ns|configmap|cm|job !-f|--filename", "creates {}"),
             mild("config use-context|set-context", "switches to another cluster or namespace"),
             mild(
-                "port-forward|proxy|cp|completion|cluster-info|uncordon",
+                "port-forward|proxy|cp|cluster-info|uncordon",
                 "connects to the cluster, and stops nothing",
             ),
             routine(

@@ -26,11 +26,10 @@ pub const PROGRAMS: &[Program] = &[
                 "list|show|freeze|check|debug|inspect|help|search|environment|hash !--log|\
                  --log-file|--python",
             ),
-            read("config list|get"),
+            read("config list|get|debug"),
             read("index versions"),
             read("cache dir|info|list"),
             read("-V ?-V $"),
-            read("config debug"),
             change("run", run_tool),
             mild("install|inject", INSTALLS),
             mild(
@@ -70,7 +69,7 @@ pub const PROGRAMS: &[Program] = &[
                 "installs a project's packages",
             ),
             mild(
-                "cache|store|audit|config|init|create|pack|version|set|pkg|doctor|fund|login",
+                "cache|store|audit|config|init|create|pack|version|set|pkg|doctor|login",
                 "changes a project or what {program} keeps",
             ),
             mild("$", "installs a project's packages"),

@@ -109,9 +109,8 @@ pub const PROGRAMS: &[Program] = &[
         "wg",
         &[
             read("$"),
-            read("show|showconf"),
+            read("show|showconf|genkey|genpsk|pubkey"),
             destructive("set|setconf|syncconf", NETWORK),
-            read("genkey|genpsk|pubkey"),
         ],
     ),
     program(
@@ -154,11 +153,10 @@ pub const PROGRAMS: &[Program] = &[
         "ovs-vsctl ovs-ofctl",
         &[
             read("show|list|list-*|get|dump-* $"),
-            read("show|list|list-*|dump-* * $"),
-            read("br-exists|port-to-br|iface-to-br|get-controller * $"),
+            read("show|list|list-*|dump-*|br-exists|port-to-br|iface-to-br|get-controller * $"),
         ],
     ),
-    program("birdc birdc6", &[read("show")]),
+    program("birdc birdc6 lldpcli", &[read("show")]),
     program(
         "fail2ban-regex systemd-resolve",
         &[read("!--flush-caches|--set-*|--revert|--reset-*")],
@@ -173,9 +171,9 @@ pub const PROGRAMS: &[Program] = &[
     )
     .value_options("-r -i -Y -f -T -e -E -z -c -a -d -O -t -R"),
     program(
-        "iwgetid ifquery netstat-nat routel ahost adig dog doggo kdig dnstracer tcping \
-         nmblookup avahi-browse avahi-resolve geoiplookup mmdblookup rdap capinfos \
-         ndisc6 rdisc6 clockdiff",
+        "iwgetid ifquery netstat-nat routel ahost adig dog doggo kdig dnstracer tcping nmblookup \
+         avahi-browse avahi-resolve geoiplookup mmdblookup rdap capinfos ndisc6 rdisc6 clockdiff \
+         ifdata",
         &[read("")],
     ),
     program(
@@ -188,7 +186,6 @@ pub const PROGRAMS: &[Program] = &[
     program("ifstat", &[read("-s ?-s|-a|-j|-p"), routine("", "shows the network's counters")]),
     program("mii-tool", &[read("?-v|-w|--verbose|--watch")]),
     program("lldpctl", &[read("?-f|-d")]),
-    program("lldpcli", &[read("show")]),
     program("devlink rdma dcb", &[read("* ?-j|-p|-s $"), read("* show|info ?-j|-p|-s")])
         .single_dash(),
     program(
@@ -209,7 +206,6 @@ pub const PROGRAMS: &[Program] = &[
     program("httping", &[read("?-c|-g|-G|-i|-l|-s|-t|-p|-h")]),
     program("smbclient", &[read("-L|--list ?-L|-N|-U|-W|-p|-m|--list|--no-pass|--user")]),
     program("wakeonlan etherwake", &[routine("", "wakes the host {}")]),
-    program("ifdata", &[read("")]),
     program(
         "ifup",
         &[risky("", "brings {} up with the settings on disk").and_judge(unknown::judge_signs)],

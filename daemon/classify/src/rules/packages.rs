@@ -167,11 +167,10 @@ pub const PROGRAMS: &[Program] = &[
                 "list|ls|info|search|outdated|env|environment|config|deps|leaves|uses|desc|cat|\
                  log|options|missing|formulae|casks|commands|help|tap-info",
             ),
-            read("services list"),
+            read("services list|info"),
             read("?--prefix|--cellar|--cache|--repository|-v $"),
             read("--prefix|--cellar * ?--prefix|--cellar $"),
             read("tap|services ?- $"),
-            read("services info"),
             mild("install|tap", INSTALLS),
             mild("build|fetch|doctor|bundle", "builds or fetches packages"),
             routine(

@@ -52,9 +52,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "supervisorctl",
         &[
-            read("status|tail|maintail|pid|avail|version"),
+            read("status|tail|maintail|pid|avail|version|help"),
             destructive("stop|shutdown|remove|clear|signal", "stops {}"),
-            read("help"),
             risky("restart|reload|update", "restarts {}"),
             mild("start|add", "starts {}"),
             mild("reread", "has supervisord look for changed settings"),
@@ -64,9 +63,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "monit",
         &[
-            read("status|summary"),
+            read("status|summary|report|procmatch"),
             destructive("stop|quit|unmonitor", "stops {}"),
-            read("report|procmatch"),
             read("-t ?-t"),
             mild("start|monitor|reload", "has monit start or watch {}"),
         ],

@@ -26,8 +26,7 @@ pub const PROGRAMS: &[Program] = &[
         "rabbitmqctl",
         &[
             grave("reset|force_reset", "erases the broker's data"),
-            read("environment|report"),
-            read("cluster_status|node_health_check"),
+            read("environment|report|cluster_status|node_health_check"),
             BY_VERB,
         ],
     ),

@@ -7,8 +7,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "caddy",
         &[
-            read("version|list-modules|environ|adapt"),
-            read("build-info|help"),
+            read("version|list-modules|environ|adapt|build-info|help"),
             HELP,
             mild(
                 "validate|fmt|hash-password|reload|start|run|file-server",
@@ -65,7 +64,7 @@ pub const PROGRAMS: &[Program] = &[
     program("exportfs", &[read("?-v|-s $")]),
     program("pihole", &[read("status|version")]),
     program("lighttpd php-fpm", &[read("-t|-v|-V ?-t|-v|-V|-f|-y")]),
-    program("exiqsumm opendkim-testkey", &[read("")]),
+    program("exiqsumm opendkim-testkey svnlook", &[read("")]),
     program(
         "rspamc zmcontrol swanctl ipsec",
         &[read("stat|status|statusall"), read("--list-* ?--list-*")],
@@ -90,7 +89,6 @@ pub const PROGRAMS: &[Program] = &[
         "gitea forgejo",
         &[read("admin user|auth list"), routine("dump", "saves a copy of the server's data")],
     ),
-    program("svnlook", &[read("")]),
     program(
         "svnadmin",
         &[

@@ -123,9 +123,8 @@ pub const PROGRAMS: &[Program] = &[
         &[
             destructive("stop|graceful-stop", "stops Apache"),
             destructive("-k=stop|graceful-stop", "stops Apache"),
-            read("configtest"),
+            read("configtest|status|fullstatus"),
             read("-t|-S|-M|-v|-V|-l|-L ?-t|-S|-M|-v|-V|-l|-L|-D $"),
-            read("status|fullstatus"),
             mild("-t|-S|-M|-L|-l !-k", "tests Apache's configuration"),
             mild("graceful|start", "reloads or starts Apache"),
             mild("-k=graceful|start", "reloads or starts Apache"),
@@ -162,11 +161,10 @@ pub const PROGRAMS: &[Program] = &[
     )
     .single_dash(),
     program("a2ensite a2enmod a2enconf phpenmod", &[mild("", "turns on {} for the next reload")]),
-    program("a2query phpquery", &[read("")]),
-    program("rc-status", &[read("")]),
+    program("a2query phpquery rc-status", &[read("")]),
     program(
         "busctl",
-        &[read("$"), read("list|status|tree|introspect|get-property"), read("monitor|capture")],
+        &[read("$"), read("list|status|tree|introspect|get-property|monitor|capture")],
     ),
     program("coredumpctl", &[read("$"), read("list|info"), routine("dump", "saves a core dump")])
         .value_options("-o --output")

@@ -15,14 +15,13 @@ pub const PROGRAMS: &[Program] = &[
             grave("rm|remove|rmpool|purge", "deletes {}"),
             destructive("osd out", "takes a disk out of the cluster"),
             read("-s|-w ?-s|-w $"),
-            read("df|du|lspools|versions"),
             read("osd|mon|pg|mds|fs tree|df|stat|dump|perf"),
             read(
                 "osd|mon|pg|mds|fs|mgr metadata|find|map|utilization|versions|services|\
                  dump_stuck|ok-to-stop|safe-to-destroy",
             ),
             risky("health mute|unmute", "changes which warnings the cluster gives"),
-            read("health|quorum_status|mon_status|fsid"),
+            read("df|du|lspools|versions|health|quorum_status|mon_status|fsid"),
             change("get * * $", write_last),
             read("config|auth dump|ls $"),
             BY_VERB,

@@ -103,14 +103,13 @@ pub const PROGRAMS: &[Program] = &[
         "ipmitool",
         &[
             refuse(".. power off|cycle|reset|soft", "cuts the host's power"),
-            read("sensor|sdr|fru $"),
+            read("sensor|sdr|fru|sel $"),
             read(
                 "sel|sdr|lan|mc|chassis|sensor|fru|user|power|sol|channel get|type|list|elist|\
                  print|info|status",
             ),
             read("chassis power status $"),
             read("dcmi power reading $"),
-            read("sel $"),
         ],
     )
     .value_options("-I -H -U -P"),
@@ -174,7 +173,7 @@ pub const PROGRAMS: &[Program] = &[
             BY_VERB,
         ],
     ),
-    program("lpstat lpq fc-list", &[read("")]),
+    program("lpstat lpq fc-list debconf-show debconf-get-selections", &[read("")]),
     program("ntpdate", &[read("-q ?-q|-u|-v|-4|-6")]),
     program("sntp", &[read("?-4|-6|-d")]),
     program(
@@ -196,7 +195,6 @@ pub const PROGRAMS: &[Program] = &[
             routine("", "writes a policy module, and does not load it"),
         ],
     ),
-    program("debconf-show debconf-get-selections", &[read("")]),
     program("etckeeper", &[routine("commit|init|unclean", "records the state of /etc")]),
     program("ubuntu-drivers", &[read("list|devices|list-oem ?--gpgpu $")]),
     program(

@@ -9,15 +9,16 @@ const CONVERTS: &str = "converts files with {program}";
 
 pub const PROGRAMS: &[Program] = &[
     program(
-        "bzcmp bzdiff bzegrep bzfgrep xzcmp xzdiff xzegrep xzfgrep lzcat lzgrep lzcmp \
-         lzdiff zipgrep col colcrt ul base58 b3sum xxh32sum xxh64sum xxh128sum md5 sha1 \
-         sha256 wdiff dwdiff icdiff lsdiff combine isutf8 errno ascii unicode banner \
-         toilet fortune lolcat rot13 ts choose hexyl pcregrep agrep csvjson csvjoin \
-         csvsort csvstack csvformat tsv-select gojq jp jid pup hxselect hxnormalize xml2 \
-         uuidparse ipv6calc idn idn2 grepcidr prips dateseq datediff dateadd dateconv \
-         zdump tzselect manpath eu-readelf eu-nm eu-size llvm-nm llvm-readelf \
-         llvm-objdump llvm-size otool pdffonts tiffinfo soxi fc-match fc-query \
-         fc-scan mimetype infocmp toe getopt",
+        "bzcmp bzdiff bzegrep bzfgrep xzcmp xzdiff xzegrep xzfgrep lzcat lzgrep lzcmp lzdiff \
+         zipgrep col colcrt ul base58 b3sum xxh32sum xxh64sum xxh128sum md5 sha1 sha256 wdiff \
+         dwdiff icdiff lsdiff combine isutf8 errno ascii unicode banner toilet fortune lolcat \
+         rot13 ts choose hexyl pcregrep agrep csvjson csvjoin csvsort csvstack csvformat \
+         tsv-select gojq jp jid pup hxselect hxnormalize xml2 uuidparse ipv6calc idn idn2 \
+         grepcidr prips dateseq datediff dateadd dateconv zdump tzselect manpath eu-readelf eu-nm \
+         eu-size llvm-nm llvm-readelf llvm-objdump llvm-size otool pdffonts tiffinfo soxi \
+         fc-match fc-query fc-scan mimetype infocmp toe getopt lsar ggrep gls gstat greadlink gwc \
+         ghead gtail json_pp json_reformat json_verify ansi2txt ansi2html par sl cmatrix cowthink \
+         rig ddate pom gettext ngettext ssdeep h5ls ncdump zipdetails bloaty",
         &[read("")],
     ),
     program("checksec", &[read("!--update|--upgrade")]),
@@ -153,22 +154,13 @@ pub const PROGRAMS: &[Program] = &[
             routine("!-U", "packs or unpacks {}"),
         ],
     ),
-    program("lsar", &[read("")]),
     program("fzf peco", &[read("-f|--filter ?-f|--filter|-e|-i")]),
     program(
         "rgrep bzless bzmore xzless xzmore lzless zstdless most",
         &[unlisted(".. +*"), read("?-i|-n|-l|-v|-c|-E|-w|-S|-N|-R")],
     ),
-    program("ggrep gls gstat greadlink gwc ghead gtail", &[read("")]),
     program("sd", &[read("* * ?-F|-s|--fixed-strings $")]),
-    program("json_pp json_reformat json_verify", &[read("")]),
-    program("ansi2txt ansi2html par sl cmatrix cowthink rig ddate pom", &[read("")]),
-    program("gettext ngettext", &[read("")]),
-    program("xdelta3-unused bsdiff", &[routine("", "saves the difference between two files")]),
-    program("ssdeep", &[read("")]),
-    program("h5ls ncdump", &[read("")]),
-    program("zipdetails", &[read("")]),
-    program("abidiff-unused bloaty", &[read("")]),
+    program("bsdiff", &[routine("", "saves the difference between two files")]),
 ];
 
 #[test]

@@ -207,12 +207,8 @@ fn harmful_subcommand(operands: &[Word]) -> Option<&str> {
     if leading.iter().any(|word| matches("cache|caches", &word.text)) {
         return None;
     }
-    for word in leading {
-        if is_name(word) && has_harmful_verb(&word.text) {
-            return Some(&word.text);
-        }
-    }
-    None
+    let verb = leading.iter().find(|word| is_name(word) && has_harmful_verb(&word.text))?;
+    Some(&verb.text)
 }
 
 fn harmful_option(args: &Args) -> Option<&str> {

@@ -38,8 +38,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "qm pct pvesh pvesm pvecm",
         &[
-            read("config"),
-            read("listsnapshot|pending|showcmd|nodes"),
+            read("config|listsnapshot|pending|showcmd|nodes"),
             routine("snapshot", "makes a snapshot of {}"),
             BY_VERB,
         ],

@@ -37,9 +37,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "zfs",
         &[
-            read("list|get"),
+            read("list|get|diff|holds|version|userspace|groupspace|projectspace"),
             mild("destroy -n", "shows what {program} would do"),
-            read("diff|holds|version|userspace|groupspace|projectspace"),
             mild("snapshot|snap|create|clone|hold|bookmark|send", "creates or sends {}"),
             grave("destroy", "destroys {}"),
             grave("rollback", "rolls back to {}"),
@@ -56,11 +55,10 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "zpool",
         &[
-            read("list|status|get|iostat|history !-c"),
+            read("list|status|get|iostat|history|events !-c"),
             grave("destroy|labelclear|create", "erases the pool or disks {}"),
             destructive("export|offline|detach|remove|split", "takes {} out of use"),
             read("version"),
-            read("events !-c"),
             read("import|upgrade ?-v $"),
             mild("scrub", "checks {}"),
         ],

@@ -19,7 +19,8 @@ use crate::{
 const COPY_VALUE_OPTIONS: &str = "-t -S --target-directory --suffix";
 
 pub const PROGRAMS: &[Program] = &[
-    program("rm unlink srm", &[change("", remove)]).runs_nothing_else(),
+    program("rm unlink srm", &[change("-r|-R|--recursive", remove_trees), change("", remove)])
+        .runs_nothing_else(),
     program("rimraf", &[change("", remove_trees)]),
     program("rmdir", &[mild("", "removes {} if it is empty").and_judge(remove_empty)])
         .runs_nothing_else(),
@@ -46,8 +47,7 @@ pub const PROGRAMS: &[Program] = &[
         ],
     )
     .value_options("-l -o"),
-    program("cp", &[change("", copy)]).value_options(COPY_VALUE_OPTIONS).runs_nothing_else(),
-    program("mv", &[change("", copy)]).value_options(COPY_VALUE_OPTIONS).runs_nothing_else(),
+    program("cp mv", &[change("", copy)]).value_options(COPY_VALUE_OPTIONS).runs_nothing_else(),
     program("install", &[mild("-d|--directory", "creates {}").and_judge(create), change("", copy)])
         .value_options("-t -S -m -o -g --mode --owner --group --target-directory"),
     program("ln", &[change("", link)]).value_options(COPY_VALUE_OPTIONS).runs_nothing_else(),
@@ -114,14 +114,9 @@ pub const PROGRAMS: &[Program] = &[
     ),
 ];
 
-fn remove(call: &mut Call, args: &Args, paths: &[Word]) {
-    let is_recursive = args.has("-r|-R|--recursive");
+fn remove(call: &mut Call, _: &Args, paths: &[Word]) {
     for path in paths {
-        if is_recursive {
-            call.deletes_tree(path);
-        } else {
-            call.deletes(path);
-        }
+        call.deletes(path);
     }
 }
 

@@ -17,8 +17,8 @@ struct AccessChange {
 
 /// The words are not parsed as options, because a mode such as `-x` looks like one.
 pub fn chmod(call: &mut Call, _: &Args, words: &[Word]) {
-    let (options, operands): (Vec<&Word>, Vec<&Word>) =
-        words.iter().partition(|word| is_chmod_option(&word.text));
+    let (options, operands): (Vec<Word>, Vec<Word>) =
+        words.iter().cloned().partition(|word| is_chmod_option(&word.text));
     let Some((mode, files)) = operands.split_first() else { return };
     let mode = mode.text.as_str();
     let is_recursive =
@@ -28,10 +28,9 @@ pub fn chmod(call: &mut Call, _: &Args, words: &[Word]) {
         || (is_recursive && matches("6*|06*|4*|04*|*-*x*", mode));
     let is_risky = locks_out || is_world_writable_or_setuid(mode);
     let is_routine = matches(ROUTINE_MODES, mode) && !locks_out;
-    let names: Vec<Word> = files.iter().copied().cloned().collect();
-    let reason = format!("sets mode {mode} on {}", Word::joined(&names).text);
+    let reason = format!("sets mode {mode} on {}", Word::joined(files).text);
     let only_allows_running = matches("+x|u+x|a+x|ug+x", mode) && !is_recursive;
-    let is_bulk = is_recursive || Word::are_many(&names);
+    let is_bulk = is_recursive || Word::are_many(files);
     if (is_bulk && !only_allows_running) || files.iter().any(|file| widens(mode, &file.text)) {
         call.mark_risky(reason);
     } else {

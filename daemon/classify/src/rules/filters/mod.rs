@@ -23,7 +23,7 @@ fn scripts_and_files<'a>(args: &'a Args, options: &'a str) -> (Vec<&'a Word>, &'
 }
 
 /// Returns the text after the first unescaped `delimiter`.
-fn after_string(text: &str, delimiter: char) -> Option<&str> {
+pub fn after_string(text: &str, delimiter: char) -> Option<&str> {
     let mut characters = text.chars();
     while let Some(character) = characters.next() {
         if character == delimiter {

@@ -1,12 +1,14 @@
 //! Searches SQL for statements that lose data. It looks at runs of words and does not parse them.
 
-use crate::{Class, pattern::matches, stream::Stream, walk::Call, word::Word};
+use crate::{
+    Class, pattern::matches, rules::filters::after_string, stream::Stream, walk::Call, word::Word,
+};
 
 /// A line that starts with one of these has psql, sqlite3 or mysql run a shell command.
 const SHELL_ESCAPES: [&str; 4] = ["\\!", ".shell ", ".system ", "system "];
 
 /// What a backslash does inside a string.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Backslash {
     IsLiteral,
     Escapes,
@@ -15,8 +17,7 @@ enum Backslash {
 /// Judges the text that a database client is given.
 pub fn sql(call: &mut Call, text: &str) {
     search(call, text);
-    for backslash in [Backslash::IsLiteral, Backslash::Escapes] {
-        let code = without_strings(text, backslash).to_lowercase();
+    for code in readings(text) {
         // A client's own command, such as `\dt`, ends with its line.
         let code = code.replace("\n\\", ";\\").replace("\n.", ";.");
         for statement in code.split(';') {
@@ -46,22 +47,24 @@ fn search(call: &mut Call, text: &str) {
             }
         }
     }
-    // Servers disagree on whether a backslash escapes a quote, so both readings are judged.
-    judge_statements(call, text, Backslash::IsLiteral);
-    if text.contains('\\') {
-        judge_statements(call, text, Backslash::Escapes);
+    for statement in readings(text).iter().flat_map(|code| code.split(';')) {
+        judge_statement(call, &words(statement));
     }
 }
 
-fn judge_statements(call: &mut Call, text: &str, backslash: Backslash) {
-    let code = without_strings(text, backslash).to_lowercase();
-    for statement in code.split(';') {
-        let words: Vec<&str> = statement
-            .split(|character: char| character.is_whitespace() || "(),".contains(character))
-            .filter(|word| !word.is_empty())
-            .collect();
-        judge_statement(call, &words);
+/// The text as lower-case code. Servers disagree on whether a backslash escapes a quote, so a text
+/// with a backslash has two readings.
+fn readings(text: &str) -> Vec<String> {
+    let mut readings = vec![without_strings(text, Backslash::IsLiteral).to_lowercase()];
+    if text.contains('\\') {
+        readings.push(without_strings(text, Backslash::Escapes).to_lowercase());
     }
+    readings
+}
+
+pub fn words(statement: &str) -> Vec<&str> {
+    let is_separator = |character: char| character.is_whitespace() || "(),".contains(character);
+    statement.split(is_separator).filter(|word| !word.is_empty()).collect()
 }
 
 /// Drops comments and empties string literals, since the words in those are data.
@@ -81,7 +84,11 @@ fn without_strings(text: &str, backslash: Backslash) -> String {
                 code.push(' ');
             }
             '\'' | '"' => {
-                characters = after_string(rest, character, backslash).chars();
+                let after = match backslash {
+                    Backslash::IsLiteral => rest.split_once(character).map(|(_, after)| after),
+                    Backslash::Escapes => after_string(rest, character),
+                };
+                characters = after.unwrap_or_default().chars();
                 code.push_str(" '' ");
             }
             '=' => code.push_str(" = "),
@@ -93,19 +100,6 @@ fn without_strings(text: &str, backslash: Backslash) -> String {
 
 fn text_after<'t>(text: &'t str, closer: &str) -> &'t str {
     text.split_once(closer).map_or("", |(_, after)| after)
-}
-
-fn after_string(text: &str, quote: char, backslash: Backslash) -> &str {
-    let mut characters = text.chars();
-    while let Some(character) = characters.next() {
-        if character == quote {
-            break;
-        }
-        if character == '\\' && backslash == Backslash::Escapes {
-            characters.next();
-        }
-    }
-    characters.as_str()
 }
 
 fn judge_statement(call: &mut Call, words: &[&str]) {

@@ -33,10 +33,7 @@ const HARMLESS_CALLS: &str = "\
 /// `statement` is in lower case, and has no comments and only empty strings.
 pub fn judge(call: &mut Call, statement: &str) {
     let statement = statement.trim().trim_end_matches("\\g");
-    let words: Vec<&str> = statement
-        .split(|character: char| character.is_whitespace() || "(),".contains(character))
-        .filter(|word| !word.is_empty())
-        .collect();
+    let words = super::sql::words(statement);
     let Some((first, rest)) = words.split_first() else { return };
     let has = |list: &str| rest.iter().any(|word| matches(list, word));
     // A client's command may also stand in the middle of a line, as `\gexec` and `\o` do.
