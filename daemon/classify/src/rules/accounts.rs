@@ -21,21 +21,12 @@ pub const PROGRAMS: &[Program] = &[
     program("usermod groupmod gpasswd chsh vipw vigr", &[destructive("", "changes an account")]),
     program(
         "passwd",
-        &[
-            read("-S|--status ?-S|-a|--status|--all"),
-            destructive("", "changes or locks a password"),
-        ],
+        &[read("-S|--status ?-a|--all"), destructive("", "changes or locks a password")],
     ),
     program("chpasswd smbpasswd", &[destructive("", "changes passwords")]),
-    program(
-        "chage",
-        &[read("-l|--list ?-l|--list"), destructive("", "changes when an account expires")],
-    )
-    .runs_unconfined(),
-    program(
-        "visudo",
-        &[read("-c|--check ?-c|-f|-q|-s|--check"), destructive("", "edits who may use sudo")],
-    ),
+    program("chage", &[read("-l|--list ?-"), destructive("", "changes when an account expires")])
+        .runs_unconfined(),
+    program("visudo", &[read("-c|--check ?-f|-q|-s"), destructive("", "edits who may use sudo")]),
     program(
         "pam-auth-update authselect",
         &[read("current|list"), destructive("", "changes how logins are checked")],
@@ -44,11 +35,11 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "ssh-keygen",
         &[
-            read("-l|-y|-F ?-l|-y|-F|-f|-E|-v"),
+            read("-l|-y|-F ?-f|-E|-v"),
             mild("-R", "forgets a host's key"),
             destructive("-f=/etc/ssh/*", "replaces a host key"),
             destructive("-p", "changes a key's passphrase"),
-            read("-L|-B|-e|-r ?-L|-B|-e|-r|-f|-v|-m"),
+            read("-L|-B|-e|-r ?-f|-v|-m"),
             mild("?-t|-b|-C|-N|-f|-q|-a|-o|-m", "makes a new key").and_judge(new_key),
             unlisted(""),
         ],
@@ -58,7 +49,7 @@ pub const PROGRAMS: &[Program] = &[
         "htpasswd",
         &[
             destructive("-D", "removes a web user"),
-            read("-n ?-n|-b|-B|-m"),
+            read("-n ?-b|-B|-m"),
             risky("-c", "sets who may use a site").and_judge(write_first),
             risky("", "sets a web user's password"),
         ],
@@ -67,15 +58,11 @@ pub const PROGRAMS: &[Program] = &[
         "gpg gpg2",
         &[
             destructive("--delete-*", "deletes a key"),
-            read(
-                "--export|--print-md|--card-status|--check-sig* ?--export|--print-md|\
-                 --card-status|--check-sig*|-a|--armor",
-            ),
+            read("--export|--print-md|--card-status|--check-sig* ?-a|--armor"),
             unlisted("--edit-key|--passwd|--change-passphrase|--gen-revoke|--send-keys|--quick-*"),
             read(
-                "-k|-K|--list-*|--fingerprint|--verify|--show-keys ?-k|-K|--list-*|\
-                 --fingerprint|--verify|--show-keys|--keyid-format|--with-*|--batch|--no-tty|\
-                 --quiet|-q|-v|--verbose",
+                "-k|-K|--list-*|--fingerprint|--verify|--show-keys ?--keyid-format|--with-*|\
+                 --batch|--no-tty|--quiet|-q|-v|--verbose",
             ),
             mild("", "encrypts, signs or handles keys"),
         ],
@@ -83,7 +70,7 @@ pub const PROGRAMS: &[Program] = &[
     .value_options("-o --output")
     .output_options("-o|--output"),
     program("ssh-keyscan klist quota repquota", &[read("")]),
-    program("ssh-add", &[read("-l|-L ?-l|-L|-E"), mild("!-d|-D|-x", "adds a key to the agent")]),
+    program("ssh-add", &[read("-l|-L ?-E"), mild("!-d|-D|-x", "adds a key to the agent")]),
     program("ssh-agent kinit", &[mild("", "gets credentials ready for this login")]),
     program("faillock faillog", &[read("?--user|-u|-a|--all")]),
     program("pwck grpck", &[read("-r|--read-only")]),
@@ -96,8 +83,8 @@ pub const PROGRAMS: &[Program] = &[
         "wbinfo",
         &[read("?-u|-g|-i|-t|-p|-n|-s|-m|--domain-users|--domain-groups|--user-info|--ping*")],
     ),
-    program("pdbedit", &[read("-L|--list ?-L|-v|-w|--list|--verbose")]),
-    program("sudoreplay", &[read("-l|--list ?-l|--list")]),
+    program("pdbedit", &[read("-L|--list ?-v|-w|--verbose")]),
+    program("sudoreplay", &[read("-l|--list ?-")]),
     program(
         "pass gopass",
         &[read("ls|list|find|search|version ?-"), routine("show", "shows a secret")],

@@ -3,7 +3,8 @@
 use super::{
     readers::read_operands,
     table::{
-        BY_VERB, Program, destructive, grave, judged_by, mild, program, read, risky, unlisted,
+        BY_VERB, Program, destructive, dry_run, grave, judged_by, mild, program, read, risky,
+        unlisted,
     },
 };
 use crate::{
@@ -29,9 +30,8 @@ pub const PROGRAMS: &[Program] = &[
          lzip plzip lbzip2 compress uncompress zstdmt",
         &[
             read(
-                "-c|-l|-t|--stdout|--list|--test ?-c|-l|-t|-d|-v|-q|-k|-1|-6|-9|--stdout|--list|\
-                 --test|--decompress|--verbose|--quiet|--keep|--best|--fast|-f|-r|-2|-3|-4|-5|-7|\
-                 -8",
+                "-c|-l|-t|--stdout|--list|--test ?-d|-v|-q|-k|-1|-6|-9|--decompress|--verbose|\
+                 --quiet|--keep|--best|--fast|-f|-r|-2|-3|-4|-5|-7|-8",
             ),
             mild("", "packs or unpacks {}").and_judge(compress),
         ],
@@ -45,11 +45,8 @@ pub const PROGRAMS: &[Program] = &[
         ],
     )
     .value_options("-x"),
-    program(
-        "unzip",
-        &[read("-l|-t|-p|-v|-Z ?-l|-t|-p|-v|-Z|-q"), mild("", "unpacks {}").and_judge(unzip)],
-    )
-    .value_options("-d -x -P"),
+    program("unzip", &[read("-l|-t|-p|-v|-Z ?-q"), mild("", "unpacks {}").and_judge(unzip)])
+        .value_options("-d -x -P"),
     program(
         "7z 7za 7zz rar unrar",
         &[
@@ -66,7 +63,7 @@ pub const PROGRAMS: &[Program] = &[
         "restic borg kopia duplicity",
         &[
             read("--help"),
-            mild("-n|--dry-run", "shows what {program} would do"),
+            dry_run("-n|--dry-run"),
             destructive(".. forget|prune|delete|compact|remove*|cleanup", "deletes backups"),
             destructive("restore|extract -t|--target=/", "restores a backup over the live files"),
             read("key|policy|config list|show"),
@@ -91,9 +88,9 @@ pub const PROGRAMS: &[Program] = &[
             grave("--restore", "rolls the system back"),
             destructive("undochange", "reverts files to a snapshot"),
             read("list|list-configs|status|diff"),
-            read("--list ?--list"),
+            read("--list ?-"),
             read("get-config"),
-            read("--list-* ?--list-*"),
+            read("--list-* ?-"),
             mild("create", "makes a snapshot"),
             mild("--create", "makes a snapshot"),
         ],
@@ -105,15 +102,14 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "cpio ar jar",
-        &[read("t|tf|tv|tvf"), read("-t ?-t|-i|-v"), mild("!-u", "packs or unpacks an archive")],
+        &[read("t|tf|tv|tvf"), read("-t ?-i|-v"), mild("!-u", "packs or unpacks an archive")],
     ),
     program(
         "lz4 unlz4 pbzip2",
         &[
             read(
-                "-c|-t|--stdout|--list|--test ?-c|-t|-d|-v|-q|-k|-1|-6|-9|--stdout|--list|\
-                 --test|--decompress|--verbose|--quiet|--keep|--best|--fast|-f|-r|-2|-3|-4|-5|-7|\
-                 -8",
+                "-c|-t|--stdout|--list|--test ?-d|-v|-q|-k|-1|-6|-9|--decompress|--verbose|\
+                 --quiet|--keep|--best|--fast|-f|-r|-2|-3|-4|-5|-7|-8",
             ),
             mild("", "packs or unpacks {}").and_judge(compress),
         ],

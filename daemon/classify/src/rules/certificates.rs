@@ -1,6 +1,8 @@
 //! Certificates, keys and encryption.
 
-use super::table::{BY_VERB, Program, destructive, mild, program, read, risky, routine, unlisted};
+use super::table::{
+    BY_VERB, Program, destructive, dry_run, mild, program, read, risky, routine, unlisted,
+};
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -27,21 +29,21 @@ pub const PROGRAMS: &[Program] = &[
         &[
             destructive("delete|revoke|unregister", "removes a certificate"),
             read("certificates|plugins|show_account"),
-            mild("--dry-run", "shows what {program} would do"),
+            dry_run("--dry-run"),
             mild("certonly !--force-renewal|--*-hook", "gets a certificate"),
             risky("", "renews or installs certificates"),
         ],
     ),
     program(
         "acme.sh",
-        &[read("--list|--info ?--list|--info|-d"), mild("--issue !--force", "gets a certificate")],
+        &[read("--list|--info ?-d"), mild("--issue !--force", "gets a certificate")],
     ),
     program(
         "keytool",
         &[
             read(
-                "-list|-printcert|-printcertreq|-printcrl ?-list|-print*|-v|-rfc|-keystore|\
-                 -storepass|-storetype|-alias|-cacerts|-file|-sslserver|-jarfile",
+                "-list|-printcert|-printcertreq|-printcrl ?-print*|-v|-rfc|-keystore|-storepass|\
+                 -storetype|-alias|-cacerts|-file|-sslserver|-jarfile",
             ),
             mild("-genkeypair|-genkey|-certreq|-exportcert", "makes or saves a key"),
         ],
@@ -54,14 +56,8 @@ pub const PROGRAMS: &[Program] = &[
     )
     .single_dash(),
     program("step cosign", &[BY_VERB]),
-    program(
-        "certtool",
-        &[read(
-            "-i|--certificate-info|--crq-info|--key-info ?-i|--certificate-info|--crq-info|\
-             --key-info|--infile",
-        )],
-    ),
-    program("certutil", &[read("-L|-K ?-L|-K|-d|-n|-a")]),
+    program("certtool", &[read("-i|--certificate-info|--crq-info|--key-info ?--infile")]),
+    program("certutil", &[read("-L|-K ?-d|-n|-a")]),
     program("trust", &[read("list|dump")]),
     program("gnutls-cli", &[routine("", "connects to {}")]),
 ];

@@ -3,8 +3,8 @@
 
 use super::{
     table::{
-        BY_VERB, Program, change, destructive, grave, judged_by, mild, program, read, risky,
-        routine, unlisted,
+        BY_VERB, Program, change, destructive, dry_run, grave, judged_by, mild, program, read,
+        risky, routine, unlisted,
     },
     unknown,
 };
@@ -21,7 +21,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "terraform tofu terragrunt",
         &[
-            mild("plan", "shows what {program} would do"),
+            dry_run("plan"),
             destructive(".. destroy", "destroys infrastructure"),
             destructive(".. apply -destroy|--destroy|-replace", "destroys infrastructure"),
             destructive(
@@ -30,12 +30,12 @@ pub const PROGRAMS: &[Program] = &[
             ),
             destructive("taint|force-unlock", "changes Terraform's state"),
             destructive("state push|mv", "changes Terraform's state"),
-            read("-v|-version|-help ?-v|-version|-help $"),
+            read("-v|-version|-help ?- $"),
             read("providers schema"),
             read("metadata functions"),
             // `-check=false` formats after all.
-            mild("fmt -check=* ?-check|-diff|-recursive|-no-color", "formats a Terraform project"),
-            read("fmt -check ?-check|-diff|-recursive|-no-color"),
+            mild("fmt -check=* ?-diff|-recursive|-no-color", "formats a Terraform project"),
+            read("fmt -check ?-diff|-recursive|-no-color"),
             risky(".. apply", "applies a plan to the infrastructure"),
             read("show|output|version|graph"),
             read("providers $"),
@@ -60,7 +60,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "aws",
         &[
-            mild("--dry-run|--dryrun", "shows what {program} would do"),
+            dry_run("--dry-run|--dryrun"),
             mild(
                 "* get-object|get-object-torrent|get-*-token|get-*-output|get-export|get-sdk|\
                  get-*media*|get-clip|get-*-stream|get-package-version-asset|get-configuration|\
@@ -178,8 +178,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "ansible",
         &[
-            read("--list-hosts ?--list-hosts|-i|-l|--inventory|--limit"),
-            mild("-C|--check|--list-hosts", "shows what {program} would do"),
+            read("--list-hosts ?-i|-l|--inventory|--limit"),
+            dry_run("-C|--check|--list-hosts"),
             change("", ansible),
         ],
     )
@@ -193,17 +193,14 @@ pub const PROGRAMS: &[Program] = &[
                 "has Salt remove or stop something",
             ),
             judged_by(SALT_READS, salt_read),
-            mild(".. test=True|test=true", "shows what {program} would do"),
+            dry_run(".. test=True|test=true"),
         ],
     ),
     program(
         "ansible-playbook ansible-pull",
         &[
-            read(
-                "--syntax-check|--list-* ?--syntax-check|--list-*|-i|-l|-t|--inventory|--limit|\
-                 --tags",
-            ),
-            mild("-C|--check|--syntax-check|--list-*", "shows what {program} would do"),
+            read("--syntax-check|--list-* ?-i|-l|-t|--inventory|--limit|--tags"),
+            dry_run("-C|--check|--syntax-check|--list-*"),
             unlisted("$"),
             risky("", "applies the playbook {}").and_judge(unknown::judge),
         ],
@@ -216,7 +213,7 @@ pub const PROGRAMS: &[Program] = &[
         "puppet chef-client",
         &[
             read("config print"),
-            mild("--noop|--why-run|-W", "shows what {program} would do"),
+            dry_run("--noop|--why-run|-W"),
             mild("parser validate", "checks a manifest"),
         ],
     ),

@@ -3,8 +3,8 @@
 use super::{
     apply_table, processes,
     table::{
-        Program, destructive, grave, judged_by, mild, program, read, refuse, risky, routine,
-        unlisted,
+        Program, destructive, dry_run, grave, judged_by, mild, program, read, refuse, risky,
+        routine, unlisted,
     },
     unknown, words_after,
 };
@@ -52,9 +52,9 @@ const ENGINE: Program = program(
     "",
     &[
         judged_by(
-            "build|pull|push|tag|commit|save|load|export|import|start|restart|cp|login|\
-             update|rename|attach|image|volume|network|system|buildx|service|swarm|node|\
-             stack|context --help ?--help $",
+            "build|pull|push|tag|commit|save|load|export|import|start|restart|cp|login|update|\
+             rename|attach|image|volume|network|system|buildx|service|swarm|node|stack|context \
+             --help ?- $",
             unknown::judge_switches,
         ),
         read("$"),
@@ -120,7 +120,7 @@ const COMPOSE: Program = program(
     &[
         read("ps|ls|logs|top|images|port|version|events|stats|volumes|help"),
         read("config !-o|--output|--lock-image-digests"),
-        mild("--dry-run", "shows what {program} would do"),
+        dry_run("--dry-run"),
         grave("down -v|--volumes", VOLUMES),
         destructive("down|stop|kill|rm|pause", "stops a Compose project's containers")
             .and_judge(stop_project),

@@ -36,25 +36,22 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "psql pgcli gitlab-psql",
         &[
-            read("-V ?-V $"),
-            read(
-                "-l|--list ?-l|--list|-h|-p|-U|-d|-t|-A|-q|-w|-x|-X|--host|--port|--username|\
-                 --csv",
-            ),
+            read("-V ?- $"),
+            read("-l|--list ?-h|-p|-U|-d|-t|-A|-q|-w|-x|-X|--host|--port|--username|--csv"),
             judged_by("", |call, args, _| client(call, args, "-c|--command", queries::sql)),
         ],
     )
     .value_options("-c -f -d -h -p -U -v -o -F -P --command --file")
     .output_options("-o|--output"),
-    program("mysql mariadb mycli cqlsh cockroach", &[read("-V ?-V $"), judged_by("", mysql)])
+    program("mysql mariadb mycli cqlsh cockroach", &[read("-V ?- $"), judged_by("", mysql)])
         .value_options("-e -u -h -P -D -S -p? --execute"),
     program("clickhouse-client clickhouse sqlcmd", &[judged_by("", clickhouse)])
         .value_options("-q -Q --query"),
-    program("sqlite3 duckdb sqlplus", &[read("-version ?-version $"), judged_by("", sqlite)])
+    program("sqlite3 duckdb sqlplus", &[read("-version ?- $"), judged_by("", sqlite)])
         .single_dash()
         .value_options("-cmd -c -separator"),
     program("mongo mongosh", &[judged_by("", mongo)]).value_options("--eval -f -u -p --file"),
-    program("redis-cli valkey-cli keydb-cli", &[read("-v ?-v $"), judged_by("", redis)])
+    program("redis-cli valkey-cli keydb-cli", &[read("-v ?- $"), judged_by("", redis)])
         .value_options("-h -p -a -n -u -s -r -i -d --user --pass --pattern --cacert --cert --key")
         .options_end_after(1),
     program("dropdb pg_dropcluster", &[grave("", "drops the database {}")])
@@ -68,7 +65,7 @@ pub const PROGRAMS: &[Program] = &[
         "pg_restore",
         &[
             destructive("-c|--clean", RESTORES),
-            read("-l|--list ?-l|--list"),
+            read("-l|--list ?-"),
             risky("", "restores {} into a database"),
         ],
     )

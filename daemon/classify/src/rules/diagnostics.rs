@@ -63,7 +63,7 @@ const DIAGNOSTICS: &[Program] = &[
     program("grep egrep fgrep zgrep", &[judged_by("!-f|-R|--file|--exclude-from|--deref*", grep)])
         .value_options("-e -A -B -C -m --regexp"),
     program("awk gawk mawk", &[judged_by("?-F", awk)]).value_options("-F"),
-    program("sed", &[judged_by("-n ?-n", sed)]),
+    program("sed", &[judged_by("-n ?-", sed)]),
 ];
 
 /// Records what a privileged call may show.

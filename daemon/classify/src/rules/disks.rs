@@ -1,6 +1,6 @@
 //! Disks, partitions, file systems and mounts.
 
-use super::table::{Program, destructive, grave, mild, program, read, risky};
+use super::table::{Program, destructive, dry_run, grave, mild, program, read, risky};
 
 const PARTITIONS: &str = "changes a partition table";
 
@@ -14,7 +14,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "wipefs",
         &[
-            mild("-n|--no-act", "shows what {program} would do"),
+            dry_run("-n|--no-act"),
             grave("-a|-o|--all|--offset", "erases the signatures on {}"),
             read("!-a|-o|--all|--offset"),
         ],
@@ -24,19 +24,13 @@ pub const PROGRAMS: &[Program] = &[
         "badblocks",
         &[grave("-w", "overwrites {}"), mild("?-s|-v|-b|-c", "searches {} for bad blocks")],
     ),
-    program("fdisk gdisk cfdisk", &[read("-l|--list ?-l|--list|-u"), grave("", PARTITIONS)]),
-    program(
-        "sfdisk",
-        &[
-            read("-l|-d|-J|--list|--dump|--json ?-l|-d|-J|--list|--dump|--json"),
-            grave("", PARTITIONS),
-        ],
-    ),
+    program("fdisk gdisk cfdisk", &[read("-l|--list ?-u"), grave("", PARTITIONS)]),
+    program("sfdisk", &[read("-l|-d|-J|--list|--dump|--json ?-"), grave("", PARTITIONS)]),
     program(
         "sgdisk",
         &[
-            read("-p|--print ?-p|--print"),
-            mild("-b|--backup ?-b|--backup", "saves a partition table"),
+            read("-p|--print ?-"),
+            mild("-b|--backup ?-", "saves a partition table"),
             grave("", PARTITIONS),
         ],
     ),
@@ -63,7 +57,7 @@ pub const PROGRAMS: &[Program] = &[
         "fsck e2fsck xfs_repair ntfsfix",
         &[mild("-n|-N", "checks {}"), destructive("", "repairs {}, which can drop files")],
     ),
-    program("tune2fs", &[read("-l ?-l"), destructive("", "changes the file system on {}")]),
+    program("tune2fs", &[read("-l ?-"), destructive("", "changes the file system on {}")]),
     program("debugfs", &[destructive("-w", "edits a file system directly")]),
     program(
         "mdadm",
@@ -106,7 +100,7 @@ pub const PROGRAMS: &[Program] = &[
         &[
             grave("--security-*|--trim-*|--write-sector|--make-bad-sector|--dco-*", "can erase {}"),
             read("?-I|-i|-C|-g|-H"),
-            mild("-t|-T ?-t|-T|--direct", "measures the speed of {}"),
+            mild("-t|-T ?--direct", "measures the speed of {}"),
         ],
     ),
     program(
@@ -137,7 +131,7 @@ pub const PROGRAMS: &[Program] = &[
     program("fsfreeze xfs_freeze", &[destructive("-f|--freeze", "blocks all writes to {}")]),
     program(
         "iscsiadm",
-        &[destructive("-u|-U|--logout|--logoutall", "disconnects a disk"), read("-m ?-m|-P")],
+        &[destructive("-u|-U|--logout|--logoutall", "disconnects a disk"), read("-m ?-P")],
     ),
     program(
         "drbdadm",
@@ -151,10 +145,7 @@ pub const PROGRAMS: &[Program] = &[
     program("sshfs", &[mild("", "mounts {}")]).runs_unconfined(),
     program(
         "swapon",
-        &[
-            read("-s|--show|--summary ?-s|--show|--summary|--noheadings|--bytes|--raw $"),
-            mild("", "turns swap on"),
-        ],
+        &[read("-s|--show|--summary ?--noheadings|--bytes|--raw $"), mild("", "turns swap on")],
     ),
     program("swapoff", &[destructive("", "turns swap off")]),
     program(
@@ -162,7 +153,7 @@ pub const PROGRAMS: &[Program] = &[
         &[
             read("?-a|-l|-J|-n|-f|--list|--all|--json|--noheadings|--find $"),
             destructive("-d|-D|--detach|--detach-all", "detaches a loop device"),
-            read("-j|--associated ?-j|--associated"),
+            read("-j|--associated ?-"),
         ],
     ),
     program("storcli storcli64 perccli perccli64 ssacli", &[read("* show"), read("show")]),

@@ -12,8 +12,8 @@ pub const PROGRAMS: &[Program] = &[
         "iptables ip6tables iptables-legacy iptables-nft ebtables arptables",
         &[
             read(
-                "-L|-S|-C|--list|--list-rules ?-L|-S|-n|-v|-x|-t|-w|--list|--list-rules|\
-                 --line-numbers|--numeric|--verbose|--table",
+                "-L|-S|--list|--list-rules ?-n|-v|-x|-t|-w|--line-numbers|--numeric|--verbose|\
+                 --table",
             ),
             mild("-C|--check", CHECKS),
             destructive("", FIREWALL),
@@ -60,7 +60,7 @@ pub const PROGRAMS: &[Program] = &[
         "fail2ban-client",
         &[
             read("status|get|ping|banned|version|stats"),
-            read("-t|-d ?-t|-d $"),
+            read("-t|-d ?- $"),
             destructive(".. banip|stop", "changes who is banned"),
         ],
     ),

@@ -4,7 +4,8 @@ use super::{
     interpreters::{inline_code, operands_as_code},
     queries,
     table::{
-        BY_VERB, Program, change, destructive, grave, mild, program, read, risky, routine, unlisted,
+        BY_VERB, Program, change, destructive, dry_run, grave, mild, program, read, risky, routine,
+        unlisted,
     },
     unknown,
 };
@@ -19,11 +20,7 @@ const ROLLS_BACK: &str = "rolls back migrations, dropping what they added";
 pub const PROGRAMS: &[Program] = &[
     program(
         "make gmake",
-        &[
-            read("-v ?-v $"),
-            mild("-n|--just-print", "shows what {program} would do"),
-            change("", unknown::judge_tasks),
-        ],
+        &[read("-v ?- $"), dry_run("-n|--just-print"), change("", unknown::judge_tasks)],
     )
     .value_options("-C -f -I -o -W"),
     program("invoke nx turbo lerna grunt gulp tox nox", &[change("", unknown::judge_tasks)]),
@@ -62,7 +59,7 @@ pub const PROGRAMS: &[Program] = &[
                 "key:generate !--show",
                 "replaces the key that encrypts the application's data",
             ),
-            read("-V ?-V $"),
+            read("-V ?- $"),
             risky("tinker", IN_APPLICATION).and_judge(artisan_tinker),
             read("route:list|migrate:status|schedule:list|queue:failed|about|list|env"),
             risky("migrate|db:seed !--pretend", MIGRATES),
@@ -162,7 +159,7 @@ pub const PROGRAMS: &[Program] = &[
             destructive("site empty", "deletes the site's content"),
             destructive("db import", "replaces the site's database"),
             destructive("search-replace !--dry-run", "rewrites the site's database"),
-            read("--info ?--info $"),
+            read("--info ?- $"),
             change("db query", operands_as_sql),
             read("* list|get|status|version !--exec|--require"),
             mild("cache|transient|rewrite", "renews the site's caches"),
@@ -228,10 +225,7 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "just task",
-        &[
-            read("--list|--summary|--list-all ?--list|--summary|--list-all|--unsorted $"),
-            change("", unknown::judge_tasks),
-        ],
+        &[read("--list|--summary|--list-all ?--unsorted $"), change("", unknown::judge_tasks)],
     ),
 ];
 

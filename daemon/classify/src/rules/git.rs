@@ -3,8 +3,8 @@
 use super::{
     apply_table,
     table::{
-        BY_VERB, Program, change, destructive, judged_by, mild, opaque, program, read, risky,
-        routine, unlisted,
+        BY_VERB, Program, change, destructive, dry_run, judged_by, mild, opaque, program, read,
+        risky, routine, unlisted,
     },
 };
 use crate::{
@@ -92,14 +92,14 @@ const SUBCOMMANDS: Program = program(
         ),
         read("grep !-O|--open-files-in-pager|--textconv"),
         destructive("reset --hard|--merge", DISCARDS),
-        read("clean -n|--dry-run ?-n|--dry-run|-d|-x|-X|-f"),
+        read("clean -n|--dry-run ?-d|-x|-X|-f"),
         destructive("clean", "deletes untracked files"),
         destructive("checkout|switch -f|--force|--discard-changes|--ours|--theirs", DISCARDS),
         destructive("checkout|switch -B|-C", "moves a branch, abandoning its commits"),
         mild("checkout|switch", "switches to {}").and_judge(checkout),
         mild("restore -S|--staged !-W|--worktree", "unstages {}"),
         destructive("restore", DISCARDS),
-        mild("push -n|--dry-run", "shows what {program} would do"),
+        dry_run("push -n|--dry-run"),
         destructive(
             "push -f|-d|--force|--force-with-lease|--delete|--mirror|--prune",
             REWRITES_REMOTE,
@@ -113,9 +113,8 @@ const SUBCOMMANDS: Program = program(
              --no-abbrev $",
         ),
         read(
-            "branch|tag -l|--list|--merged|--no-merged|--contains|--no-contains|--points-at \
-             ?-l|--list|-a|-r|-v|-n|-i|--all|--remotes|--verbose|--sort|--format|--merged|\
-             --no-merged|--contains|--no-contains|--points-at|--no-color",
+            "branch|tag -l|--list|--merged|--no-merged|--contains|--no-contains|--points-at ?-a|\
+             -r|-v|-n|-i|--all|--remotes|--verbose|--sort|--format|--no-color",
         ),
         destructive("tag -d|--delete", "deletes the tag {}"),
         destructive("stash drop|clear", "deletes stashed changes"),
@@ -136,16 +135,15 @@ const SUBCOMMANDS: Program = program(
         read("worktree|sparse-checkout list"),
         read("submodule status|summary"),
         read(
-            "config -l|--list|--get|--get-all|--get-regexp ?-l|--list|--get*|--global|\
-             --local|--system|--show-origin|--show-scope|--name-only|-f|--file|--bool|--int|\
-             --type|-z",
+            "config -l|--list|--get|--get-all|--get-regexp ?--get*|--global|--local|--system|\
+             --show-origin|--show-scope|--name-only|-f|--file|--bool|--int|--type|-z",
         ),
         read("config *.* ?--global|--local|--system $"),
         change("submodule foreach", |call, _, _| run_after(call, "foreach")),
         change("bisect run", |call, _, _| run_after(call, "run")),
         opaque("rebase -x|--exec", "runs a command at each commit"),
         read("config get|list ?--global|--local|--system|--all|--show-*|--regexp"),
-        read("tag -v|--verify ?-v|--verify"),
+        read("tag -v|--verify ?-"),
         read("notes|submodule ?- $"),
         read("notes list|show"),
         read("bisect log|terms"),
@@ -157,16 +155,13 @@ const SUBCOMMANDS: Program = program(
         read("hash-object ?-t|--stdin|--no-filters"),
         read("fsck !--lost-found"),
         read("help ?-a|-g|--all|--guides"),
-        read(
-            "apply --check|--stat|--numstat|--summary ?--check|--stat|--numstat|--summary|\
-             -v|-R|--verbose|--reverse",
-        ),
-        read("add -n|--dry-run ?-n|--dry-run|-A|-u|-v|--all"),
-        read("format-patch --stdout ?--stdout|-1|-2|-3|-n"),
-        read("archive -l|--list ?-l|--list"),
+        read("apply --check|--stat|--numstat|--summary ?-v|-R|--verbose|--reverse"),
+        read("add -n|--dry-run ?-A|-u|-v|--all"),
+        read("format-patch --stdout ?-1|-2|-3|-n"),
+        read("archive -l|--list ?-"),
         mild("clone|pull|merge", "brings commits into a working tree")
             .and_judge(update_working_tree),
-        mild("apply|am --check|--stat", "shows what {program} would do"),
+        dry_run("apply|am --check|--stat"),
         risky("apply|am", "applies the patch {}"),
         mild("rebase|cherry-pick --continue|--abort", "goes on with or gives up a rebase"),
         risky("rebase", "rewrites the branch's commits"),

@@ -53,7 +53,7 @@ pub const PROGRAMS: &[Program] = &[
     program("setterm tabs tset", &[routine("", "sets up the terminal")]),
     program("xrandr", &[read("?-q|--query|--list*|--verbose|--current|--prop $")]),
     program("pactl", &[read("list|info|stat|get-* ?-f|--format")]),
-    program("aplay arecord", &[read("-l|-L ?-l|-L $")]),
+    program("aplay arecord", &[read("-l|-L ?- $")]),
     program("amixer", &[read("?-c $"), read("get|sget|scontrols|controls|contents|info ?-")]),
     program("bluetoothctl", &[read("list|show|devices|info|paired-devices|version ?-")]),
     program("udisksctl", &[read("status|dump|monitor")]),

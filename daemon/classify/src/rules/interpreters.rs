@@ -47,21 +47,21 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "python python2 python3 pypy",
         &[
-            judged_by("pip|site|sysconfig|platform -m ?-m", python),
-            read("-V ?-V $"),
-            judged_by("json.tool -m ?-m", json_tool),
+            judged_by("pip|site|sysconfig|platform -m ?-", python),
+            read("-V ?- $"),
+            judged_by("json.tool -m ?-", json_tool),
             change("", python),
         ],
     )
     .value_options("-c -W -X")
     .options_end_after(1),
-    program("perl ruby", &[read("-v|-V ?-v|-V $"), change("", perl)])
+    program("perl ruby", &[read("-v|-V ?- $"), change("", perl)])
         .value_options("-e -E -I -r -M? -m? -i? -F?")
         .options_end_after(1),
     program(
         "node nodejs tsx ts-node lua luajit Rscript julia",
         &[
-            read("-v ?-v $"),
+            read("-v ?- $"),
             change("", |call, args, _| interpret(call, args, "-e|-p|--eval|--print")),
         ],
     )
@@ -70,10 +70,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "php",
         &[
-            read(
-                "-l|-m|-i|-v|--ini|--ri|--re|--rf|--rc|--modules|--info ?-l|-m|-i|-v|--ini|--ri|\
-                 --re|--rf|--rc|--modules|--info",
-            ),
+            read("-l|-m|-i|-v|--ini|--ri|--re|--rf|--rc|--modules|--info ?-"),
             mild("-l|-m|-i|-v", "shows how PHP is set up"),
             change("", |call, args, _| interpret(call, args, "-r")),
         ],
@@ -83,7 +80,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "deno",
         &[
-            read("-V ?-V $"),
+            read("-V ?- $"),
             change("eval", operands_as_code),
             mild("test|lint|fmt|check|compile|cache|info|install", "builds or checks a project"),
             change("run|task", super::unknown::judge_tasks),
@@ -99,8 +96,8 @@ pub const PROGRAMS: &[Program] = &[
     )
     .single_dash(),
     program("site sysconfig platform", &[read("$")]),
-    program("zipfile tarfile", &[read("-l|-t ?-l|-t|-v"), routine("", "packs or unpacks {}")]),
-    program("pdb ipython jupyter-lab", &[read("--version ?--version $")]),
+    program("zipfile tarfile", &[read("-l|-t ?-v"), routine("", "packs or unpacks {}")]),
+    program("pdb ipython jupyter-lab", &[read("--version ?- $")]),
 ];
 
 fn python(call: &mut Call, args: &Args, _: &[Word]) {

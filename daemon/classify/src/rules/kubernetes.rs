@@ -2,8 +2,8 @@
 
 use super::{
     table::{
-        BY_VERB, Program, change, destructive, grave, judged_by, mild, program, read, risky,
-        routine, unlisted,
+        BY_VERB, Program, change, destructive, dry_run, grave, judged_by, mild, program, read,
+        risky, routine, unlisted,
     },
     unknown,
 };
@@ -40,7 +40,7 @@ pub const PROGRAMS: &[Program] = &[
             read("auth can-i|whoami"),
             judged_by("exec|rsh *", exec),
             change("run|debug *", exec),
-            mild("--dry-run=client|server", "shows what {program} would do"),
+            dry_run("--dry-run=client|server"),
             grave(
                 "delete pv|pvc|pv/*|pvc/*|persistentvolume*",
                 "deletes volumes and the data in them",
@@ -59,8 +59,8 @@ pub const PROGRAMS: &[Program] = &[
             read("cluster-info dump !--output-directory"),
             read("adm top"),
             judged_by(
-                "create|apply|edit|expose|set|label|annotate|patch|scale|rollout|config|\
-                 autoscale|cp|port-forward|auth|certificate --help ?--help",
+                "create|apply|edit|expose|set|label|annotate|patch|scale|rollout|config|autoscale|\
+                 cp|port-forward|auth|certificate --help ?-",
                 unknown::judge_switches,
             ),
             risky("apply|replace", "applies a manifest to the cluster"),
@@ -101,7 +101,7 @@ pub const PROGRAMS: &[Program] = &[
             ),
             read("template !--output-dir|--post-renderer|--dependency-update|--kubeconfig"),
             read("repo|plugin|dependency|dep list|ls"),
-            mild("--dry-run", "shows what {program} would do"),
+            dry_run("--dry-run"),
             destructive("uninstall|delete|del|un", "removes the release {}"),
             destructive("rollback", "rolls back {}"),
             destructive("upgrade --force", "deletes and recreates a release's objects"),

@@ -29,7 +29,7 @@ pub const PROGRAMS: &[Program] = &[
             read("config list|get|debug"),
             read("index versions"),
             read("cache dir|info|list"),
-            read("-V ?-V $"),
+            read("-V ?- $"),
             change("run", run_tool),
             mild("install|inject", INSTALLS),
             mild(
@@ -45,7 +45,7 @@ pub const PROGRAMS: &[Program] = &[
         &[
             destructive("uninstall|remove|rm|un|r", REMOVES),
             destructive("unpublish|deprecate", "withdraws a published package"),
-            read("-v ?-v $"),
+            read("-v ?- $"),
             read("pkg get"),
             read("cache ls|list|dir"),
             read("store path|status"),
@@ -94,17 +94,17 @@ pub const PROGRAMS: &[Program] = &[
         &[
             read("version ?-s|--short $"),
             read("tree --frozen|--locked"),
-            read("-v ?-v $"),
+            read("-v ?- $"),
             read("config list|get"),
-            read("config --list|-l|--show|--get ?--list|-l|--show*|--get|-g|--global $"),
-            read("install --list|-l ?--list|-l $"),
+            read("config --list|-l|--show|--get ?--show*|-g|--global $"),
+            read("install --list|-l ?- $"),
             read(
                 "plugin|plugins|tool|target|component|override|self|global|cache list|ls|show|\
                  dir",
             ),
             read("pip check|tree"),
             read("python find|dir"),
-            read("--venv|--where|--py ?--venv|--where|--py $"),
+            read("--venv|--where|--py ?- $"),
             change("exec|run", run_tool),
             read(
                 "list|ls|show|info|outdated|versions|which|current|search|why|why-not|depends|\
@@ -153,7 +153,7 @@ pub const PROGRAMS: &[Program] = &[
                 "list|ls|info|search|outdated|env|environment|which|contents|dependency|\
                  specification|query|help",
             ),
-            read("-v ?-v $"),
+            read("-v ?- $"),
             read("sources ?-l|--list $"),
             mild("install", INSTALLS),
             mild("build|fetch", "builds or fetches packages"),

@@ -18,14 +18,14 @@ pub const PROGRAMS: &[Program] = &[
         "black isort yapf autopep8",
         &[
             judged_by(
-                "--check|--check-only|--diff ?--check|--check-only|--diff|-q|-v|-l|-r|-S|\
-                 --color|--line-length|--profile|--quiet|--verbose|--exclude",
+                "--check|--check-only|--diff ?-q|-v|-l|-r|-S|--color|--line-length|--profile|\
+                 --quiet|--verbose|--exclude",
                 unknown::judge_switches,
             ),
             mild("", CHECKS),
         ],
     ),
-    program("rustfmt", &[read("--check ?--check|--edition|-l|-v|-q"), mild("", CHECKS)]),
+    program("rustfmt", &[read("--check ?--edition|-l|-v|-q"), mild("", CHECKS)]),
     program(
         "clang-format",
         &[

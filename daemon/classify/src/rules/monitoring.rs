@@ -32,7 +32,7 @@ pub const PROGRAMS: &[Program] = &[
         "lynis rkhunter chkrootkit clamscan freshclam",
         &[unlisted("--remove|--move|--propupd"), mild("", "scans the host")],
     ),
-    program("needrestart", &[read("-b ?-b|-k|-l"), read("-r=l ?-r|-b|-k")]).value_options("-r"),
+    program("needrestart", &[read("-b ?-k|-l"), read("-r=l ?-b|-k")]).value_options("-r"),
     program(
         "sysbench stress stress-ng fio ioping hyperfine",
         &[risky("", "puts load on the host")],
@@ -44,13 +44,7 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program("sbatch qsub", &[routine("!--wrap", "queues the job {}")]),
     program("scontrol", &[read("show|ping|version")]),
-    program(
-        "aide",
-        &[routine(
-            "-C|--check|--config-check ?-C|-c|--check|--config|--config-check",
-            "scans the host",
-        )],
-    ),
+    program("aide", &[routine("-C|--check|--config-check ?-c|--config", "scans the host")]),
     program("nagios nagios4 naemon", &[routine("-v|--verify-config", "checks its settings")]),
     program("telegraf", &[routine("--test", "gathers metrics once")]),
     program("zabbix_agentd zabbix_agent2", &[routine("-t|-p|-T", "gathers metrics once")]),

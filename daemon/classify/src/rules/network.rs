@@ -134,7 +134,7 @@ pub const PROGRAMS: &[Program] = &[
              --years|--top|--live|--iface|--short|--iflist|--begin|--end",
         )],
     ),
-    program("nstat", &[read("-s ?-a|-s|-z"), mild("", "shows the network's counters")]),
+    program("nstat", &[read("-s ?-a|-z"), mild("", "shows the network's counters")]),
     program("iwconfig", &[read("$"), read("* $")]),
     program(
         "iw",
@@ -183,7 +183,7 @@ pub const PROGRAMS: &[Program] = &[
             routine("", "looks for wireless networks"),
         ],
     ),
-    program("ifstat", &[read("-s ?-s|-a|-j|-p"), routine("", "shows the network's counters")]),
+    program("ifstat", &[read("-s ?-a|-j|-p"), routine("", "shows the network's counters")]),
     program("mii-tool", &[read("?-v|-w|--verbose|--watch")]),
     program("lldpctl", &[read("?-f|-d")]),
     program("devlink rdma dcb", &[read("* ?-j|-p|-s $"), read("* show|info ?-j|-p|-s")])
@@ -197,21 +197,21 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program("wpa_cli", &[read("status|list_networks|scan_results|signal_poll ?-i $")])
         .value_options("-i"),
-    program("vtysh", &[judged_by("-c|--command ?-c|--command $", show_commands)])
+    program("vtysh", &[judged_by("-c|--command ?- $", show_commands)])
         .value_options("-c --command"),
     program(
         "tcpflow tcptrace editcap mergecap termshark iptraf iptraf-ng bandwhich",
         &[routine("", "captures or sorts network traffic")],
     ),
     program("httping", &[read("?-c|-g|-G|-i|-l|-s|-t|-p|-h")]),
-    program("smbclient", &[read("-L|--list ?-L|-N|-U|-W|-p|-m|--list|--no-pass|--user")]),
+    program("smbclient", &[read("-L|--list ?-N|-U|-W|-p|-m|--no-pass|--user")]),
     program("wakeonlan etherwake", &[routine("", "wakes the host {}")]),
     program(
         "ifup",
         &[risky("", "brings {} up with the settings on disk").and_judge(unknown::judge_signs)],
     ),
     program("dnsperf dnsrecon dnsenum whatweb nping", &[routine("", "probes {}")]),
-    program("openvpn", &[read("--show-* ?--show-* $")]),
+    program("openvpn", &[read("--show-* ?- $")]),
     program("teamdctl", &[read("* state $"), read("* config dump $")]),
     program("ovs-dpctl ovn-nbctl ovn-sbctl", &[read("show|dump-flows|*-list ?- $")]),
     program("mmcli", &[read("?-L|-m|--list-modems|--modem")]),

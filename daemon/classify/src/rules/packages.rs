@@ -1,6 +1,6 @@
 //! The system's package managers.
 
-use super::table::{Program, destructive, mild, program, read, risky, routine, unlisted};
+use super::table::{Program, destructive, dry_run, mild, program, read, risky, routine, unlisted};
 
 const REMOVES: &str = "removes packages: {}";
 const INSTALLS: &str = "installs {}";
@@ -13,11 +13,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "apt apt-get aptitude",
         &[
-            read(
-                "-s|--simulate|--dry-run ?-s|-y|-q|-V|--simulate|--dry-run|--yes|\
-                 --no-install-recommends",
-            ),
-            mild("-s|--simulate|--dry-run", TRIAL),
+            read("-s|--simulate|--dry-run ?-y|-q|-V|--yes|--no-install-recommends"),
+            dry_run("-s|--simulate|--dry-run"),
             destructive("autoremove|autopurge", "removes packages that seem unused"),
             destructive("remove|purge", REMOVES),
             destructive("install .. *-", "removes a package"),
@@ -30,7 +27,7 @@ pub const PROGRAMS: &[Program] = &[
                 "help|moo|indextargets|changelog !-o|-c|--option|--config-file|-d|\
                  --download-only",
             ),
-            read("-v ?-v $"),
+            read("-v ?- $"),
             risky("upgrade|safe-upgrade", UPDATES),
             risky("install --only-upgrade|--allow-downgrades|--reinstall|-f|--fix-broken", UPDATES),
             mild("install|build-dep", INSTALLS),
@@ -51,7 +48,7 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program("apt-mark", &[read("show*"), mild("hold|manual", "keeps {} as it is"), unlisted("")]),
-    program("do-release-upgrade", &[mild("-c", TRIAL), destructive("", UPGRADES)]),
+    program("do-release-upgrade", &[dry_run("-c"), destructive("", UPGRADES)]),
     program(
         "dpkg",
         &[
@@ -98,15 +95,12 @@ pub const PROGRAMS: &[Program] = &[
         &[
             destructive("-e|--erase", REMOVES),
             read(
-                "-q|-V|--query ?-q|-V|-a|-i|-l|-f|-c|-R|--query|-p|-d|--last|--changelog|--qf|\
-                 --queryformat|--whatprovides|--whatrequires|--scripts|--requires|--provides|-v|\
-                 -s|--all|--info|--list|--file|--package|--configfiles|--docfiles|--conflicts|\
-                 --obsoletes|--recommends|--triggers|--dump|--state|--filesbypkg",
+                "-q|-V|--query ?-a|-i|-l|-f|-c|-R|-p|-d|--last|--changelog|--qf|--queryformat|\
+                 --whatprovides|--whatrequires|--scripts|--requires|--provides|-v|-s|--all|--info|\
+                 --list|--file|--package|--configfiles|--docfiles|--conflicts|--obsoletes|\
+                 --recommends|--triggers|--dump|--state|--filesbypkg",
             ),
-            read(
-                "-K|--checksig|--verify|--querytags|--showrc ?-K|-v|-a|--checksig|--verify|\
-                 --querytags|--showrc",
-            ),
+            read("-K|--checksig|--verify|--querytags|--showrc ?-v|-a"),
             mild("-i|--install !-U|-F|--force|--nodeps", "installs a package"),
             mild("-K|--checksig|--import", "checks or imports a signature"),
             unlisted(""),
@@ -131,15 +125,12 @@ pub const PROGRAMS: &[Program] = &[
         &[
             destructive("-R|--remove", REMOVES),
             read(
-                "-Q|--query ?-Q|-i|-l|-e|-o|-s|-q|-d|-t|-m|-n|-u|-k|-g|-p|-c|--query|--info|\
-                 --list|--owns|--search|--quiet|--explicit|--deps|--unrequired|--foreign|\
-                 --native|--upgrades|--check|--groups",
+                "-Q|--query ?-i|-l|-e|-o|-s|-q|-d|-t|-m|-n|-u|-k|-g|-p|-c|--info|--list|--owns|\
+                 --search|--quiet|--explicit|--deps|--unrequired|--foreign|--native|--upgrades|\
+                 --check|--groups",
             ),
-            read(
-                "-S|--sync -s|-i|-l|-g|--search|--info|--list|--groups ?-S|-s|-i|-q|-l|-g|\
-                 --sync|--search|--info|--list|--groups|--quiet",
-            ),
-            read("-F|--files|-T ?-F|-T|-l|-x|-q|--files|--list|--regex"),
+            read("-S|--sync -s|-i|-l|-g|--search|--info|--list|--groups ?-q|--quiet"),
+            read("-F|--files|-T ?-l|-x|-q|--list|--regex"),
             mild("-S !-u|--sysupgrade|--overwrite", INSTALLS),
             unlisted(""),
         ],
@@ -147,7 +138,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "snap flatpak",
         &[
-            read("refresh --list|--time ?--list|--time $"),
+            read("refresh --list|--time ?- $"),
             read(
                 "list|info|services|version|find|search|changes|logs|connections|get|remotes|\
                  tasks|change|aliases|interface|interfaces|saved|known|model|whoami|warnings|\
@@ -169,7 +160,7 @@ pub const PROGRAMS: &[Program] = &[
             ),
             read("services list|info"),
             read("?--prefix|--cellar|--cache|--repository|-v $"),
-            read("--prefix|--cellar * ?--prefix|--cellar $"),
+            read("--prefix|--cellar * ?- $"),
             read("tap|services ?- $"),
             mild("install|tap", INSTALLS),
             mild("build|fetch|doctor|bundle", "builds or fetches packages"),
@@ -184,14 +175,14 @@ pub const PROGRAMS: &[Program] = &[
         "apt-file apt-config dpkg-deb",
         &[
             read("search|find|list|show|dump"),
-            read("-c|-I|-f|--contents|--info ?-c|-I|-f|--contents|--info"),
-            read("-W|--show|--field ?-W|--show|--field"),
+            read("-c|-I|-f|--contents|--info ?-"),
+            read("-W|--show|--field ?-"),
             mild("", "works on package files"),
         ],
     ),
     program(
         "add-apt-repository apt-add-repository",
-        &[read("-L|--list ?-L|--list $"), mild("!-r|--remove", "adds a source of packages")],
+        &[read("-L|--list ?- $"), mild("!-r|--remove", "adds a source of packages")],
     ),
     program(
         "apt-key",
@@ -215,10 +206,7 @@ pub const PROGRAMS: &[Program] = &[
          rpmlint lintian qlist qfile equery",
         &[read("!-c|--command|--pipe|--eval|-E|--define|-D")],
     ),
-    program(
-        "dpkg-divert dpkg-statoverride",
-        &[read("--list|--listpackage|--truename ?--list|--listpackage|--truename")],
-    ),
+    program("dpkg-divert dpkg-statoverride", &[read("--list|--listpackage|--truename ?-")]),
     program(
         "checkupdates yumdownloader reposync createrepo createrepo_c dpkg-scanpackages \
          apt-ftparchive dpkg-source dch debchange dh_make fpm nfpm rpmdev-setuptree \
@@ -228,10 +216,7 @@ pub const PROGRAMS: &[Program] = &[
     program("unattended-upgrade unattended-upgrades", &[routine("--dry-run", TRIAL)]),
     program(
         "emerge",
-        &[
-            read("-s|-S|--search|--searchdesc|--info ?-s|-S|--search|--searchdesc|--info"),
-            routine("-p|--pretend", TRIAL),
-        ],
+        &[read("-s|-S|--search|--searchdesc|--info ?-"), routine("-p|--pretend", TRIAL)],
     ),
     program(
         "nix",
@@ -244,9 +229,9 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "nix-store",
-        &[read("-q|--query ?-q|-R|--query|--references|--referrers|--requisites|--tree|--roots")],
+        &[read("-q|--query ?-R|--references|--referrers|--requisites|--tree|--roots")],
     ),
-    program("nix-channel", &[read("--list ?--list")]),
+    program("nix-channel", &[read("--list ?-")]),
 ];
 
 #[test]

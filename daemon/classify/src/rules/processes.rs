@@ -27,7 +27,7 @@ pub const PROGRAMS: &[Program] = &[
             destructive("stop|delete|del|kill|unstartup", "stops {}"),
             destructive("flush|cleardump", "empties pm2's records"),
             read("list|ls|l|status|show|describe|info|jlist|prettylist|pid|env|logs|report"),
-            read("-v|-V ?-v|-V $"),
+            read("-v|-V ?- $"),
             read("id|version"),
             risky("restart|reload|startOrRestart|startOrReload|gracefulReload", "restarts {}"),
             mild("start", "starts {}"),
@@ -65,7 +65,7 @@ pub const PROGRAMS: &[Program] = &[
         &[
             read("status|summary|report|procmatch"),
             destructive("stop|quit|unmonitor", "stops {}"),
-            read("-t ?-t"),
+            read("-t ?-"),
             mild("start|monitor|reload", "has monit start or watch {}"),
         ],
     ),
@@ -100,7 +100,7 @@ pub const PROGRAMS: &[Program] = &[
             mild("", "records what a process does"),
         ],
     ),
-    program("choom", &[read("-p|--pid ?-p|--pid $")]),
+    program("choom", &[read("-p|--pid ?- $")]),
     program("jfr", &[read("print|summary|metadata|view")]),
     program("pmrep pminfo pmstat", &[read("!-F|--output-file|-o|--output")]),
 ];

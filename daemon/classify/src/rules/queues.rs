@@ -53,7 +53,7 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "kcat kafkacat kafka-console-consumer.sh kafka-console-consumer mosquitto_sub",
-        &[read("-L ?-L|-b|-t|-J"), mild("!-P", "reads messages")],
+        &[read("-L ?-b|-t|-J"), mild("!-P", "reads messages")],
     ),
     program(
         "kafka-broker-api-versions.sh kafka-broker-api-versions kafka-get-offsets.sh \

@@ -3,7 +3,7 @@
 use super::table::{BY_VERB, HELP, Program, mild, program, read, risky, routine};
 
 pub const PROGRAMS: &[Program] = &[
-    program("haproxy", &[read("-v ?-v"), read("-c ?-c|-f|-V|-q|-W")]).value_options("-f"),
+    program("haproxy", &[read("-v ?-"), read("-c ?-f|-V|-q|-W")]).value_options("-f"),
     program(
         "caddy",
         &[
@@ -25,14 +25,10 @@ pub const PROGRAMS: &[Program] = &[
     program("dnsmasq", &[read("--test")]),
     program(
         "squid",
-        &[
-            read("-k=parse|check ?-k"),
-            read("-v ?-v"),
-            mild("-k=reconfigure|rotate", "reloads Squid"),
-        ],
+        &[read("-k=parse|check ?-"), read("-v ?-"), mild("-k=reconfigure|rotate", "reloads Squid")],
     )
     .value_options("-k"),
-    program("rsyslogd", &[read("-N"), read("-v ?-v")]).value_options("-N"),
+    program("rsyslogd", &[read("-N"), read("-v ?-")]).value_options("-N"),
     program(
         "postconf",
         &[
@@ -43,7 +39,7 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "postmap postalias newaliases",
-        &[read("-q ?-q"), mild("!-d", "rebuilds a table for Postfix")],
+        &[read("-q ?-"), mild("!-d", "rebuilds a table for Postfix")],
     )
     .value_options("-q"),
     program("doveadm", &[read("who"), read("user * $"), BY_VERB]),
@@ -63,28 +59,28 @@ pub const PROGRAMS: &[Program] = &[
     program("varnishadm", &[read("status|ping|*.list|*.show $")]),
     program("exportfs", &[read("?-v|-s $")]),
     program("pihole", &[read("status|version")]),
-    program("lighttpd php-fpm", &[read("-t|-v|-V ?-t|-v|-V|-f|-y")]),
+    program("lighttpd php-fpm", &[read("-t|-v|-V ?-f|-y")]),
     program("exiqsumm opendkim-testkey svnlook", &[read("")]),
     program(
         "rspamc zmcontrol swanctl ipsec",
-        &[read("stat|status|statusall"), read("--list-* ?--list-*")],
+        &[read("stat|status|statusall"), read("--list-* ?-")],
     ),
     program(
         "named unbound smbd nmbd varnishd memcached mysqld mariadbd postgres",
-        &[read("-V ?-V $")],
+        &[read("-V ?- $")],
     ),
     program(
         "nsd keepalived redis-server valkey-server dockerd containerd chronyd",
-        &[read("-v ?-v $")],
+        &[read("-v ?- $")],
     ),
-    program("dovecot", &[read("-n|-a ?-n|-a $")]),
+    program("dovecot", &[read("-n|-a ?- $")]),
     program("traefik", &[read("version $")]),
     program(
         "mongod mongos envoy prometheus alertmanager node_exporter minio",
-        &[read("--version ?--version $")],
+        &[read("--version ?- $")],
     ),
-    program("syslog-ng", &[read("-s|--syntax-only|-V ?-s|--syntax-only|-V")]),
-    program("asterisk", &[read("-V ?-V")]).value_options("-x"),
+    program("syslog-ng", &[read("-s|--syntax-only|-V ?-")]),
+    program("asterisk", &[read("-V ?-")]).value_options("-x"),
     program(
         "gitea forgejo",
         &[read("admin user|auth list"), routine("dump", "saves a copy of the server's data")],

@@ -19,7 +19,7 @@ pub const PROGRAMS: &[Program] = &[
     program("reboot halt poweroff kexec", &[refuse("", POWER)]),
     program(
         "shutdown",
-        &[mild("-c ?-c", "cancels a shutdown"), read("--show ?--show"), refuse("", POWER)],
+        &[mild("-c ?-", "cancels a shutdown"), read("--show ?-"), refuse("", POWER)],
     ),
     program(
         "init telinit",
@@ -109,8 +109,8 @@ pub const PROGRAMS: &[Program] = &[
         "nginx openresty",
         &[
             destructive("-s=stop|quit", "stops nginx"),
-            read("-v|-V ?-v|-V"),
-            read("-t|-T ?-t|-T|-q"),
+            read("-v|-V ?-"),
+            read("-t|-T ?-q"),
             mild("-t|-T !-s", "tests nginx's configuration"),
             mild("-s=reload|reopen", "reloads nginx"),
             mild("!-s", "starts nginx"),
@@ -124,7 +124,7 @@ pub const PROGRAMS: &[Program] = &[
             destructive("stop|graceful-stop", "stops Apache"),
             destructive("-k=stop|graceful-stop", "stops Apache"),
             read("configtest|status|fullstatus"),
-            read("-t|-S|-M|-v|-V|-l|-L ?-t|-S|-M|-v|-V|-l|-L|-D $"),
+            read("-t|-S|-M|-v|-V|-l|-L ?-D $"),
             mild("-t|-S|-M|-L|-l !-k", "tests Apache's configuration"),
             mild("graceful|start", "reloads or starts Apache"),
             mild("-k=graceful|start", "reloads or starts Apache"),
@@ -135,7 +135,7 @@ pub const PROGRAMS: &[Program] = &[
     program("a2dissite", &[destructive("", "takes the site {} offline")]),
     program(
         "sshd",
-        &[read("-t|-T|-V ?-t|-T|-V"), mild("-t|-T", "tests sshd's configuration"), unlisted("")],
+        &[read("-t|-T|-V ?-"), mild("-t|-T", "tests sshd's configuration"), unlisted("")],
     ),
     program("postsuper", &[destructive("-d", "deletes queued mail")]),
     program(
@@ -153,10 +153,7 @@ pub const PROGRAMS: &[Program] = &[
         "exim exim4",
         &[
             destructive("-Mrm", "deletes queued mail"),
-            read(
-                "-bp|-bpc|-bpr|-bV|-bP|-bt|-Mvh|-Mvb|-Mvl ?-bp|-bpc|-bpr|-bV|-bP|-bt|-Mvh|\
-                 -Mvb|-Mvl",
-            ),
+            read("-bp|-bpc|-bpr|-bV|-bP|-bt|-Mvh|-Mvb|-Mvl ?-"),
         ],
     )
     .single_dash(),

@@ -33,7 +33,7 @@ pub const PROGRAMS: &[Program] = &[
     .value_options("-n --interval -d?")
     .options_end_after(1),
     program("script", &[change("", command_option)]).value_options("-c --command"),
-    program("ssh autossh", &[read("-V ?-V $"), read("-Q ?-Q $"), change("", ssh)])
+    program("ssh autossh", &[read("-V ?- $"), read("-Q ?- $"), change("", ssh)])
         .value_options(SSH_VALUE_OPTIONS)
         .options_end_after(1),
     program(
@@ -47,7 +47,7 @@ pub const PROGRAMS: &[Program] = &[
         "crontab",
         &[
             refuse("-r", "removes every cron job of the user"),
-            read("-l ?-l|-u $"),
+            read("-l ?-u $"),
             destructive("", "replaces the user's cron jobs"),
         ],
     )
@@ -61,8 +61,8 @@ pub const PROGRAMS: &[Program] = &[
                 "ends a tmux session and what runs in it",
             ),
             read("ls|list-sessions|list-windows|list-panes|has-session|has ?-t|-a|-L|-S $"),
-            read("capture-pane|capturep -p ?-p|-t|-S|-J|-e $"),
-            read("-V ?-V $"),
+            read("capture-pane|capturep -p ?-t|-S|-J|-e $"),
+            read("-V ?- $"),
             read(
                 "list-clients|list-buffers|list-keys|show-options|show-buffer|show-environment|\
                  lsw|lsp ?-t|-a|-g|-L|-S $",

@@ -14,7 +14,7 @@ pub const PROGRAMS: &[Program] = &[
             grave(".. pool delete|rm", "deletes a storage pool"),
             grave("rm|remove|rmpool|purge", "deletes {}"),
             destructive("osd out", "takes a disk out of the cluster"),
-            read("-s|-w ?-s|-w $"),
+            read("-s|-w ?- $"),
             read("osd|mon|pg|mds|fs tree|df|stat|dump|perf"),
             read(
                 "osd|mon|pg|mds|fs|mgr metadata|find|map|utilization|versions|services|\
@@ -31,13 +31,12 @@ pub const PROGRAMS: &[Program] = &[
     .output_options("-o|--out-file"),
     program("gluster radosgw-admin linstor pcs crm", &[BY_VERB]),
     program("crm_mon corosync-quorumtool", &[read("?-1|-r|-A|-f|-s|-l|-n|--one-shot|--inactive")]),
-    program("multipath", &[read("-l ?-l|-v")]),
+    program("multipath", &[read("-l ?-v")]),
     program(
         "hdfs hadoop",
         &[
             read(
-                "dfs|fs|dfsadmin -ls|-du|-df|-cat|-count|-report|-tail|-head|-stat|-text ?-ls|\
-                 -du|-df|-cat|-count|-report|-tail|-head|-stat|-text|-h|-s|-R",
+                "dfs|fs|dfsadmin -ls|-du|-df|-cat|-count|-report|-tail|-head|-stat|-text ?-h|-s|-R",
             ),
             read("version|getconf|classpath ?-confKey|-namenodes"),
             read("fsck ?-files|-blocks|-locations|-racks|-list-corruptfileblocks"),

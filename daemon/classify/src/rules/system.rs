@@ -80,18 +80,15 @@ pub const PROGRAMS: &[Program] = &[
         &[
             destructive("-r|--remove", "unloads the kernel module {}"),
             read(
-                "-n|-c|-D|-R|--show-depends|--dry-run|--showconfig|--resolve-alias ?-n|-c|-v|-D|\
-                 -R|--show-depends|--dry-run|--showconfig|--resolve-alias|--verbose|--first-time",
+                "-n|-c|-D|-R|--show-depends|--dry-run|--showconfig|--resolve-alias ?-v|--verbose|\
+                 --first-time",
             ),
             risky("", "loads the kernel module {}"),
         ],
     ),
     program("setenforce", &[destructive("0|Permissive|permissive", "turns SELinux off")]),
     program("aa-disable aa-teardown aa-complain", &[destructive("", "turns AppArmor off")]),
-    program(
-        "auditctl",
-        &[read("-l|-s ?-l|-s"), destructive("-D|-d|-e", "changes what is audited")],
-    ),
+    program("auditctl", &[read("-l|-s ?-"), destructive("-D|-d|-e", "changes what is audited")]),
     program(
         "grub-install grub2-install grub-set-default grub-reboot grubby lilo",
         &[destructive("", "changes how the host starts")],
@@ -116,10 +113,7 @@ pub const PROGRAMS: &[Program] = &[
     program("flashrom", &[refuse("-w|-E|--write|--erase", "rewrites firmware")]),
     program(
         "update-alternatives alternatives",
-        &[read(
-            "--list|--display|--query|--get-selections ?--list|--display|--query|\
-             --get-selections",
-        )],
+        &[read("--list|--display|--query|--get-selections ?-")],
     ),
     program(
         "chronyc",
@@ -132,10 +126,7 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program("ntpq ntpstat", &[read("?-p|-n|-w|-4|-6|--peers|--numeric")]).value_options("-c"),
-    program(
-        "ldconfig",
-        &[read("-p|--print-cache ?-p|-v|--print-cache"), mild("", "renews the cache of libraries")],
-    ),
+    program("ldconfig", &[read("-p|--print-cache ?-v"), mild("", "renews the cache of libraries")]),
     program(
         "locale-gen updatedb mandb fc-cache update-ca-certificates update-ca-trust \
          depmod update-desktop-database update-mime-database gtk-update-icon-cache \
@@ -151,8 +142,8 @@ pub const PROGRAMS: &[Program] = &[
             mild("settle", "waits for devices"),
         ],
     ),
-    program("semanage", &[read("* -l|--list ?-l|--list|-C|-n|--locallist|--noheading")]),
-    program("semodule", &[read("-l|--list-modules ?-l|-v|--list-modules")]),
+    program("semanage", &[read("* -l|--list ?-C|-n|--locallist|--noheading")]),
+    program("semodule", &[read("-l|--list-modules ?-v")]),
     program(
         "restorecon",
         &[
@@ -169,16 +160,16 @@ pub const PROGRAMS: &[Program] = &[
                 "recommend|idle-info|get-devices|get-history|get-plugins|identity|\
                  security-status ?--json $",
             ),
-            read("--sb-state|--list-* ?--sb-state|--list-*|--short $"),
+            read("--sb-state|--list-* ?--short $"),
             BY_VERB,
         ],
     ),
     program("lpstat lpq fc-list debconf-show debconf-get-selections", &[read("")]),
-    program("ntpdate", &[read("-q ?-q|-u|-v|-4|-6")]),
+    program("ntpdate", &[read("-q ?-u|-v|-4|-6")]),
     program("sntp", &[read("?-4|-6|-d")]),
     program(
         "systemd-tmpfiles systemd-sysusers systemd-sysctl",
-        &[read("--cat-config|--tldr ?--cat-config|--tldr|--no-pager")],
+        &[read("--cat-config|--tldr ?--no-pager")],
     ),
     program(
         "systemd-sysext systemd-confext systemd-creds",
@@ -197,10 +188,7 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program("etckeeper", &[routine("commit|init|unclean", "records the state of /etc")]),
     program("ubuntu-drivers", &[read("list|devices|list-oem ?--gpgpu $")]),
-    program(
-        "update-crypto-policies fips-mode-setup",
-        &[read("--show|--check|--is-* ?--show|--check|--is-*")],
-    ),
+    program("update-crypto-policies fips-mode-setup", &[read("--show|--check|--is-* ?-")]),
     program("rpm-ostree ostree bootc", &[read("status|log|refs ?-v|--json"), read("admin status")]),
 ];
 

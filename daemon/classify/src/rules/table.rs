@@ -10,7 +10,8 @@
 //! | `-f\|--force` | one of these options is given, anywhere |
 //! | `-X\|--request=DELETE` | and its value is this |
 //! | `!-n\|--dry-run` | none of these options is given |
-//! | `?-l\|-u` | no other option than these is given |
+//! | `?-l\|-u` | no option is given but these and those that other terms ask for |
+//! | `?-` | no option is given but those that other terms ask for |
 //!
 //! A rule matches when all of its terms hold, so the empty pattern matches everything. For example,
 //! `destructive("push -f|--force", …)` matches `git push origin --force`, and leaves `origin` over.
@@ -129,6 +130,11 @@ pub const fn mild(pattern: &'static str, reason: &'static str) -> Rule {
     rule(pattern, Class::Change, reason)
 }
 
+/// A call that only shows what the program would do.
+pub const fn dry_run(pattern: &'static str) -> Rule {
+    mild(pattern, "shows what {program} would do")
+}
+
 /// A change that is mild unless its words suggest a loss or name a disk.
 pub const fn routine(pattern: &'static str, reason: &'static str) -> Rule {
     mild(pattern, reason).and_judge(super::unknown::judge_signs)
@@ -152,7 +158,7 @@ pub const fn unlisted(pattern: &'static str) -> Rule {
 pub const BY_VERB: Rule = judged_by("", super::verbs::judge);
 
 /// For a program that does nothing else once it sees `--help`, wherever that stands.
-pub const HELP: Rule = judged_by("--help ?--help", super::unknown::judge_switches);
+pub const HELP: Rule = judged_by("--help ?-", super::unknown::judge_switches);
 
 pub const fn opaque(pattern: &'static str, reason: &'static str) -> Rule {
     rule(pattern, Class::Opaque, reason)
@@ -217,13 +223,20 @@ impl Rule {
             return if is_mild { !args.has(names) } else { !args.has_exactly(names) };
         }
         if let Some(names) = term.strip_prefix('?') {
-            return args.has_only(names);
+            let is_allowed = |option: &str| matches(names, option) || self.asks_for(option);
+            return args.flags.iter().all(|flag| is_allowed(&flag.name));
         }
         if let Some((names, values)) = term.split_once('=') {
             return args.values(names).any(|value| matches(values, &value.text));
         }
         let is_plain_read = self.class == Class::Read && self.judge.is_none();
         if is_plain_read { args.has_exactly(term) } else { args.has(term) }
+    }
+
+    /// Whether a term such as `-f|--force` or `-X=DELETE` names this option in full.
+    fn asks_for(&self, option: &str) -> bool {
+        let mut terms = self.pattern.split_ascii_whitespace().filter(|term| term.starts_with('-'));
+        terms.any(|term| matches(term.split_once('=').map_or(term, |(names, _)| names), option))
     }
 
     /// Whether a word of unknown value could turn this `read` into something else.

@@ -120,7 +120,7 @@ pub const PROGRAMS: &[Program] = &[
     program("uconv", &[read("!-o|--output"), routine("", CONVERTS)]),
     program(
         "recode",
-        &[read("-l ?-l $"), risky("", "converts {} in place").and_judge(unknown::judge_signs)],
+        &[read("-l ?- $"), risky("", "converts {} in place").and_judge(unknown::judge_signs)],
     ),
     program(
         "rhash hashdeep md5deep sha256deep",
@@ -149,12 +149,9 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "lzop zopfli unar cabextract",
-        &[
-            read("-l|-t|--list|--test ?-l|-t|-v|--list|--test"),
-            routine("!-U", "packs or unpacks {}"),
-        ],
+        &[read("-l|-t|--list|--test ?-v"), routine("!-U", "packs or unpacks {}")],
     ),
-    program("fzf peco", &[read("-f|--filter ?-f|--filter|-e|-i")]),
+    program("fzf peco", &[read("-f|--filter ?-e|-i")]),
     program(
         "rgrep bzless bzmore xzless xzmore lzless zstdless most",
         &[unlisted(".. +*"), read("?-i|-n|-l|-v|-c|-E|-w|-S|-N|-R")],

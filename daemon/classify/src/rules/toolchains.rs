@@ -47,29 +47,19 @@ pub const PROGRAMS: &[Program] = &[
         "ant sbt lein bazel swift zig dart flutter xcodebuild meteor rebar3 nix-build",
         &[mild("restore", "fetches a project's packages"), change("", unknown::judge_tasks)],
     ),
-    program("java", &[read("-version ?-version $"), change("", unknown::judge_tasks)])
-        .single_dash(),
+    program("java", &[read("-version ?- $"), change("", unknown::judge_tasks)]).single_dash(),
     program(
         "gcc g++ cc c++ clang clang++ gfortran",
         &[
-            read(
-                "-v|-dump*|-print-*|--print-* ?-v|-dumpversion|-dumpfullversion|-dumpmachine|\
-                 -print-*|--print-* $",
-            ),
+            read("-v|-dumpversion|-dumpfullversion|-dumpmachine|-print-*|--print-* ?- $"),
             mild("", "builds the project"),
         ],
     )
     .single_dash(),
-    program(
-        "rustc",
-        &[read("--explain ?--explain"), read("-V ?-V|-v $"), mild("", "builds the project")],
-    ),
-    program(
-        "javac kotlinc scalac",
-        &[read("-version ?-version $"), mild("", "builds the project")],
-    )
-    .single_dash(),
-    program("tsc", &[read("-v|--showConfig ?-v|--showConfig $"), mild("", "builds the project")]),
+    program("rustc", &[read("--explain ?-"), read("-V ?-v $"), mild("", "builds the project")]),
+    program("javac kotlinc scalac", &[read("-version ?- $"), mild("", "builds the project")])
+        .single_dash(),
+    program("tsc", &[read("-v|--showConfig ?- $"), mild("", "builds the project")]),
     program(
         "tcc gccgo yasm lld ld.lld ld.gold llc opt llvm-as llvm-dis llvm-link emcc \
          wasm-pack wasm-opt wat2wasm wasm2wat bison yacc flex lex m4sh aclocal \
@@ -103,9 +93,9 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "cargo",
         &[
-            read("install --list ?--list $"),
+            read("install --list ?- $"),
             read("version"),
-            read("-V|--list ?-V|-v|--list $"),
+            read("-V|--list ?-v $"),
             read("locate-project|pkgid|search|help|verify-project|read-manifest !--config|-Z"),
             read("tree|metadata --locked|--frozen|--no-deps !--config|-Z"),
             risky("publish|yank|owner", "changes a published package"),
@@ -129,16 +119,16 @@ pub const PROGRAMS: &[Program] = &[
         &[
             read("sln|tool|workload list ?--global|-g $"),
             mild("restore", "fetches a project's packages"),
-            read("--info|--list-* ?--info|--list-* $"),
+            read("--info|--list-* ?- $"),
             routine("ef migrations add|list|script", "writes or lists migrations"),
             routine("ef dbcontext info|list", "writes or lists migrations"),
             change("", unknown::judge_tasks),
         ],
     ),
-    program("mvn mvnw gradle gradlew", &[read("-v ?-v $"), change("", unknown::judge_tasks)]),
+    program("mvn mvnw gradle gradlew", &[read("-v ?- $"), change("", unknown::judge_tasks)]),
     program(
         "scala kotlin groovy clojure clj elixir ocaml racket guile sbcl R octave mono",
-        &[read("--version ?--version $")],
+        &[read("--version ?- $")],
     ),
 ];
 

@@ -3,7 +3,7 @@
 use super::{
     files::copying::{Destination, write_destination},
     queries,
-    table::{Program, change, destructive, judged_by, mild, opaque, program, read, risky},
+    table::{Program, change, destructive, dry_run, judged_by, mild, opaque, program, read, risky},
 };
 use crate::{
     Class,
@@ -54,12 +54,12 @@ pub const PROGRAMS: &[Program] = &[
         &[
             destructive("--method=DELETE|delete", "sends a DELETE request to {}"),
             read(
-                "-O|--output-document=-|/dev/null ?-O|-q|-S|-T|-t|--output-document|--quiet|\
-                 --timeout|--tries|--no-check-certificate|--header|-U|-4|-6|--user-agent|\
-                 --server-response|-n|-v|--no-verbose|--user|--password|--max-redirect",
+                "-O|--output-document=-|/dev/null ?-q|-S|-T|-t|--quiet|--timeout|--tries|\
+                 --no-check-certificate|--header|-U|-4|-6|--user-agent|--server-response|-n|-v|\
+                 --no-verbose|--user|--password|--max-redirect",
             ),
             read(
-                "--spider ?--spider|-q|-S|-T|-t|--quiet|--timeout|--tries|--server-response|\
+                "--spider ?-q|-S|-T|-t|--quiet|--timeout|--tries|--server-response|\
                  --no-check-certificate|--header|-n|-v",
             ),
             risky("--post-data|--post-file|--method", "sends a change to {}"),
@@ -86,7 +86,7 @@ pub const PROGRAMS: &[Program] = &[
         "nc ncat netcat",
         &[
             opaque("-e|-c|--exec|--sh-exec", "connects a program to the network"),
-            read("-z ?-z|-v|-w|-n|-u|-4|-6"),
+            read("-z ?-v|-w|-n|-u|-4|-6"),
             change("", raw_protocol),
         ],
     )
@@ -102,11 +102,11 @@ pub const PROGRAMS: &[Program] = &[
         "rsync",
         &[
             read(
-                "-n|--dry-run|--list-only ?-n|-a|-r|-v|-z|-h|-i|-c|--dry-run|--list-only|\
-                 --delete|--exclude|--include|--archive|--recursive|--verbose|--compress|\
-                 --human-readable|--itemize-changes|--checksum|--stats|--progress|-P|-u|-l|-t|-p",
+                "-n|--dry-run|--list-only ?-a|-r|-v|-z|-h|-i|-c|--delete|--exclude|--include|\
+                 --archive|--recursive|--verbose|--compress|--human-readable|--itemize-changes|\
+                 --checksum|--stats|--progress|-P|-u|-l|-t|-p",
             ),
-            mild("-n|--dry-run|--list-only", "shows what {program} would do"),
+            dry_run("-n|--dry-run|--list-only"),
             change("", rsync),
         ],
     )
@@ -119,7 +119,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "rclone",
         &[
-            mild("-n|--dry-run", "shows what {program} would do"),
+            dry_run("-n|--dry-run"),
             read(
                 "ls|lsd|lsl|lsf|lsjson|size|about|cat|tree|listremotes|version|md5sum|sha1sum|\
                  hashsum|help !--log-file|--output-file|--*-command|--*profile",

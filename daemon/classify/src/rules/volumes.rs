@@ -1,6 +1,8 @@
 //! Logical volumes, and the file systems that manage their own.
 
-use super::table::{Program, destructive, grave, mild, opaque, program, read, risky, routine};
+use super::table::{
+    Program, destructive, dry_run, grave, mild, opaque, program, read, risky, routine,
+};
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -38,7 +40,7 @@ pub const PROGRAMS: &[Program] = &[
         "zfs",
         &[
             read("list|get|diff|holds|version|userspace|groupspace|projectspace"),
-            mild("destroy -n", "shows what {program} would do"),
+            dry_run("destroy -n"),
             mild("snapshot|snap|create|clone|hold|bookmark|send", "creates or sends {}"),
             grave("destroy", "destroys {}"),
             grave("rollback", "rolls back to {}"),

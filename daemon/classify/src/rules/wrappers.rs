@@ -58,7 +58,7 @@ pub const PROGRAMS: &[Program] = &[
         "ionice",
         "-c -n --class --classdata",
         &[
-            read("-p|--pid * ?-p|--pid $"),
+            read("-p|--pid * ?- $"),
             mild("-p|-P|-u|--pid|--pgid|--uid", "changes the priority of processes"),
             judged_by("", wrap),
         ],
@@ -70,7 +70,7 @@ pub const PROGRAMS: &[Program] = &[
         "taskset chrt",
         "",
         &[
-            read("-p|--pid * ?-p|-c|-a|--pid $"),
+            read("-p|--pid * ?-c|-a $"),
             mild("-p|--pid", "changes how a process is scheduled"),
             change("*", wrap),
         ],

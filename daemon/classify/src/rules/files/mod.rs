@@ -6,7 +6,9 @@ mod permissions;
 use copying::{copy, link};
 use permissions::{chmod, chown};
 
-use super::table::{Program, change, destructive, judged_by, mild, opaque, program, read, risky};
+use super::table::{
+    Program, change, destructive, dry_run, judged_by, mild, opaque, program, read, risky,
+};
 use crate::{
     Class, Touch,
     args::Args,
@@ -80,29 +82,17 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program("nano ed dos2unix unix2dos", &[change("", edit_all)]),
-    program(
-        "patch",
-        &[
-            mild("--dry-run", "shows what {program} would do"),
-            risky("", "applies a patch").and_judge(edit_all),
-        ],
-    )
-    .value_options("-p -i -d -o"),
+    program("patch", &[dry_run("--dry-run"), risky("", "applies a patch").and_judge(edit_all)])
+        .value_options("-p -i -d -o"),
     program(
         "split csplit",
         &[opaque("--filter", "runs a command on each piece"), mild("", "splits {}")],
     ),
-    program(
-        "rename",
-        &[
-            mild("-n|--nono|--no-act", "shows what {program} would do"),
-            risky("", "renames files in bulk"),
-        ],
-    ),
+    program("rename", &[dry_run("-n|--nono|--no-act"), risky("", "renames files in bulk")]),
     program(
         "logrotate",
         &[
-            read("-d|--debug ?-d|--debug|-v"),
+            read("-d|--debug ?-v"),
             destructive("-f|--force", "rotates logs now, dropping the oldest"),
             risky("", "rotates logs"),
         ],
