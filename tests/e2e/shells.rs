@@ -116,3 +116,15 @@ async fn a_long_text_beyond_ascii_arrives_whole_and_leaves_the_locale_as_it_was(
         }
     }
 }
+
+#[tokio::test]
+async fn a_named_shell_that_traces_its_commands_keeps_its_state_and_shows_no_mark() {
+    for place in Place::each().await {
+        let call = |command| json!({"command": command, "shell": "traced"});
+        let reply = place.client.call("ssh_exec", call("set -x; cd /tmp; export A='a b'")).await;
+        let traced = reply.first()["stderr"].to_string();
+        assert!(traced.contains("cd /tmp") && !traced.contains("ssh_mcp"), "{traced}");
+        let reply = place.client.call("ssh_exec", call("echo $PWD $A")).await;
+        assert_eq!(reply.stdout(), "/tmp a b\n");
+    }
+}

@@ -56,7 +56,9 @@ impl Reader {
         stops_on_failure: bool,
     ) -> anyhow::Result<Vec<ClassifiedCommand>> {
         check_limits(texts)?;
-        let Some(facts) = self.facts_if_posix().await? else { return for_device(texts).await };
+        let Some(facts) = self.facts_if_posix().await? else {
+            return for_device(texts.to_vec()).await;
+        };
         let mut scripts = KnownScripts::new(self, written);
         let mut given = Given {
             texts: texts.to_vec(),
@@ -123,21 +125,15 @@ impl Reader {
     }
 }
 
-async fn for_device(texts: &[String]) -> anyhow::Result<Vec<ClassifiedCommand>> {
-    let owned = texts.to_vec();
-    let verdicts =
-        off_thread(move || Vec::from_iter(owned.iter().map(|text| classify_for_device(text))))
-            .await;
-    check_judged(&verdicts)?;
-    Ok(texts
-        .iter()
-        .zip(verdicts)
-        .map(|(text, verdict)| ClassifiedCommand::new(text, verdict))
-        .collect())
+async fn for_device(texts: Vec<String>) -> anyhow::Result<Vec<ClassifiedCommand>> {
+    let classify = |text: &String| ClassifiedCommand::new(text, classify_for_device(text));
+    let commands = off_thread(move || texts.iter().map(classify).collect_vec()).await;
+    check_judged(commands.iter().map(|command| &command.verdict))?;
+    Ok(commands)
 }
 
-fn check_judged(verdicts: &[Verdict]) -> anyhow::Result<()> {
-    match verdicts.iter().find_map(|verdict| verdict.over_limit.as_ref()) {
+fn check_judged<'a>(verdicts: impl IntoIterator<Item = &'a Verdict>) -> anyhow::Result<()> {
+    match verdicts.into_iter().find_map(|verdict| verdict.over_limit.as_ref()) {
         Some(limit) => bail!("{limit}"),
         None => Ok(()),
     }

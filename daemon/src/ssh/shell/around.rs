@@ -2,14 +2,9 @@
 
 use super::frame;
 use super::framing::Marker;
+use super::state_report::Mark;
 use crate::ssh::connection::facts::Facts;
 
-/// The label of the mark that is printed if the script keeps the command from running.
-pub const HELD_BACK: &str = "held-back";
-/// The labels of the script's own marks start with this.
-pub const NOTE: &str = "saving ";
-/// The same for the script that watches the files which the command writes.
-pub const WATCHED: &str = "watched ";
 /// A shorter script runs in less time than dash takes to start.
 const WORTH_DASH_BYTES: usize = 2048;
 
@@ -30,7 +25,7 @@ impl Around {
             Some(dash) => format!("{{ {inputs} {dash}; }}"),
             None => format!("( {inputs}\n{})", self.script),
         };
-        let held_back = marker.print(HELD_BACK);
+        let held_back = marker.print(Mark::HeldBack.as_ref());
         // The status is kept in `$1`, because the command would inherit a variable.
         format!(
             "( ssh_mcp_around() {function} </dev/null 2>/dev/null\n\

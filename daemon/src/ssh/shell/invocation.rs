@@ -1,12 +1,9 @@
 //! The shell text that runs the caller's command with its directory, variables and input.
 
 use super::framing::Marker;
-use super::state_report;
+use super::state_report::{self, Mark};
 use crate::plan::ExecOptions;
 use crate::support::quote::{quote, quote_all};
-
-/// The label of the mark that is printed if the working directory cannot be entered.
-pub const NO_DIRECTORY: &str = "no-directory";
 
 /// How the caller's `stdin` reaches the command.
 #[derive(Clone, Copy)]
@@ -55,7 +52,7 @@ impl ExecOptions {
             };
         }
         if let Some(cwd) = &self.cwd {
-            let report_failure = marker.print(NO_DIRECTORY);
+            let report_failure = marker.print(Mark::NoDirectory.as_ref());
             work = format!("cd {} || {{ {report_failure}; exit 1; }}; {work}", quote(cwd));
         }
         work

@@ -10,9 +10,9 @@ use super::capture::Capture;
 use super::commands::{Command, Ran};
 use super::frame::{Input, Reuse, Work};
 use super::framing::Marker;
-use super::invocation::{InputMethod, NO_DIRECTORY};
+use super::invocation::InputMethod;
 use super::process::{Event, Process, Ready};
-use super::state_report::StateReport;
+use super::state_report::{Mark, StateReport};
 use super::{frame, raw};
 use crate::plan::{ExecOptions, RunAs};
 use crate::ssh::connection::CallConnection;
@@ -48,8 +48,7 @@ impl CallConnection {
             facts,
             options,
             time_limit: limit,
-            lasts_up_to: first.lasts_up_to,
-            extra_bytes: first.extra_bytes,
+            first,
             marker: Marker::random()?,
         };
         let batch = &commands[..batch_length(commands, options)];
@@ -99,9 +98,8 @@ struct Runner<'a> {
     facts: &'a Facts,
     options: &'a ExecOptions,
     time_limit: Duration,
-    /// See [`Command::lasts_up_to`].
-    lasts_up_to: Option<Duration>,
-    extra_bytes: usize,
+    /// Its limits hold for the whole batch.
+    first: &'a Command,
     marker: Marker,
 }
 
@@ -138,7 +136,7 @@ impl Runner<'_> {
             input: if self.options.tty { Input::Keys } else { Input::Nothing },
             reuse,
             owner: RunAs::from_sudo(is_privileged),
-            time_limit: Some(self.lasts_up_to.unwrap_or_default().max(self.time_limit)),
+            time_limit: Some(self.first.lasts_up_to.unwrap_or_default().max(self.time_limit)),
         }
     }
 
@@ -158,10 +156,11 @@ impl Runner<'_> {
     }
 
     async fn collect(&self, mut process: Process) -> Vec<Ran> {
-        let leave_at = self.lasts_up_to.and_then(|_| Instant::now().checked_add(self.time_limit));
+        let leave_at =
+            self.first.lasts_up_to.and_then(|_| Instant::now().checked_add(self.time_limit));
         let mut results = Vec::new();
         while process.frames_left > 0 && !results.last().is_some_and(Ran::stops_batch) {
-            results.push(read_result(&mut process, leave_at, self.extra_bytes).await);
+            results.push(read_result(&mut process, leave_at, self.first.extra_bytes).await);
         }
         if let Some(last) = results.last_mut().filter(|last| last.end == Err(Halt::StillRunning)) {
             last.report.process = Some(process);
@@ -181,7 +180,9 @@ async fn read_result(process: &mut Process, leave_at: Option<Instant>, extra_byt
             Ok(Event::Out(data)) if report.expects_data() => report.push_data(&data),
             Ok(Event::Out(data)) => stdout.push(&data),
             Ok(Event::Err(data)) => stderr.push(&data),
-            Ok(Event::Mark(label)) if label == NO_DIRECTORY => entered_directory = false,
+            Ok(Event::Mark(label)) if label.parse() == Ok(Mark::NoDirectory) => {
+                entered_directory = false
+            }
             Ok(Event::Mark(label)) => report.push_mark(&label),
             Ok(Event::Exit(status)) => break Ok(status),
             Err(halt) => break Err(halt),

@@ -5,7 +5,6 @@
 
 use std::collections::BTreeMap;
 
-use super::around::{HELD_BACK, NOTE, WATCHED};
 use super::framing::Marker;
 use super::output::Section;
 use super::process::Process;
@@ -16,10 +15,19 @@ use crate::plan::is_variable_name;
 const AUTOMATIC_VARIABLES: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
 const MAX_BYTES: usize = 1 << 20;
 
-/// When a report was made. In lower case, this is the label of its marks.
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-enum Moment {
+/// The marks that are printed around a command of the caller's.
+#[derive(Clone, Copy, PartialEq, strum::AsRefStr, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Mark {
+    /// The working directory cannot be entered.
+    NoDirectory,
+    /// A script has kept the command from running.
+    HeldBack,
+    /// From the script that saves its files.
+    Saving,
+    /// From the script that watches the files which it writes.
+    Watched,
+    /// An entry of the first report follows.
     Before,
     After,
 }
@@ -27,8 +35,10 @@ enum Moment {
 /// Shell text that runs `work` between two reports, and exits with its status.
 pub fn with_reports(work: &str, marker: &Marker) -> String {
     // With its stderr, `set -x` in the work would print the marker.
-    let report = |moment| format!("{{ ssh_mcp_report {marker} {moment}; }} >&8 2>/dev/null");
-    let (before, after) = (report(Moment::Before), report(Moment::After));
+    let report = |moment: Mark| {
+        format!("{{ ssh_mcp_report {marker} {}; }} >&8 2>/dev/null", moment.as_ref())
+    };
+    let (before, after) = (report(Mark::Before), report(Mark::After));
     let function = ssh_mcp_host::shell::REPORT_STATE.text;
     // Reports go to descriptor 8, a copy of stdout, in case `work` redirects its output with
     // `exec`. The exit status is kept in `$1`, where it cannot overwrite one of the caller's
@@ -37,7 +47,7 @@ pub fn with_reports(work: &str, marker: &Marker) -> String {
 }
 
 struct Entry {
-    moment: Moment,
+    moment: Mark,
     assignment: Vec<u8>,
 }
 
@@ -67,18 +77,22 @@ pub struct StateReport {
 impl StateReport {
     /// Starts an entry if the mark belongs to a report. Any other mark ends the report.
     pub(super) fn push_mark(&mut self, label: &str) {
-        let moment = label.parse::<Moment>().ok();
-        self.is_in_entry = moment.is_some();
+        let (kind, rest) = label.split_once(' ').unwrap_or((label, ""));
+        let mark = kind.parse().ok();
+        self.is_in_entry = matches!(mark, Some(Mark::Before | Mark::After));
         self.bytes += size_of::<Entry>();
-        self.is_held_back |= label == HELD_BACK;
-        if self.bytes > MAX_BYTES {
-            return;
+        match mark {
+            Some(Mark::HeldBack) => self.is_held_back = true,
+            _ if self.bytes > MAX_BYTES => {}
+            Some(Mark::Saving) => {
+                self.notes.push(Section { label: label.into(), data: Vec::new() })
+            }
+            Some(Mark::Watched) => self.watched.push(rest.into()),
+            Some(moment @ (Mark::Before | Mark::After)) => {
+                self.entries.push(Entry { moment, assignment: Vec::new() });
+            }
+            Some(Mark::NoDirectory) | None => {}
         }
-        if label.starts_with(NOTE) {
-            self.notes.push(Section { label: label.to_owned(), data: Vec::new() });
-        }
-        self.watched.extend(label.strip_prefix(WATCHED).map(String::from));
-        self.entries.extend(moment.map(|moment| Entry { moment, assignment: Vec::new() }));
     }
 
     /// Whether the next data on stdout belongs to a report, and not to the command.
@@ -100,8 +114,8 @@ impl StateReport {
         if self.bytes > MAX_BYTES {
             return None;
         }
-        let before = self.values(Moment::Before);
-        let mut env = self.values(Moment::After);
+        let before = self.values(Mark::Before);
+        let mut env = self.values(Mark::After);
         let cwd = env.remove("")?;
         if !cwd.starts_with('/') {
             return None;
@@ -114,7 +128,7 @@ impl StateReport {
         Some(ShellState { cwd: Some(cwd), env })
     }
 
-    fn values(&self, moment: Moment) -> BTreeMap<String, String> {
+    fn values(&self, moment: Mark) -> BTreeMap<String, String> {
         let mut values = BTreeMap::new();
         for entry in self.entries.iter().filter(|entry| entry.moment == moment) {
             let assignment = String::from_utf8_lossy(&entry.assignment);

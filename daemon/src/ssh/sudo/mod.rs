@@ -148,10 +148,7 @@ pub async fn authenticate(
             shell = shell.map_err(without_terminal);
         }
         let lease = shell?;
-        let attempt = match needs_password {
-            Some(false) => None,
-            _ => known_password(connection).await,
-        };
+        let attempt = known_password(connection, needs_password).await;
         // Another call may have had the password rejected meanwhile.
         if attempt.is_none() && needs_password == Some(true) {
             continue;
@@ -183,10 +180,7 @@ pub async fn root_shell_without_asking(
 ) -> Result<Ready, Option<Lease>> {
     let Ok(goal) = Goal::root_shell(rights) else { return Err(Some(lease)) };
     let needs_password = goal.needs_password(rights);
-    let attempt = match needs_password {
-        Some(false) => None,
-        _ => known_password(connection).await,
-    };
+    let attempt = known_password(connection, needs_password).await;
     if attempt.is_none() && needs_password == Some(true) {
         return Err(Some(lease));
     }
@@ -247,8 +241,8 @@ fn has_password(connection: &CallConnection) -> bool {
         && connection.shared.launcher.password_attempts.knows(&password_request(connection))
 }
 
-async fn known_password(connection: &CallConnection) -> Option<Attempt> {
-    if connection.shared.key_trust() != Trust::Confirmed {
+async fn known_password(connection: &CallConnection, is_needed: Option<bool>) -> Option<Attempt> {
+    if is_needed == Some(false) || connection.shared.key_trust() != Trust::Confirmed {
         return None;
     }
     let password_attempts = &connection.shared.launcher.password_attempts;
