@@ -36,10 +36,20 @@ pub struct SessionStatus {
 pub struct HostStatus {
     pub profiles: Vec<String>,
     pub address: String,
-    pub state: String,
+    pub state: HostState,
     pub busy_shells: usize,
     pub idle_shells: usize,
     pub session_limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum HostState {
+    Connecting,
+    Ready,
+    /// It offers no POSIX shell.
+    Limited,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -118,6 +118,7 @@ fn parse_memory(text: &str) -> Option<(Memory, u32)> {
         used: size_of_kib(used),
         free: size_of_kib(free),
         available: size_of_kib(available),
+        has_swap: swap.is_some_and(|(total, _)| total > 0),
         swap_total: swap.map(|(total, _)| size_of_kib(total)),
         swap_used: swap.map(|(total, free)| size_of_kib(total.saturating_sub(free))),
     };

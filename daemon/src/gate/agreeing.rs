@@ -11,7 +11,7 @@ use crate::inbox::messages::{Question, Reply};
 use crate::inspect::HostAccess;
 use crate::report::Report;
 use crate::support::digest::fingerprint;
-use crate::support::wording::some_names;
+use crate::support::wording::some_of;
 
 impl Gate {
     /// Lets the hosts be logged in to, after putting those that are new to the person as one question.
@@ -65,7 +65,7 @@ impl Gate {
         let keep = async |_| self.ignored_keys.keep(file.clone(), &keys).await;
         self.ask_once(question, call, set, keep).await.inspect_err(|refusal| {
             let faults: Vec<String> = keys.iter().map(ToString::to_string).collect();
-            let faults = some_names(&faults, faults.len());
+            let faults = some_of(&faults);
             call.note(format!("The person must correct {file}, or agree to ignore: {faults}"));
             hosts.iter().for_each(|access| refusal.put_on(&access.record));
         })

@@ -13,7 +13,7 @@ use super::route::{ParsedCall, Route, parse, read_arguments};
 use crate::gate::failure;
 use crate::report::{Report, render, rest_of_answer};
 use crate::support::threads::off_thread_if_large;
-use crate::support::wording::some_names;
+use crate::support::wording::some_of;
 
 pub async fn tool(context: &CallContext<'_>, name: &str, arguments: String) -> Answer {
     finish(context, route(context, name, arguments).await).await
@@ -32,7 +32,7 @@ pub async fn finish(context: &CallContext<'_>, outcome: anyhow::Result<Report>) 
         }
     };
     let notes = std::mem::take(&mut *context.call.notes.lock());
-    report.notes.extend((!notes.is_empty()).then(|| some_names(&notes, notes.len())));
+    report.notes.extend((!notes.is_empty()).then(|| some_of(&notes)));
     // Further work must not start in the moment between the answer and its sending.
     let bytes = report.bytes();
     let answering = async {

@@ -7,7 +7,7 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::style::Color;
 use ssh_mcp_classify::Class;
-use ssh_mcp_protocol::status::{HostStatus, SessionStatus, Status, WaitingStatus};
+use ssh_mcp_protocol::status::{HostState, HostStatus, SessionStatus, Status, WaitingStatus};
 
 use super::app::{App, Moment};
 use super::screen;
@@ -202,7 +202,7 @@ fn list_screens() {
     let host = HostStatus {
         profiles: vec!["web".into()],
         address: "deploy@web.example.com".into(),
-        state: "ready".into(),
+        state: HostState::Ready,
         busy_shells: 1,
         idle_shells: 2,
         session_limit: None,

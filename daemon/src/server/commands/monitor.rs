@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
+use ssh_mcp_protocol::status::HostState;
 use ssh_mcp_protocol::tools::monitor::{Action, Broken, Monitor, MonitorResult, State, Stats};
 
 use crate::config::profiles::ProfileSet;
@@ -127,7 +128,7 @@ async fn measure(
     result: &mut MonitorResult,
 ) -> Result<(State, String), HostError> {
     // What a login may run is fixed when it logs in, so only a new one shows whether that changed.
-    let is_limited = access.host.status().is_some_and(|status| status.state == "limited");
+    let is_limited = access.host.status().is_some_and(|status| status.state == HostState::Limited);
     if is_limited && !access.profile.login.raw {
         access.host.close();
     }
@@ -189,29 +190,28 @@ async fn test(access: &HostAccess) -> anyhow::Result<Report> {
             }
         }
     }
-    let (sign, word, meaning) = match state {
-        State::Ready => ("✅", "ready", "logged in; every tool works"),
+    let (sign, meaning) = match state {
+        State::Ready => ("✅", "logged in; every tool works"),
         State::Limited => (
             "⚠️",
-            "limited",
             "logged in to a device's own command line; only ssh_exec works, with its commands",
         ),
-        State::NoRoute => ("❌", "no-route", "never reached; the credentials are not at fault"),
+        State::NoRoute => ("❌", "never reached; the credentials are not at fault"),
         State::Rejected => {
-            ("❌", "rejected", "reached, but the login was refused; the network is not at fault")
+            ("❌", "reached, but the login was refused; the network is not at fault")
         }
     };
-    let text = format!("{sign} {word}: {detail}\n({meaning})");
+    let text = format!("{sign} {state}: {detail}\n({meaning})");
     result.state = Some(state);
     result.detail = Some(detail);
-    result.legend.insert(format!("state={word}"), meaning.to_owned());
+    result.legend.insert(format!("state={state}"), meaning.to_owned());
     Ok(Report::new(text)
         .error_if(matches!(state, State::NoRoute | State::Rejected))
         .with_fields(&result))
 }
 
 async fn stats(access: &HostAccess) -> Report {
-    let status = access.host.status().filter(|status| status.state != "connecting");
+    let status = access.host.status().filter(|status| status.state != HostState::Connecting);
     let (commands, transfers) = access.memory(|memory| (memory.commands, memory.transfers));
     let stats = Stats {
         backend: "openssh",

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
-use ssh_mcp_protocol::status::HostStatus;
+use ssh_mcp_protocol::status::{HostState, HostStatus};
 use tokio::sync::{MutexGuard, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -339,16 +339,16 @@ impl Host {
         let state = self.state.lock();
         let connection = state.connection();
         let label = match connection {
-            Some(connection) if connection.facts.is_some() => "ready",
-            Some(_) => "limited",
-            None if state.pending_login().is_some() => "connecting",
+            Some(connection) if connection.facts.is_some() => HostState::Ready,
+            Some(_) => HostState::Limited,
+            None if state.pending_login().is_some() => HostState::Connecting,
             None => return None,
         };
         let load = connection.map(|connection| connection.pool.load()).unwrap_or_default();
         Some(HostStatus {
             profiles: state.profiles.iter().cloned().collect(),
             address: self.address.clone(),
-            state: label.to_owned(),
+            state: label,
             busy_shells: load.busy,
             idle_shells: load.idle,
             session_limit: load.session_limit,

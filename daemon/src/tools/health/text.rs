@@ -87,7 +87,7 @@ fn filesystem_line(row: &Filesystem) -> String {
 pub fn memory(memory: &Memory) -> String {
     let Memory { total, used, free, available, .. } = memory;
     let swap = match memory.swap_used.as_ref().zip(memory.swap_total.as_ref()) {
-        Some((_, total)) if total == "0" => ", no swap".to_owned(),
+        Some(_) if !memory.has_swap => ", no swap".to_owned(),
         Some((used, total)) => format!(", swap {used} of {total}"),
         None => String::new(),
     };

@@ -3,7 +3,7 @@
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
-use ssh_mcp_protocol::status::{HostStatus, SessionStatus, TunnelStatus};
+use ssh_mcp_protocol::status::{HostState, HostStatus, SessionStatus, TunnelStatus};
 
 use super::{List, plain};
 use crate::window::app::{App, Extent};
@@ -36,11 +36,11 @@ fn split_off_bottom(area: Rect, height: u16) -> [Rect; 2] {
 fn host_list(hosts: &[HostStatus], theme: Theme) -> List<'static, 4> {
     let mut rows = Vec::new();
     for host in hosts {
-        let colour = if host.state == "ready" { GOOD } else { CAUTION };
+        let colour = if host.state == HostState::Ready { GOOD } else { CAUTION };
         rows.push([
             plain(&host.profiles.join(", ")),
             plain(&host.address),
-            safe(&host.state, theme.paint(colour)),
+            safe(&host.state.to_string(), theme.paint(colour)),
             plain(&format!("{} busy, {} idle", host.busy_shells, host.idle_shells)),
         ]);
     }

@@ -71,6 +71,8 @@ pub struct Memory {
     pub available: String,
     pub swap_total: Option<String>,
     pub swap_used: Option<String>,
+    #[serde(skip)]
+    pub has_swap: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
