@@ -217,3 +217,31 @@ async fn a_host_behind_a_jump_host_is_known_by_its_key_alias() {
     assert_eq!(rig.read("home/My Keys/hosts"), "");
     window.approve(begin_id(&client).await).await.ok().says(&account.name);
 }
+
+#[tokio::test]
+async fn a_changed_key_asks_even_if_known_hosts_keeps_nothing() {
+    let account = Account::new().await;
+    let rig = first_contact(account.profile(json!({})));
+    rig.install("ssh", "#!/bin/sh\nexec /usr/bin/ssh -F \"$HOME/.ssh/config\" \"$@\"\n");
+    rig.set_ssh_config("HostKeyAlias cloud\nUserKnownHostsFile /dev/null");
+    rig.client().await.exec("true").await.ok().says("Accepted the new host key");
+    rig.run("sshmcpd", &["stop"]).await;
+    rig.set_profiles(json!({"profiles": {"h": lab::key_profile("box", lab::BUSYBOX)}}));
+
+    let client = rig.client().await;
+    client.exec("true").await.fails("confirm the changed host key");
+    let window = rig.window().await;
+    let call = begin_id(&client).await;
+    window.shows("Trust the changed host key").await;
+    window.deny(call).await.fails("the person declined");
+    window.approve(begin_id(&client).await).await.ok().says("box");
+}
+
+#[tokio::test]
+async fn a_declined_key_is_not_called_accepted() {
+    let account = Account::new().await;
+    let rig = first_contact(account.password_profile(&account.password));
+    let (client, window) = (rig.client().await, rig.window().await);
+    let reply = window.deny(begin_id(&client).await).await.fails("the person declined");
+    assert!(!reply.text.contains("Accepted"), "{}", reply.text);
+}

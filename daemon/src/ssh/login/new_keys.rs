@@ -87,6 +87,14 @@ impl NewKeys {
         self.stored.get(|stored| Some(stored.keys.iter().find(|entry| key.is(entry))?.trust))
     }
 
+    /// ssh does not notice the change if `known_hosts` is `/dev/null`, or has lost the old key.
+    fn has_changed(&self, key: &NewKey) -> bool {
+        let is_earlier = |entry: &Entry| {
+            entry.name == key.name && !key.is(entry) && entry.trust != Trust::Declined
+        };
+        self.stored.get(|stored| stored.keys.iter().any(is_earlier))
+    }
+
     async fn set(&self, key: &NewKey, trust: Trust) -> std::io::Result<()> {
         let entry = Entry { name: key.name.clone(), fingerprint: key.fingerprint.clone(), trust };
         let saving = self.stored.change(|stored| {
@@ -144,8 +152,9 @@ impl NewKeys {
         if trust == Some(Trust::Confirmed) {
             return Ok(());
         }
+        let is_suspect = trust == Some(Trust::Declined) || self.has_changed(key);
         // A key that is not on record would pass for confirmed once the daemon has restarted.
-        if trust == Some(Trust::Declined) || self.set(key, Trust::Unconfirmed).await.is_err() {
+        if is_suspect || self.set(key, Trust::Unconfirmed).await.is_err() {
             return self.confirm(key, login, inbox, call).await;
         }
         if trust.is_none() {
@@ -165,8 +174,9 @@ impl NewKeys {
         call: &Call,
     ) -> Result<(), String> {
         let NewKey { name, fingerprint, known_hosts } = key;
+        let which = if self.has_changed(key) { "changed" } else { "new" };
         let failure = |reason: Unanswered| {
-            format!("the person must first confirm the new host key of {name}, and {reason}")
+            format!("the person must first confirm the {which} host key of {name}, and {reason}")
         };
         let before = self.trust(key);
         let asking = self.asking.lock().entry(name.clone()).or_default().clone();
@@ -178,7 +188,7 @@ impl NewKeys {
             }
             _ => {}
         }
-        match inbox.prompt(question(key, login, call), call).await {
+        match inbox.prompt(question(key, which, login, call), call).await {
             Ok(_) => {
                 let _ = self.set(key, Trust::Confirmed).await;
                 let text = format!("The person confirmed the host key of {name}, {fingerprint}");
@@ -187,6 +197,7 @@ impl NewKeys {
             }
             Err(Unanswered::Declined) => {
                 let _ = self.set(key, Trust::Declined).await;
+                call.notes.lock().retain(|note| !note.contains(fingerprint));
                 let text = format!("The person declined the host key of {name}, {fingerprint}");
                 (self.log)(call, text).await;
                 let declined = failure(Unanswered::Declined);
@@ -200,14 +211,14 @@ impl NewKeys {
     }
 }
 
-fn question(key: &NewKey, login: &Login, call: &Call) -> Question {
+fn question(key: &NewKey, which: &str, login: &Login, call: &Call) -> Question {
     let blocks = vec![
         Block::code("Fingerprint", &key.fingerprint),
         Block::plain("Why", "Nobody has checked this key. After a yes, passwords go to this host."),
         Block::plain("Compare", HOW_TO_CHECK),
         Block::plain("After a no", "The key leaves known_hosts, and the host is not used."),
     ];
-    let summary = format!("Trust the new host key of {}?", key.name);
+    let summary = format!("Trust the {which} host key of {}?", key.name);
     Question::new(&call.session, vec![login.to_string()], summary, Kind::Confirm, blocks)
 }
 
