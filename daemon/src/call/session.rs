@@ -41,6 +41,8 @@ pub struct Session {
 /// An open port forward. It ends when it is dropped.
 pub trait Tunnel: Send {
     fn is_open(&self) -> bool;
+    /// The number of connections that were not seen to be this user's.
+    fn turned_away(&self) -> u64;
     /// Completes once the port no longer listens.
     fn close(&mut self) -> BoxFuture<'static, ()>;
 }

@@ -5,6 +5,7 @@ use ssh_mcp_protocol::status::TunnelStatus;
 use super::outcome::{TunnelChange, TunnelsOutcome};
 use crate::inspect::HostAccess;
 use crate::plan::{Endpoint, TunnelStep, TunnelUsers};
+use crate::support::wording::count;
 
 pub async fn run(access: &HostAccess, step: TunnelStep) -> anyhow::Result<TunnelsOutcome> {
     let change = match step {
@@ -16,6 +17,16 @@ pub async fn run(access: &HostAccess, step: TunnelStep) -> anyhow::Result<Tunnel
     };
     let mut open = access.call.session.open_tunnels();
     open.retain(|tunnel| tunnel.profile == access.profile.name);
+    for (status, forward) in access.call.session.tunnels.lock().iter() {
+        if open.contains(status) && forward.turned_away() > 0 {
+            access.call.note(format!(
+                "Port {} turned away {}, from another user or from a program that closed before its \
+                 owner was seen. To let those through, open it with shared: true",
+                status.local_port,
+                count(forward.turned_away(), "connection")
+            ));
+        }
+    }
     Ok(TunnelsOutcome { change, open })
 }
 

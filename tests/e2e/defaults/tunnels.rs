@@ -24,5 +24,11 @@ async fn another_local_user_gets_through_only_if_it_is_shared() {
             assert_eq!(lab::root(&greet(host)).await, "SSH-2.0");
             assert_eq!(account.run(&greet(host)).await == "SSH-2.0", is_shared);
         }
+        let list = client.call("ssh_tunnel", json!({"action": "list"})).await.ok().text;
+        assert_eq!(
+            list.contains(&format!("{port} turned away 2 connections")),
+            !is_shared,
+            "{list}"
+        );
     }
 }

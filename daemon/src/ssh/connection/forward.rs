@@ -6,6 +6,8 @@
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -30,6 +32,7 @@ pub struct Forward {
     /// `None` once it has been closed.
     open: Option<(Route, AbortOnDropHandle<()>)>,
     pub local_port: u16,
+    turned_away: Arc<AtomicU64>,
 }
 
 impl CallConnection {
@@ -63,31 +66,49 @@ impl CallConnection {
         let _ = std::fs::remove_file(&socket);
         let route = Route { socket: socket.clone(), host: remote.host.clone(), port: remote.port };
         master.open_forward(&route).await?;
-        let serving = master.gone.clone().run_until_cancelled_owned(serve(listener, socket, users));
+        let turned_away = Arc::<AtomicU64>::default();
+        let serving = serve(listener, socket, users, turned_away.clone());
+        let serving = master.gone.clone().run_until_cancelled_owned(serving);
         let serving =
             AbortOnDropHandle::new(tokio::spawn(async { serving.await.unwrap_or_default() }));
         Ok(Forward {
             connection: self.clone(),
             open: Some((route, serving)),
             local_port: address.port(),
+            turned_away,
         })
     }
 }
 
-async fn serve(listener: TcpListener, socket: PathBuf, users: TunnelUsers) {
+async fn serve(
+    listener: TcpListener,
+    socket: PathBuf,
+    users: TunnelUsers,
+    turned_away: Arc<AtomicU64>,
+) {
     loop {
         match listener.accept().await {
-            Ok((client, _)) => drop(tokio::spawn(relay(client, socket.clone(), users))),
+            Ok((client, _)) => {
+                drop(tokio::spawn(relay(client, socket.clone(), users, turned_away.clone())))
+            }
             Err(_) => tokio::time::sleep(ACCEPT_RETRY_DELAY).await,
         }
     }
 }
 
-async fn relay(mut client: TcpStream, socket: PathBuf, users: TunnelUsers) -> io::Result<()> {
+async fn relay(
+    mut client: TcpStream,
+    socket: PathBuf,
+    users: TunnelUsers,
+    turned_away: Arc<AtomicU64>,
+) -> io::Result<()> {
     let (theirs, ours) = (client.peer_addr()?, client.local_addr()?);
     if users == TunnelUsers::Own && !off_thread(move || peer::is_ours(theirs, ours)).await {
-        tracing::warn!("turned a connection to {ours} away, since it is not this user's");
-        return Ok(());
+        tracing::warn!(
+            "reset a connection to {ours}: it is another user's, or closed before its owner was seen"
+        );
+        turned_away.fetch_add(1, Ordering::Relaxed);
+        return client.set_zero_linger();
     }
     client.set_nodelay(true)?;
     let mut ssh = UnixStream::connect(socket).await?;
@@ -99,6 +120,10 @@ async fn relay(mut client: TcpStream, socket: PathBuf, users: TunnelUsers) -> io
 impl Tunnel for Forward {
     fn is_open(&self) -> bool {
         !self.connection.shared.pool.link.is_gone()
+    }
+
+    fn turned_away(&self) -> u64 {
+        self.turned_away.load(Ordering::Relaxed)
     }
 
     fn close(&mut self) -> BoxFuture<'static, ()> {
