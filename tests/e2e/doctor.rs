@@ -57,3 +57,16 @@ async fn broken_profiles_and_programs_are_named() {
         report.lines().filter(|line| line.starts_with("FAIL") || line.starts_with("warn"));
     assert_eq!(findings.count(), report.matches("Fix: ").count());
 }
+
+#[tokio::test]
+async fn a_full_state_directory_fails() {
+    let rig = Rig::new(json!({"profiles": {}}));
+    // The mount ends with the namespace.
+    let script = r#"mount -t tmpfs -o size=64k none "$1" || exit
+        head -c 64k /dev/zero >"$1/filler"; exec "$0" doctor"#;
+    let mut doctor = tokio::process::Command::new("unshare");
+    doctor.args(["--mount", "sh", "-c", script]).arg(program("sshmcpd")).arg(rig.path("ssh-mcp"));
+    let output = doctor.env_clear().envs(rig.environment.clone()).output().await.unwrap();
+    assert_has(&String::from_utf8(output.stdout).unwrap(), "FAIL  state");
+    assert_eq!(output.status.code(), Some(1));
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::{ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -108,6 +109,15 @@ pub fn modes(paths: &Paths, set: &ProfileSet) -> Vec<Finding> {
         findings.push(Finding::Fine("nothing is open to others that should not be".into()));
     }
     findings
+}
+
+/// A real write also meets a quota, and the blocks that are kept for root.
+pub fn room(paths: &Paths) -> Option<Finding> {
+    let trial = tempfile::tempfile_in(&paths.state).and_then(|mut file| file.write_all(&[0; 4096]));
+    let is_full = matches!(trial.err()?.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
+    let what =
+        format!("{} is full, so changes cannot be logged and are refused", paths.state.display());
+    is_full.then(|| broken(what, "free some space on its filesystem"))
 }
 
 fn is_writable_by_others(path: &Path) -> bool {

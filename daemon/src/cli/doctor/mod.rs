@@ -57,6 +57,7 @@ pub async fn run(paths: &Paths) -> ExitCode {
         ("profiles", files::profiles(&profiles)),
         ("policies", policies::findings(&profiles)),
         ("file modes", files::modes(paths, &profiles)),
+        ("state", Vec::from_iter(files::room(paths))),
         ("agent", vec![machine::agent().await]),
         ("terminal", vec![machine::terminal(&profiles)]),
         ("ways round", ways_round::findings(paths)),
