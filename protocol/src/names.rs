@@ -5,12 +5,14 @@ pub fn is_same(one: &str, other: &str) -> bool {
     letters(one).eq(letters(other))
 }
 
-/// The known name that is most like the given one. `None` only if there are none.
+/// The known name that is most like the given one. `None` if none is close.
 pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const MAX_LETTERS: usize = 100;
+    const LEAST_LIKENESS: f64 = 0.8;
     let given: String = letters(given).take(MAX_LETTERS).collect();
     let likeness = |name: &str| strsim::jaro_winkler(&given, &letters(name).collect::<String>());
-    known.into_iter().min_by(|one, other| likeness(other).total_cmp(&likeness(one)))
+    let close = known.into_iter().filter(|name| likeness(name) >= LEAST_LIKENESS);
+    close.min_by(|one, other| likeness(other).total_cmp(&likeness(one)))
 }
 
 fn letters(name: &str) -> impl Iterator<Item = char> {
@@ -24,5 +26,5 @@ fn spellings_match_and_slips_find_their_name() {
     assert!(is_same("stop_on_failure", "stopOnFailure") && is_same("Dry-Run", "dry_run"));
     assert!(!is_same("path", "paths"));
     assert_eq!(nearest("aproval", ["host", "approval", "allow"]), Some("approval"));
-    assert_eq!(nearest("x", []), None);
+    assert_eq!(nearest("//", ["host", "port"]), None);
 }

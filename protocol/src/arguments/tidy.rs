@@ -123,13 +123,16 @@ fn unknown(tool: &Tool, declared: &Object, at: &str, given: &str) -> String {
     let meant = synonym(given, &names)
         .or_else(|| one_level_down(given, declared))
         .or_else(|| nearest(given, names.iter().copied()).map(str::to_owned));
+    let advice = match meant {
+        Some(name) => format!("The nearest is `{at}{name}`, and all"),
+        None if names.contains(&"arguments") => {
+            format!("What is meant for the tool belongs inside `{at}arguments`. All")
+        }
+        None => "All".to_owned(),
+    };
     let given: String = given.chars().take(60).collect();
-    format!(
-        "{} has no argument `{at}{given}`. Nothing ran. The nearest is `{at}{}`, and all are: {}",
-        tool.name,
-        meant.unwrap_or_default(),
-        names.join(", ")
-    )
+    let names = names.join(", ");
+    format!("{} has no argument `{at}{given}`. Nothing ran. {advice} are: {names}", tool.name)
 }
 
 fn synonym(given: &str, names: &[&str]) -> Option<String> {
@@ -192,6 +195,9 @@ mod tests {
             ("ssh_exec", json!({"preview": true}), "nearest is `dry_run`"),
             ("ssh_exec", json!({"comand": "id"}), "nearest is `command`"),
             ("ssh_exec", json!({"dryRun": true, "dry_run": false}), "disagree"),
+            ("ssh_fleet", json!({"dry_run": true}), "belongs inside `arguments`"),
+            ("ssh_log_tail", json!({"timeout": 1}), "Nothing ran. All are:"),
+            ("ssh_job_list", json!({"sudo": true}), "Nothing ran. All are:"),
             ("ssh_plan", json!({"atomic": true}), "nearest is `rollback`"),
             ("ssh_file_write", json!({"append": true}), "nearest is `files[].append`"),
             (

@@ -76,6 +76,7 @@ fn an_unknown_key_is_named_with_what_may_have_been_meant() {
         (r#""mode": "readonly""#, "mode=readonly", "`readOnly`"),
         (r#""IdentityFile": "k""#, "IdentityFile", "`privateKeyPath`"),
         (r#""allowed_paths": []"#, "allowed_paths", "inside a profile's `pathSecurity`"),
+        (r#""//": "x""#, "//", "no setting has a similar name"),
         (r#""notify": "x""#, "notify", "top level"),
         (r#""Rules": {"denied": []}"#, "rules.denied", "`deny`"),
         (r#""undo": {"day": 1}"#, "undo.day", "`days`"),

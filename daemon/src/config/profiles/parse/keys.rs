@@ -107,7 +107,7 @@ fn advice(key: &str, known: &[&str]) -> String {
     let meant =
         OTHER_NAMES.iter().find(|(other, ours)| is_same(key, other) && known.contains(ours));
     let meant = meant.map(|(_, ours)| *ours).or_else(|| nearest(key, known.iter().copied()));
-    format!("the nearest is `{}`", meant.unwrap_or_default())
+    meant.map_or("no setting has a similar name".into(), |name| format!("the nearest is `{name}`"))
 }
 
 #[cfg(test)]
