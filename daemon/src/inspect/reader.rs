@@ -6,6 +6,7 @@ use ssh_mcp_classify::Class;
 
 use super::HostAccess;
 use crate::call::{Call, Memory};
+use crate::config::profiles::Approval;
 use crate::masking::Mask;
 use crate::plan::{RunAs, Step};
 use crate::report::Limits;
@@ -102,6 +103,10 @@ impl Reader {
     /// For planning what the person will be shown.
     pub fn looking_closely(&self) -> Self {
         Self { look: Look::Close, ..self.clone() }
+    }
+
+    pub fn asks_before_a_loss(&self) -> bool {
+        self.access.profile.policy.approval != Some(Approval::Never)
     }
 
     pub fn profile_name(&self) -> &str {

@@ -74,3 +74,43 @@ async fn a_directory_with_a_mount_inside_is_not_replaced() {
     let said = String::from_utf8(call.output().await.unwrap().stdout).unwrap();
     assert_has(&said, "a filesystem is mounted at");
 }
+
+#[tokio::test]
+async fn a_secret_is_found_in_other_forms_and_a_compressed_file_is_named() {
+    let account = Account::new().await;
+    account
+        .run(
+            r#"printf 'PATH=/bin\0DB_PASSWORD=Xk29fjQ7aaZ\0' >environ
+              mkdir app; printf 'export DB_PASSWORD=Xk29fjQ7aaZ' >app/.env; tar cf app.tar app
+              iconv -t UTF-16 app/.env >wide; tar czf app.tgz app"#,
+        )
+        .await;
+    let rig = Rig::plain(account.profile(json!({})));
+    let (client, window) = (rig.client().await, rig.window().await);
+    for from in ["environ", "app.tar", "wide"] {
+        let call = download(&client, from, from).await;
+        window.shows("holds a password").await;
+        window.deny(call).await.fails("denied");
+    }
+    download(&client, "app.tgz", "app.tgz").await.reply().await.ok().says("not searched");
+    for program in ["/usr/bin/ls", "/usr/bin/tar"] {
+        download(&client, program, &unique()).await.reply().await.ok();
+    }
+
+    rig.write("work/existing", "mine");
+    window.approve(download(&client, "environ", "existing").await).await.ok();
+    assert_has(&rig.read("work/existing"), "Xk29fjQ7aaZ");
+}
+
+#[tokio::test]
+async fn what_comes_back_is_not_said_to_vanish() {
+    let account = Account::new().await;
+    account.run("mkdir -p app/lib; touch app/a app/lib/b").await;
+    let rig = Rig::plain(account.profile(json!({})));
+    let (client, window) = (rig.client().await, rig.window().await);
+    download(&client, "app", "app").await.reply().await.ok();
+    rig.write("work/app/notes", "mine");
+    let call = download(&client, "app", "app").await;
+    window.shows("1 file, 4").await;
+    window.deny(call).await.fails("denied");
+}

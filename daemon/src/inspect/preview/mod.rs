@@ -76,7 +76,10 @@ async fn findings(step: &Step, reader: &Reader, runs_unasked: &RunsUnasked) -> V
             commands::findings(step.commands(), cwd, reader, runs_unasked).await
         }
         Step::Write(write) => write_findings(write, reader).await,
-        Step::Download(download) => vec![vanishing::on_this_machine(download.to.clone()).await],
+        Step::Download(download) => {
+            let listing = files::list(reader, &download.from, None, true, &download.exclude).await;
+            vec![vanishing::on_this_machine(download.to.clone(), listing.unwrap_or_default()).await]
+        }
         Step::Read(_)
         | Step::SignalJob(_)
         | Step::Tunnel(_)

@@ -47,8 +47,10 @@ pub fn on_host(listing: &anyhow::Result<ListResult>, uploaded: &LocalListing) ->
     Finding { block: block(&lost, !listing.truncated && !is_closed), is_closed }
 }
 
-pub async fn on_this_machine(directory: PathBuf) -> Finding {
-    let lost = off_thread(move || {
+/// What is in a local directory and not in the `listing` of the one that is downloaded over it.
+pub async fn on_this_machine(directory: PathBuf, listing: ListResult) -> Finding {
+    let incoming: HashSet<String> = listing.entries.into_iter().map(|entry| entry.name).collect();
+    let mut lost = off_thread(move || {
         let entries = WalkDir::new(&directory).into_iter().flatten();
         let mut lost = Vec::new();
         for file in entries.filter(|entry| !entry.file_type().is_dir()).take(MAX_COUNTED) {
@@ -59,7 +61,9 @@ pub async fn on_this_machine(directory: PathBuf) -> Finding {
         lost
     })
     .await;
-    Finding { block: block(&lost, lost.len() < MAX_COUNTED), is_closed: false }
+    let is_complete = lost.len() < MAX_COUNTED;
+    lost.retain(|file| !incoming.contains(&file.name));
+    Finding { block: block(&lost, is_complete), is_closed: false }
 }
 
 fn block(lost: &[LostFile], is_complete: bool) -> Block {

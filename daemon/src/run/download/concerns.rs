@@ -1,7 +1,7 @@
 //! What only the downloaded copy can show, and the person must agree to: its names and its secrets.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use super::unpack::Staged;
@@ -9,10 +9,17 @@ use crate::inspect::Reader;
 use crate::inspect::local::{Access, Bounds};
 use crate::masking::Mask;
 use crate::plan::DownloadStep;
+use crate::support::wording::some_names;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 /// Each chunk starts with this much of the one before, which is more than the longest private key.
 const OVERLAP_BYTES: usize = 16 << 10;
+/// Each file in a tar archive starts at a multiple of this, and so does each chunk.
+const TAR_BLOCK_BYTES: usize = 512;
+/// How gzip, zip, xz, zstd and bzip2 start.
+const COMPRESSED: [&[u8]; 5] =
+    [b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh"];
+const UTF_16_MARKS: [&[u8]; 2] = [b"\xff\xfe", b"\xfe\xff"];
 
 /// Why the person must be asked before the copy is put in place, if they must.
 pub fn find(reader: &Reader, step: &DownloadStep, staged: &Staged) -> io::Result<Option<String>> {
@@ -22,15 +29,22 @@ pub fn find(reader: &Reader, step: &DownloadStep, staged: &Staged) -> io::Result
     if of_name.is_some() || !reader.mask().detects() {
         return Ok(of_name);
     }
+    let mut compressed = Vec::new();
     for name in staged.files.keys() {
         let source = below(Path::new(&step.from), name).display().to_string();
-        if holds_secret(
-            File::open(below(&staged.holder.new_copy(), name))?,
-            &source,
-            reader.mask(),
-        )? {
+        let mut file = BufReader::new(File::open(below(&staged.holder.new_copy(), name))?);
+        let start = file.fill_buf()?;
+        let is_utf_16 = UTF_16_MARKS.iter().any(|mark| start.starts_with(mark));
+        if COMPRESSED.iter().any(|magic| start.starts_with(magic)) {
+            compressed.push(source.clone());
+        }
+        if holds_secret(file, is_utf_16, &source, reader.mask())? {
             return Ok(Some(format!("{source} holds a password or a key")));
         }
+    }
+    if !compressed.is_empty() {
+        let names = some_names(&compressed[..compressed.len().min(5)], compressed.len());
+        reader.call().note(format!("Compressed, and so not searched for secrets: {names}"));
     }
     Ok(None)
 }
@@ -40,21 +54,39 @@ fn below(root: &Path, name: &Path) -> PathBuf {
     root.components().chain(name.components()).collect()
 }
 
-fn holds_secret(mut file: File, source: &str, mask: &Mask) -> io::Result<bool> {
+fn holds_secret(
+    mut file: impl Read,
+    is_utf_16: bool,
+    source: &str,
+    mask: &Mask,
+) -> io::Result<bool> {
+    let has_one = |text: &[u8]| !mask.secrets_in(&String::from_utf8_lossy(text), source).is_empty();
     let mut chunk = Vec::new();
     while file.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)? > 0 {
-        // Between NUL bytes lie the text files of a plain archive.
-        let mut texts = chunk.split(|byte| *byte == 0).filter(|piece| is_text(piece, chunk.len()));
-        if texts.any(|text| !mask.secrets_in(&String::from_utf8_lossy(text), source).is_empty()) {
-            return Ok(true);
+        if is_utf_16 {
+            // That leaves its ASCII, in which secrets and their names are written.
+            chunk.retain(|byte| byte.is_ascii() && *byte != 0);
+        }
+        let mut offset = 0;
+        // Between NUL bytes lie the text files of a plain archive, and the variables of a process.
+        for piece in chunk.split(|byte| *byte == 0) {
+            if (piece.len() == chunk.len() || is_text(piece, offset)) && has_one(piece) {
+                return Ok(true);
+            }
+            offset += piece.len() + 1;
         }
         chunk.drain(..chunk.len().saturating_sub(OVERLAP_BYTES));
     }
     Ok(false)
 }
 
-/// A piece of a binary file counts only if it has lines and no control bytes.
-fn is_text(piece: &[u8], chunk_bytes: usize) -> bool {
+/// Programs are full of short strings that look like settings. So a piece of a binary file counts
+/// only if it has lines, starts where an archive's file would, or is `NAME=value`.
+fn is_text(piece: &[u8], offset: usize) -> bool {
     let is_control = |byte: &u8| byte.is_ascii_control() && !b"\t\n\r\x1b".contains(byte);
-    piece.len() == chunk_bytes || (!piece.iter().any(is_control) && piece.contains(&b'\n'))
+    let after_name =
+        piece.iter().find(|byte| !byte.is_ascii_alphanumeric() && !b"_-".contains(byte));
+    let starts_a_file = offset.is_multiple_of(TAR_BLOCK_BYTES) && !piece.is_empty();
+    !piece.iter().any(is_control)
+        && (piece.contains(&b'\n') || starts_a_file || after_name == Some(&b'='))
 }

@@ -34,6 +34,9 @@ impl Tool for Download {
         let to = off_thread(move || look_at_destination(&reader, &given)).await?;
         let found_earlier = host.memory(|memory| memory.download_concerns.get(&to.path).cloned());
         let mut must_ask = found_earlier.or(to.concern);
+        if to.existing == Existing::File && host.mask().detects() && host.asks_before_a_loss() {
+            must_ask.get_or_insert_with(|| format!("overwrites {}", to.path.display()));
+        }
         // One question is enough, so it covers what only the download itself could show.
         if let Some(reason) = must_ask.as_mut().filter(|_| host.mask().detects()) {
             *reason += "; the agent can read any secret in it unmasked";
