@@ -1,10 +1,13 @@
 //! The paths that a text changes, for a caller that saves them before it runs.
 
-use crate::{Class, Verdict, paths, pattern::matches};
+use crate::{Class, Part, Verdict, paths, pattern::matches};
 
 /// These change nothing but the paths that their rules name.
 pub(crate) const FILE_PROGRAMS: &str =
     "rm unlink rmdir mkdir touch mv cp ln install tee sponge truncate sed";
+
+/// What these print is nothing that is stored elsewhere.
+const COPIES_NOTHING: &str = "echo printf date id : true cd touch mkdir chmod";
 
 /// One path that a text changes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,15 +50,37 @@ impl Verdict {
         self.touched.iter().filter(|touched| self.parts[touched.part].changes_only_files)
     }
 
-    /// The files that it makes, empty, if nothing is there. It is left empty if any other program
+    /// The files and directories that it makes, empty, if nothing is there. It is left empty if any other program
     /// may have put something there first.
     pub fn files_created(&self) -> impl Iterator<Item = String> {
         let is_plain = self.beyond_undo().is_none();
         let created = self.touched.iter().filter(move |touched| {
-            let is_touch = self.parts[touched.part].programs().any(|(name, _)| name == "touch");
-            is_plain && is_touch && touched.how == Touch::Created
+            let mut programs = self.parts[touched.part].programs();
+            is_plain
+                && programs.any(|(name, _)| matches("touch mkdir", name))
+                && touched.how == Touch::Created
         });
         created.filter(|touched| !touched.path.glob).map(|touched| paths::fold(&touched.path.text))
+    }
+
+    /// Whether what it puts at this folded path may be a copy or a dump of something else.
+    pub fn may_copy_to(&self, path: &str) -> bool {
+        let mut programs = self.parts.iter().flat_map(Part::programs).peekable();
+        if programs.peek().is_some() && programs.all(|(name, _)| matches(COPIES_NOTHING, name)) {
+            return false;
+        }
+        let touches = self.touched.iter().filter(|touched| paths::fold(&touched.path.text) == path);
+        let fills = touches.clone().filter(|touched| {
+            touched.source.is_some() || matches!(touched.how, Touch::Written | Touch::Appended)
+        });
+        let literal_texts = self.written_scripts.iter().filter(|(written, _)| written == path);
+        touches.count() == 0 || fills.count() > literal_texts.count()
+    }
+
+    /// Whether anything but the paths that it names may change after its first change.
+    pub fn goes_on_changing(&self) -> bool {
+        let mut later = self.parts.iter().filter(|part| part.class > Class::Read).skip(1);
+        self.unknown_changes.is_some() || later.any(|part| !part.changes_only_files)
     }
 
     /// Why putting back [`Self::paths_to_save`] would not undo all of the text, as a clause.

@@ -26,8 +26,6 @@ pub struct Verdict {
     pub targets: Vec<AffectedPath>,
     /// Passing their names in [`crate::Context::glob_names`] adds to `targets`.
     pub glob_copies: Vec<GlobCopy>,
-    /// The last names of the copies without which one of its overwrites would be a loss.
-    pub needed_copies: Vec<String>,
     /// A file that it leaves at a new path may be the only one with that content.
     pub relocates: bool,
     /// What it kills or stops.
@@ -81,8 +79,8 @@ pub struct AffectedPath {
     pub action: Action,
     /// The path holds an unquoted glob.
     pub glob: bool,
-    /// It is written before the call can have brought anything else there. So if the host has
-    /// nothing at the path, all that it will hold is the caller's own.
+    /// No other program of the call has changed anything by then. So if the host has nothing at the
+    /// path, all that an overwrite puts there is the caller's own.
     pub is_first_write: bool,
     /// The command may just as well write other names than this one.
     pub(crate) is_guess: bool,

@@ -27,6 +27,8 @@ pub struct Memory {
     pub download_concerns: HashMap<PathBuf, String>,
     /// The SHA-256 of each file that it created as an unprivileged login, by real path.
     pub created: BTreeMap<String, String>,
+    /// Those of them that may hold a copy or a dump of something else.
+    pub copies: HashSet<String>,
     /// The ids of the unprivileged jobs that it started.
     pub own_jobs: HashSet<String>,
     /// For each job that a timeout made: the token that kills it, and the one that tells of its end.
@@ -71,6 +73,13 @@ impl Memory {
     pub fn remember_created(&mut self, real_path: String, sum: String) {
         if self.created.len() < MAX_CREATED_FILES {
             self.created.insert(real_path, sum);
+        }
+    }
+
+    /// For when something that they may back up has changed, so that they may be all that is left.
+    pub fn forget_copies(&mut self, except: &[String]) {
+        for path in self.copies.extract_if(|path| !except.contains(path)) {
+            self.created.remove(&path);
         }
     }
 

@@ -9,10 +9,14 @@ use ssh_mcp_host::reading;
 
 use super::resolve::Resolved;
 use super::{Elevator, ReadScript, Reader};
+use crate::plan::Step;
 use crate::ssh::Facts;
 
 /// Each watched file costs the host a program's start.
 const MAX_WATCHED_FILES: usize = 100;
+
+/// What the watch prints in place of a sum for a directory, or for a file that it cannot hash.
+pub const NO_SUM: &str = "other";
 
 /// Runs before and after a command, and tells what is at each of these real paths.
 pub fn watch_script(paths: &[String]) -> ReadScript {
@@ -33,11 +37,22 @@ impl Reader {
         let removed: HashSet<String> = removed.map(|target| fold(&target.path)).collect();
         let mut scratch = Vec::new();
         let mut existing: Vec<(String, &str)> = Vec::new();
+        // Where a copy may be the only backup of what this same call changes.
+        let mut changes_others = self.earlier.iter().any(|step| matches!(step, Step::Write(_)));
+        let mut after_a_change = HashSet::new();
         for target in targets {
             let path = fold(&target.path);
+            if let Found::At { real, is_dir, .. } = resolved.found(target) {
+                changes_others |= !is_dir && self.created_under(real).is_empty();
+                after_a_change.extend((!target.is_first_write).then_some(real.as_str()));
+            }
             match resolved.found(target) {
                 // The call itself makes it, and then deletes or moves it.
-                Found::Missing if target.is_first_write && removed.contains(&path) => {
+                Found::Missing
+                    if target.action == Action::Overwrite
+                        && target.is_first_write
+                        && removed.contains(&path) =>
+                {
                     scratch.push(path)
                 }
                 Found::At { real, is_dir, .. } if may_lose(target, *is_dir) => {
@@ -46,7 +61,13 @@ impl Reader {
                 _ => {}
             }
         }
-        let unchanged = self.unchanged_among(existing.iter().map(|(_, real)| *real)).await;
+        let may_be_backup = |real: &str| {
+            let is_inside = |copy: &String| Path::new(copy).starts_with(real);
+            (changes_others || after_a_change.contains(real))
+                && self.memory(|memory| memory.copies.iter().any(is_inside))
+        };
+        let candidates = existing.iter().map(|(_, real)| *real).filter(|real| !may_be_backup(real));
+        let unchanged = self.unchanged_among(candidates.collect()).await;
         // One path can stand both for a link and for what it leads to.
         for (path, reals) in existing.into_iter().into_group_map() {
             if reals.iter().all(|real| unchanged.iter().any(|own| own == real)) {
@@ -82,10 +103,10 @@ impl Reader {
         paths.into_iter().chain(verdict.files_created()).unique().take(MAX_WATCHED_FILES).collect()
     }
 
-    async fn unchanged_among(&self, real_paths: impl Iterator<Item = &str>) -> Vec<String> {
+    async fn unchanged_among(&self, real_paths: Vec<&str>) -> Vec<String> {
         let mut candidates: Vec<(String, BTreeMap<String, String>)> = Vec::new();
         let mut script = ReadScript::new(reading::SCRATCH);
-        for path in real_paths.unique().map(String::from) {
+        for path in real_paths.into_iter().unique().map(String::from) {
             let created = self.created_under(&path);
             if !created.is_empty() {
                 let most = created.keys().map(|file| file.matches('/').count()).sum::<usize>();
@@ -129,7 +150,9 @@ fn may_lose(target: &AffectedPath, is_dir: bool) -> bool {
 fn is_all_in(listing: &str, created: &BTreeMap<String, String>) -> bool {
     listing.lines().all(|line| {
         if line.starts_with('/') {
-            return created.keys().any(|file| file != line && Path::new(file).starts_with(line));
+            return created.iter().any(|(own, sum)| {
+                (own != line || sum == NO_SUM) && Path::new(own).starts_with(line)
+            });
         }
         let Some((sum, rest)) = line.split_once(' ') else { return false };
         rest.get(1..).and_then(|path| created.get(path)).is_some_and(|written| written == sum)

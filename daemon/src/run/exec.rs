@@ -3,17 +3,17 @@
 use std::path::Path;
 use std::time::Duration;
 
-use ssh_mcp_classify::Class;
+use ssh_mcp_classify::{Class, Touch, Touched, fold};
 use tokio::time::Instant;
 
 use super::ChangeScript;
 use super::changes::{Saver, broken_promise};
 use super::outcome::{CommandRun, ExecOutcome};
-use super::{jobs, login_notes};
+use super::{jobs, login_notes, secret_files};
 use crate::call::Patience;
 use crate::gate::Confinement;
 use crate::inspect::changes::Hindrance;
-use crate::inspect::{HostAccess, watch_script};
+use crate::inspect::{HostAccess, NO_SUM, watch_script};
 use crate::plan::{ClassifiedCommand, ExecOptions, ExecStep};
 use crate::ssh::{Command, Halt, HostError, Ran};
 use crate::support::quote::quote_all;
@@ -34,17 +34,20 @@ pub async fn run(
     saver: &Saver,
     extra_output_bytes: usize,
 ) -> ExecOutcome {
-    let mut results = run_saved(access, &step, confinement, saver, extra_output_bytes).await;
+    let mut sent = step.clone();
+    let secret_paths = secret_files::make_private(access, &mut sent.commands, &step.options).await;
+    let mut results = run_saved(access, &sent, confinement, saver, extra_output_bytes).await;
     if let Some(limit) = step.repeats_for {
         let mut patience = Patience::since(Instant::now(), limit);
         while results.ran.last().is_none_or(|ran| ran.end != Ok(0))
             && patience.pause(&access.call, "Waiting for the command to succeed").await
         {
             access.record.forget_results();
-            results = run_saved(access, &step, confinement, saver, extra_output_bytes).await;
+            results = run_saved(access, &sent, confinement, saver, extra_output_bytes).await;
         }
     }
     let Results { mut ran, error } = results;
+    secret_files::name_readable(access, secret_paths).await;
     let mut job = None;
     if let Some(process) = ran.last_mut().and_then(|last| last.report.process.take()) {
         let command = &step.commands[ran.len() - 1];
@@ -299,17 +302,38 @@ pub fn remember_commands(access: &HostAccess, started: &[ClassifiedCommand]) {
 fn remember_created(access: &HostAccess, command: &ClassifiedCommand, ran: &Ran) {
     let states =
         |moment| ran.report.watched.iter().filter_map(move |mark| mark.strip_prefix(moment));
-    let changes = command.watched.iter().zip(states("before ").zip(states("after ")));
+    let ClassifiedCommand { verdict, watched, .. } = command;
+    let changes = watched.iter().zip(states("before ").zip(states("after ")));
     access.memory(|memory| {
+        let changes_others = verdict.paths_to_save().any(|touched| {
+            let path = fold(&touched.path.text);
+            touched.how != Touch::Created
+                && memory.created.get(&path).is_none_or(|sum| sum == NO_SUM)
+                && !watched.iter().any(|own| Path::new(own).starts_with(&path))
+        });
         for (path, (before, after)) in changes {
             let was_own = memory.created.remove(path).is_some_and(|sum| sum == before);
-            if (was_own || before == "missing") && !matches!(after, "missing" | "other") {
+            let is_known = match after {
+                "missing" => false,
+                NO_SUM => verdict.files_created().any(|made| made == *path),
+                _ => true,
+            };
+            if (was_own || before == "missing") && is_known {
                 memory.remember_created(path.clone(), after.to_owned());
             }
+            let is_rewritten =
+                |touched: &Touched| touched.how == Touch::Written && touched.path.text == *path;
+            if verdict.may_copy_to(path) {
+                memory.copies.insert(path.clone());
+            } else if before == "missing" || verdict.paths_to_save().any(is_rewritten) {
+                memory.copies.remove(path);
+            }
         }
-        // Such a copy is all that is left of what the command overwrote.
-        for name in &command.verdict.needed_copies {
-            memory.created.retain(|path, _| !Path::new(path).ends_with(name));
+        if changes_others || verdict.goes_on_changing() {
+            memory.forget_copies(&[]);
+        } else if verdict.beyond_undo().is_some() {
+            // The output of a program is no backup of what that same program changes.
+            memory.forget_copies(watched);
         }
     });
 }

@@ -9,6 +9,7 @@ mod jobs;
 mod login_notes;
 pub mod outcome;
 mod script;
+mod secret_files;
 mod step;
 mod steps;
 mod stream;

@@ -5,7 +5,7 @@ use tokio::time::Instant;
 
 use super::changes::Saver;
 use super::outcome::{Outcome, StepError};
-use super::{changes, download, dry, exec, jobs, terminal, tunnel, write};
+use super::{changes, download, dry, exec, jobs, secret_files, terminal, tunnel, write};
 use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::plan::{RunAs, Step, TerminalStep};
@@ -20,20 +20,32 @@ pub async fn execute(
 ) -> Result<Outcome, StepError> {
     saver.note_shortfall(step.beyond_undo());
     let runs_change = step.commands().iter().any(|command| command.verdict.class() > Class::Read);
-    if runs_change || matches!(step, Step::Terminal(TerminalStep::Send { .. })) {
+    let is_change = runs_change || matches!(step, Step::Terminal(TerminalStep::Send { .. }));
+    if is_change {
         access.memory(|memory| memory.last_change = Some(Instant::now()));
+    }
+    // A command or a write finds out for itself whether it has changed what a copy backs up.
+    if (is_change && !matches!(step, Step::Exec(_))) || matches!(step, Step::Undo(_)) {
+        access.memory(|memory| memory.forget_copies(&[]));
     }
     Ok(match step {
         Step::Read(read) => Outcome::Read(access.reader(read.run_as)),
         Step::Exec(step) => {
             Outcome::Exec(exec::run(&access, step, &confinement, saver, extra_output_bytes).await)
         }
-        Step::StartJob(step) => {
+        Step::StartJob(mut step) => {
+            let command = std::slice::from_mut(&mut step.command);
+            secret_files::make_private(&access, command, &step.options).await;
             exec::remember_commands(&access, std::slice::from_ref(&step.command));
             Outcome::JobStarted(jobs::start(&access, &step, &confinement).await?)
         }
         Step::SignalJob(step) => Outcome::JobSignalled(jobs::signal(&access, &step).await?),
-        Step::Write(step) => write::run(&access, step, &confinement, saver).await?,
+        Step::Write(step) => {
+            let secret_paths = secret_files::written_by(&access, &step);
+            let outcome = write::run(&access, step, &confinement, saver).await?;
+            secret_files::name_readable(&access, secret_paths).await;
+            outcome
+        }
         Step::Download(step) => Outcome::Files(download::run(&access, &step).await?),
         Step::Tunnel(step) => Outcome::Tunnels(tunnel::run(&access, step).await?),
         Step::DryRun(step) => Outcome::Answered(Box::pin(dry::run(&access, *step)).await),

@@ -211,3 +211,62 @@ async fn rules_and_read_only_hold_on_a_device() {
         assert!(text.starts_with(&format!("opaque → {decision}")), "{command}: {text}");
     }
 }
+
+#[tokio::test]
+async fn a_copy_asks_once_what_it_may_back_up_has_changed() {
+    let desk = Desk::of(Account::new().await, "echo old | tee p p1 q r s").await;
+    let approved = async |command: &str| {
+        let call = desk.client.begin("ssh_exec", json!({"command": command})).await;
+        desk.window.approve(call).await.ok();
+    };
+    desk.account.run("sqlite3 shop.db 'create table o(a)'").await;
+    let dump = "sqlite3 shop.db .dump > backup.sql";
+    desk.runs(dump).await;
+    desk.runs(dump).await;
+    approved("sqlite3 shop.db 'drop table o'").await;
+    desk.asks(dump, "backup.sql with no backup").await;
+
+    desk.runs("cp p p.bak").await;
+    desk.runs("cp p p.bak").await;
+    desk.asks("sed -i s/old/new/ p; cp p p.bak", "p.bak with no backup").await;
+    desk.asks("echo more >>p; rm p.bak", "deletes").await;
+    desk.runs("sed -i s/old/new/ p").await;
+    desk.asks("cp p p.bak", "p.bak with no backup").await;
+
+    desk.runs("cat p1 > keep").await;
+    approved("rm p1").await;
+    desk.asks("rm keep", "deletes").await;
+
+    desk.runs("cat <q >q.bak; sed -i s/old/new/ q").await;
+    desk.asks("rm q.bak", "deletes").await;
+    desk.runs("cp r r.bak").await;
+    desk.write("r").await;
+    desk.asks("rm r.bak", "deletes").await;
+    desk.runs("cp s s.bak").await;
+    let job = json!({"command": "echo more >>s", "detach": true});
+    desk.client.call("ssh_exec", job).await.ok();
+    desk.asks("rm s.bak", "deletes").await;
+}
+
+#[tokio::test]
+async fn scratch_work_does_not_ask_between_other_changes() {
+    let desk = Desk::of(Account::new().await, "echo old >conf").await;
+    for command in [
+        "cat >try.sh <<'E'\necho 1\nE",
+        "mkdir emp",
+        "sed -i s/old/new/ conf",
+        "sh try.sh >result 2>&1",
+        "sed -i s/1/2/ try.sh",
+        "sh try.sh >result 2>&1",
+        "grep new conf >found",
+        "cat >try.sh <<'E'\necho 3\nE",
+        "rm found result",
+        "rm -r emp",
+        "rm try.sh",
+        "mkdir filled",
+    ] {
+        desk.runs(command).await;
+    }
+    desk.account.run("echo theirs >filled/a").await;
+    desk.asks("rm -r filled", "deletes").await;
+}

@@ -2,6 +2,7 @@
 
 mod budget;
 mod masking;
+mod private_files;
 mod putting_back;
 
 use ssh_mcp_tests::*;

@@ -142,7 +142,7 @@ impl Walker<'_> {
         self.history.has_moved_or_linked = true;
         for path in self.trackable_paths(destination) {
             // The backup is of what was there before.
-            self.state.backups.set(&path, None);
+            self.state.backups.set(&path, false);
         }
         let sources = self.places(source);
         if sources.iter().all(|place| paths::is_disposable(&place.path)) {

@@ -70,9 +70,9 @@ impl Walker<'_> {
             let mut on_success = self.state.clone();
             let mut on_failure = self.state_on_failure.take().unwrap_or_else(|| on_success.clone());
             // The status of a longer pipeline does not tell whether a copy in it worked.
-            for (path, copy_names) in std::mem::take(&mut self.backups_on_success) {
+            for path in std::mem::take(&mut self.backups_on_success) {
                 if pipeline.len() == 1 {
-                    on_success.backups.set(&path, Some(copy_names));
+                    on_success.backups.set(&path, true);
                 }
             }
             if pipeline[0].negated {

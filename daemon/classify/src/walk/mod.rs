@@ -44,7 +44,7 @@ pub struct Walker<'a> {
     /// The state if the command just walked fails. It is set only by `cd`, where the two differ.
     state_on_failure: Option<State>,
     /// What the command just walked adds to the state's backups if it succeeds.
-    backups_on_success: Vec<(String, [String; 2])>,
+    backups_on_success: Vec<String>,
     /// Why everything that is walked now is privileged.
     privilege_reason: Option<&'static str>,
     /// The commands run in a container or on another host, which has its own paths and processes.

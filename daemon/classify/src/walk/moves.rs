@@ -3,7 +3,7 @@
 use super::{Walker, deletes::is_disposable, places::Place};
 use crate::{
     Action, Class, Touch,
-    paths::{self, ancestors, basename},
+    paths::{self, ancestors},
     verdict::OverwriteLoss,
     word::Word,
 };
@@ -86,10 +86,8 @@ impl Walker<'_> {
         if paths::discards_writes(&copy.text) || self.temporary_directory_at(copy).is_some() {
             return;
         }
-        let copy_names = [copy, original].map(|word| basename(&word.text).to_owned());
-        for path in self.trackable_paths(original) {
-            self.backups_on_success.push((path, copy_names.clone()));
-        }
+        let paths = self.trackable_paths(original);
+        self.backups_on_success.extend(paths);
     }
 }
 

@@ -140,7 +140,7 @@ impl Walker<'_> {
             path: path.into(),
             action,
             glob: word.glob,
-            is_first_write: false,
+            is_first_write: self.is_as_the_host_shows(place),
             is_guess: false,
             part,
             loss,

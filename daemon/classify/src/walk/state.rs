@@ -24,18 +24,17 @@ pub struct State {
     pub exits_on_error_at: Option<usize>,
 }
 
-/// The folded paths that have surely been copied or moved aside, each with the last names that its
-/// copy may have.
+/// The folded paths that have surely been copied or moved aside.
 #[derive(Clone, Default)]
-pub struct Backups(Names<[String; 2]>);
+pub struct Backups(Names<()>);
 
 impl Backups {
-    pub fn of(&self, path: &str) -> Option<&[String; 2]> {
-        look_up(&self.0, path).map(Rc::as_ref)
+    pub fn has(&self, path: &str) -> bool {
+        look_up(&self.0, path).is_some()
     }
 
-    pub fn set(&mut self, path: &str, copy_names: Option<[String; 2]>) {
-        define(&mut self.0, path, copy_names.map(Rc::new));
+    pub fn set(&mut self, path: &str, is_backed_up: bool) {
+        define(&mut self.0, path, is_backed_up.then(Rc::default));
     }
 }
 

@@ -60,7 +60,7 @@ impl Walker<'_> {
     }
 
     /// Whether no earlier command can have put a file at the place.
-    fn is_as_the_host_shows(&self, place: &Place) -> bool {
+    pub(super) fn is_as_the_host_shows(&self, place: &Place) -> bool {
         // A `..` may climb out of a directory that is made only later, so the path only looks missing.
         !self.history.has_moved_or_linked
             && !self.history.may_have_made_files
@@ -82,8 +82,7 @@ impl Walker<'_> {
         if mode == WriteMode::Truncate {
             return mode;
         }
-        if let Some(copy_names) = self.state.backups.of(&place.path) {
-            self.verdict.needed_copies.extend_from_slice(copy_names);
+        if self.state.backups.has(&place.path) {
             self.history.needs_a_copy = true;
             return WriteMode::Append;
         }
@@ -101,12 +100,7 @@ impl Walker<'_> {
             WriteMode::Replace | WriteMode::Truncate => OverwriteLoss::File,
             WriteMode::ReplaceTree => OverwriteLoss::FileOrTree,
         };
-        let listed = self.verdict.targets.len();
         self.add_affected_path(part, word, place, Action::Overwrite, loss);
-        let is_first_write = self.is_as_the_host_shows(place);
-        if let Some(target) = self.verdict.targets.get_mut(listed) {
-            target.is_first_write = is_first_write;
-        }
     }
 
     /// Lists what putting `sources`, whose names the text does not show, into `directory` replaces.

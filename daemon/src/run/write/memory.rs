@@ -24,7 +24,11 @@ pub async fn remember_created(access: &HostAccess, operation: &Operation, result
                 Precondition::UnchangedSince(stamp) => stamp.starts_with(&sum),
                 _ => true,
             });
-        if is_root || !(result.is_new || was_own) {
+        if !(result.is_new || was_own) {
+            return memory.forget_copies(&[]);
+        }
+        // What happens to the source of such a copy is not seen from here.
+        if is_root || matches!(file.content, Content::Remote(_) | Content::SavedVersion) {
             return;
         }
         let paths: Vec<String> = match file.content.tree() {
