@@ -1,9 +1,9 @@
-# shellcheck shell=sh disable=SC2034,SC2154 # The daemon and the scripts around it share the variables.
-# shellcheck disable=SC2015 # `a && b || c` is meant.
+# shellcheck shell=sh
 # Works out which paths must be saved before a change, and whether that can be done.
-#   budget_kb   what the store may hold
-#   oldest      a change from before these milliseconds has expired
-#   for_root    true if root will save, although the login runs this
+# input budget_kb: what the store may hold
+# input oldest: a change from before these milliseconds has expired
+# $for_root is true if root will save, although the login runs this.
+. lib/store.sh
 
 # $chosen has a line for each path that is not yet saved: HOW=PATH. $earlier has those that are.
 earlier='' chosen='' chosen_count=0 hindrance=''
@@ -26,6 +26,8 @@ choose() {
   [ -n "$hindrance" ] || chosen="$chosen$1=$listed$newline"
 }
 
+writes_through() { [ "$1" = written ] || [ "$1" = appended ]; }
+
 # Adds what is hit when the path $2 is changed in the way $1.
 choose_hit() {
   case $2 in
@@ -37,10 +39,10 @@ choose_hit() {
   case $real/$below/ in //* | */../*) [ "$real" = / ] || hindrance=unknown ;; esac
   [ -z "$hindrance" ] || return 0
   hit=${hit%/}
-  while [ "$1" != "${1#[wa]}" ] && [ -L "$hit" ]; do
+  while writes_through "$1" && [ -L "$hit" ]; do
     # In a directory such as /tmp, Linux refuses to follow another user's link.
     [ -e "$hit" ] || [ ! -k "${hit%/*}/" ] || break
-    locate "$hit" && [ -n "$real" ] && [ "$real" != "$hit" ] || break
+    { locate "$hit" && [ -n "$real" ] && [ "$real" != "$hit" ]; } || break
     hit=$real
   done
   if is_there "$hit"; then
@@ -50,48 +52,6 @@ choose_hit() {
     choose absent "$hit"
   fi
 }
-
-# Calls $1 with each path that $2 names. $3 is true if that is a glob.
-for_each_match() {
-  if [ "$3" = true ]; then
-    IFS=
-    # shellcheck disable=SC2086 # With no IFS, this only expands the glob.
-    set -- "$1" $2
-    unset IFS
-    is_there "$2" || return 0
-  else
-    set -- "$1" "$2"
-  fi
-  visit=$1 && shift
-  for match; do
-    set -- "$visit"
-    "$visit" "$match"
-    visit=$1
-  done
-}
-
-choose_inside() {
-  while [ "$1" != "${1%/}" ]; do set -- "${1%/}"; done
-  choose_written "$into/${1##*/}"
-}
-
-# A copy of a link takes the place of a link that a copy of a file would be written through.
-choose_written() {
-  [ "$how" != written ] || [ -z "$source" ] || [ ! -L "$1" ] || choose_hit replaced "$1"
-  choose_hit "$how" "$1"
-}
-
-choose_match() {
-  if [ -n "$source" ] && [ -d "$1" ]; then
-    into=${1%/}
-    for_each_match choose_inside "$source" "$source_is_glob"
-  else
-    choose_written "$1"
-  fi
-}
-
-# For a record with $how, $target, $is_glob, $source and $source_is_glob.
-choose_record() { [ -n "$hindrance" ] || for_each_match choose_match "$target" "$is_glob"; }
 
 # Sets $needed_kb, and $hindrance if the chosen paths cannot be saved whole.
 measure() {
@@ -109,7 +69,7 @@ END
   [ $# != 0 ] && [ -z "$hindrance" ] || return 0
   if [ $# = 1 ] && [ "$1" = "${examined-}" ] && is_file "$1"; then
     # A write knows its file's size already.
-    needed_kb=$((((size + 4095) >> 12) * 4))
+    needed_kb=$((((${size:-0} + 4095) >> 12) * 4))
   else
     while read -r kb _; do
       case $kb in '' | *[!0-9]*) ;; *) needed_kb=$((needed_kb + kb)) ;; esac
@@ -133,7 +93,7 @@ check_one() {
   # The login cannot give a copy another's name. A file that is written in place keeps its owner.
   # shellcheck disable=SC3067 # Every shell has -O.
   if is_file "$2"; then
-    [ -r "$2" ] && { [ -O "$2" ] || [ "$1" != "${1#[wa]}" ]; } || hindrance=foreign
+    [ -r "$2" ] && { [ -O "$2" ] || writes_through "$1"; } || hindrance=foreign
   elif [ -n "$(find "$2" \( ! -user "$(id -u)" -o ! -perm -400 \) 2>&1 | head -n 1)" ]; then
     hindrance=foreign
   fi

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154 # The daemon and the scripts that follow share the variables.
+# shellcheck shell=sh
 # The saved changes of one user. Each is a directory named ID.MILLISECONDS.KIBIBYTES, which holds:
 #   about    the format's version, and on the next lines a summary
 #   paths    a line for each path: NUMBER HOW=PATH, with \\, = and newlines escaped as for printf %b
@@ -7,6 +7,9 @@
 #   after    the paths as the change left them
 #   undoing  touched when an undo starts, which keeps the change from expiring for a day
 #   undone   made once it has been put back
+. lib/kinds.sh
+. lib/paths.sh
+
 newline='
 '
 # Under sudo, HOME may still be the login's.
@@ -19,10 +22,6 @@ store=${store%/}/.ssh-mcp/changes
 # Nobody else may have had a hand in what is put back.
 # shellcheck disable=SC3067
 is_own_store() { [ -O "$store" ] && [ -O "${store%/*}" ]; }
-
-is_there() { [ -e "$1" ] || [ -L "$1" ]; }
-is_directory() { [ -d "$1" ] && [ ! -L "$1" ]; }
-is_file() { [ -f "$1" ] && [ ! -L "$1" ]; }
 
 # Sets $change to the directory of the change $1, or fails.
 find_change() {

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154,SC2034 # The scripts around it set $key and use the results.
+# shellcheck shell=sh
 # Finds out who is writing a file.
 #
 # A writer announces itself with an empty file, .ssh-mcp-lock.KEY.INODE.NONCE.START.PID, in a directory
@@ -33,10 +33,11 @@ is_running() {
   fi
 }
 
-# Succeeds, and sets $writer, if another process has announced itself for the same path or inode.
+# Succeeds, and sets $writer, if another process has announced itself for the key $1, or for the
+# device $2 and the inode $3.
 find_writer() {
   for entry in "$locks"/.ssh-mcp-lock.*; do
-    case $entry in "$lock") continue ;; *".$key."* | *".$device-${inode:-none}."*) ;; *) continue ;; esac
+    case $entry in "$lock") continue ;; *".$1."* | *".$2-${3:-none}."*) ;; *) continue ;; esac
     writer=${entry##*.} entry=${entry%.*}
     case $writer in '' | *[!0-9]*) continue ;; esac
     is_running "$writer" "${entry##*.}" && return
@@ -50,9 +51,9 @@ pause() {
   if sleep "0.${thousandths#1}" 2>/dev/null; then waited_ms=$((waited_ms + $1)); else sleep 1 && waited_ms=$((waited_ms + 1000)); fi
 }
 
-# It gives up before an MCP client would.
+# Takes the arguments of find_writer. It gives up before an MCP client would.
 wait_for_writers() {
-  while find_writer; do
+  while find_writer "$@"; do
     [ "$waited_ms" -lt 40000 ] || return
     pause $((waited_ms < 500 ? 10 : 100))
   done

@@ -5,7 +5,7 @@
 use anyhow::{Context, bail, ensure};
 use ssh_mcp_host::reading;
 
-use super::files::{Moment, Occupant, Original, look_at, original};
+use super::files::{Moment, Occupant, Original, Unreadable, look_at, original};
 use super::{Elevator, ReadScript, Reader};
 use crate::plan::{Content, FileWrite, Plan, Step};
 use crate::ssh::NO_WAY_TO_ROOT;
@@ -47,9 +47,9 @@ impl Reader {
     async fn check_can_enter(&self, directory: &str) -> anyhow::Result<()> {
         let script = ReadScript::new(reading::CAN_ENTER);
         let output = self.query(&script.set("path", directory)).await?;
-        let fault = output.find("unreadable").and_then(|section| section.word::<String>(0));
+        let fault = output.find("unreadable").and_then(|section| section.word::<Unreadable>(0));
         ensure!(
-            fault.is_none_or(|fault| fault == "closed"),
+            fault.is_none_or(|fault| fault == Unreadable::Closed),
             "there is no directory {directory}, so nothing ran"
         );
         Ok(())

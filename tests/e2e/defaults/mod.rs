@@ -5,6 +5,7 @@ mod audit;
 mod downloads;
 mod host_keys;
 mod judging;
+mod kept_modes;
 mod modes;
 mod profile_keys;
 mod safeguards;

@@ -95,6 +95,7 @@ async fn a_replaced_or_merged_tree_keeps_its_modes() {
             for name in names {
                 scene.local(&format!("{top}/{name}"), 0o664);
             }
+            scene.set_local_mode(&format!("{top}/run"), 0o774);
             let kept = format!(r#"{top} {top}/{{.env,run,"$odd",shared,shared/a,closed}}"#);
             let before = scene.states(&kept).await;
             let reply = scene.upload(top, extra).await.ok().says("sha256 verified");

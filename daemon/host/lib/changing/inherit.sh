@@ -2,16 +2,36 @@
 # Gives a new tree the owners, modes, ACLs and capabilities of the old one, wherever both have the name.
 # Programs are started for each distinct value, and never for each file.
 
-# Prints "KIND MODE UID:GID NAME//" for each file (f) and directory (d) in the directory $1.
+# Sets $stat_option and $stat_format to what makes stat print "MODE UID:GID NAME//".
 # No name holds //, so that ends one that has line breaks.
+choose_stat_format() {
+  stat_option=-c stat_format='%a %u:%g %n//'
+  stat -c %a / >/dev/null || stat_option=-f stat_format='%Mp%03Lp %u:%g %N//'
+}
+
+# Prints "KIND MODE UID:GID NAME//" for each file (f), directory (d) and link (l) in the directory $1.
 list_states() (
   cd "$1" || exit
-  if stat -c %a / >/dev/null; then set -- -c '%a %u:%g %n//'; else set -- -f '%Mp%03Lp %u:%g %N//'; fi
-  find . -type f -exec stat "$1" "f $2" {} + -o -type d -exec stat "$1" "d $2" {} +
+  choose_stat_format
+  find . -type f -exec stat "$stat_option" "f $stat_format" {} + \
+    -o -type d -exec stat "$stat_option" "d $stat_format" {} + \
+    -o -type l -exec stat "$stat_option" "l $stat_format" {} +
+) 2>/dev/null
+
+# Prints the same for what each name of the directory $2 leads to in the directory $1, through any links.
+# A link can lead to any program of the host, so a file's setuid and setgid bits are left out.
+list_through_links() (
+  choose_stat_format
+  cd "$1" || exit
+  # shellcheck disable=SC2016
+  (cd "$2" && find . -print0) | xargs -0 sh -c 'format=$1 && shift
+    find -L "$@" -prune -type f -exec stat -L "$0" "f $format" {} + -o -type d -exec stat -L "$0" "d $format" {} +
+  ' "$stat_option" "$stat_format" | sed 's/^f [0-7]\([0-7]\{3\}\) /f \1 /'
 ) 2>/dev/null
 
 # Works in the directory $1, on the names that the listings $3 (old) and $4 (new) have in common.
 # $2 is what to take from the old: owner, group, file-mode or directory-mode. With acl, it prints ACLs.
+# Of two old lines for one name, the later counts.
 inherit() (
   cd "$1" || exit
   printf '%s\n' "$3" 'new//' "$4" | awk -v what="$2" '
@@ -45,8 +65,9 @@ inherit() (
       for (command in count) {
         xargs = "xargs " command
         for (number = 1; number <= count[command]; number++) print names[command, number] | xargs
-        if (close(xargs) != 0) exit 1
+        if (close(xargs) != 0) has_failed = 1
       }
+      exit has_failed
     }'
 )
 

@@ -1,29 +1,29 @@
-# shellcheck shell=sh disable=SC2154,SC2015 # The script that follows sets $login_home.
-# How each area that a login depends on is saved and put back.
+# shellcheck shell=sh
+# How each area that a login depends on is saved and put back. The functions for a whole area take its
+# name, the login's home, and the directory of its saved state.
+. lib/changing/place.sh
 
-# Calls $2 with each path of the area $1 and its number.
+# Calls $4 with each path of an area, the place of its saved copy, and $5.
 for_each_path() {
-  visit=$2 number=0
+  copies=$3 visit=$4 passed=${5-} number=0
   case $1 in
   sshd) set -- /etc/ssh /etc/default/ssh /etc/systemd/system/ssh.socket.d /etc/systemd/system/ssh.service.d /etc/systemd/system/sshd.service.d ;;
-  keys) set -- "$login_home/.ssh" ;;
+  keys) set -- "$2/.ssh" ;;
   accounts) set -- /etc/passwd /etc/shadow /etc/group /etc/gshadow /etc/pam.d /etc/security /etc/nsswitch.conf /etc/shells /etc/nologin /etc/hosts.allow /etc/hosts.deny ;;
   sudo) set -- /etc/sudoers /etc/sudoers.d /etc/doas.conf ;;
   firewall) set -- /etc/nftables.conf /etc/iptables /etc/sysconfig/iptables /etc/ufw /etc/default/ufw /etc/firewalld ;;
   esac
   is_whole=true
-  for path; do "$visit" "$path" $((number += 1)) || is_whole=false; done
+  for path; do "$visit" "$path" "$copies/$((number += 1))" "$passed" || is_whole=false; done
   [ "$is_whole" = true ]
 }
 
-is_there() { [ -e "$1" ] || [ -L "$1" ]; }
-
-save_path() { ! is_there "$1" || cp -a "$1" "$saved/$2"; }
+save_path() { ! is_there "$1" || cp -a "$1" "$2"; }
 
 # nft cannot always load what iptables has made, so each saves its own tables.
 save_rules() {
   for program in iptables ip6tables; do
-    has $program-save && $program-save >"$1/$program" 2>/dev/null || rm -f "$1/$program"
+    { has $program-save && $program-save >"$1/$program" 2>/dev/null; } || rm -f "$1/$program"
   done
   has nft && tables=$(nft list tables) || return 0
   { echo 'flush ruleset' && echo "$tables" | while read -r _ family table; do
@@ -31,43 +31,46 @@ save_rules() {
   done; } >"$1/nft"
 }
 
-save_home() { stat -c '%a %u:%g' "$login_home/" >"$saved/home" 2>/dev/null || stat -f '%Lp %u:%g' "$login_home/" >"$saved/home"; }
+# These two keep the mode and the owner of the directory $1 in the file $2.
+save_home() { stat -c '%a %u:%g' "$1/" >"$2" 2>/dev/null || stat -f '%Lp %u:%g' "$1/" >"$2"; }
 
-restore_home() { read -r mode ids <"$saved/home" && chmod "$mode" "$login_home/" && { chown "$ids" "$login_home/" 2>/dev/null || true; }; }
+restore_home() {
+  read -r mode ids <"$2" && chmod "$mode" "$1/" || return
+  chown "$ids" "$1/" 2>/dev/null || true
+}
 
 save_area() {
-  saved=$2
-  mkdir "$saved" && for_each_path "$1" save_path || return
-  case $1 in firewall) save_rules "$saved" ;; keys) save_home ;; esac
+  mkdir "$3" && for_each_path "$@" save_path || return
+  case $1 in firewall) save_rules "$3" ;; keys) save_home "$2" "$3/home" ;; esac
 }
 
-is_unchanged() { ! is_there "$1" || [ -z "$(find "$1" -newer "$saved" 2>/dev/null | head -n 1)" ]; }
+is_unchanged() { ! is_there "$1" || [ -z "$(find "$1" -newer "${2%/*}" 2>/dev/null | head -n 1)" ]; }
 
 # After a day, a change by hand suggests that somebody has reloaded by hand too.
-is_outdated() {
-  saved=$2
-  [ -n "$(find "$saved" -prune -mtime +0)" ] && ! for_each_path "$1" is_unchanged
-}
+is_outdated() { [ -n "$(find "$3" -prune -mtime +0)" ] && ! for_each_path "$@" is_unchanged; }
 
-# What is taken away is kept under $rejected, in case it holds somebody's work.
+# What is taken away is kept under the directory $3, in case it holds somebody's work.
 restore_path() {
-  ! is_there "$1" || { mkdir -p "$rejected${1%/*}" && cp -a "$1" "$rejected$1"; }
-  is_there "$saved/$2" || { rm -rf "$1"; return; }
-  rm -rf "$1.guard-new" "$1.guard-old" && cp -a "$saved/$2" "$1.guard-new" || return
-  [ ! -d "$1" ] && [ ! -d "$1.guard-new" ] || ! is_there "$1" || mv "$1" "$1.guard-old" || return
-  # A file that is mounted cannot be replaced.
-  mv -f "$1.guard-new" "$1" || cat "$1.guard-new" >"$1" || return
+  ! is_there "$1" || { mkdir -p "$3${1%/*}" && cp -a "$1" "$3$1"; }
+  is_there "$2" || { rm -rf "$1"; return; }
+  rm -rf "$1.guard-new" "$1.guard-old" && cp -a "$2" "$1.guard-new" || return
+  if [ -d "$1" ] || [ -d "$1.guard-new" ]; then
+    swap_in "$1.guard-new" "$1" "$1.guard-old" || return
+  else
+    examine "$2"
+    put_in_place either "$1.guard-new" "$1" "$mode" "$ids" "$3$1" || return
+  fi
   rm -rf "$1.guard-new" "$1.guard-old"
 }
 
 restore_rules() {
   ! firewall-cmd --state >/dev/null 2>&1 || { firewall-cmd --reload; return; }
-  [ ! -f "$saved/nft" ] || nft -f "$saved/nft" || return
+  [ ! -f "$1/nft" ] || nft -f "$1/nft" || return
   for program in iptables ip6tables; do
-    [ -f "$saved/$program" ] || continue
+    [ -f "$1/$program" ] || continue
     # A table that the saved rules do not name would keep its new rules.
     $program-save 2>/dev/null | grep -qx '\*filter' && printf '*filter\n:INPUT ACCEPT\n:FORWARD ACCEPT\n:OUTPUT ACCEPT\nCOMMIT\n' | $program-restore
-    $program-restore <"$saved/$program" || return
+    $program-restore <"$1/$program" || return
   done
 }
 
@@ -82,9 +85,10 @@ restart_sshd() {
   fi
 }
 
+# $4 is the directory for what is taken away.
 restore_area() {
-  saved=$2
-  for_each_path "$1" restore_path
+  for_each_path "$1" "$2" "$3" restore_path "$4"
   has_files=$?
-  case $1 in sshd) restart_sshd ;; keys) restore_home ;; firewall) restore_rules ;; esac && return "$has_files"
+  case $1 in sshd) restart_sshd ;; keys) restore_home "$2" "$3/home" ;; firewall) restore_rules "$3" ;; esac || return
+  return "$has_files"
 }

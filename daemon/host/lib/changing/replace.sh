@@ -1,46 +1,43 @@
-# shellcheck shell=sh disable=SC2154,SC2034,SC2086,SC2015 # write.sh has the variables; $deep is a word or none; `a && b || fail` is meant.
-# Gives $path the content of $staged: by a rename if that loses nothing, and otherwise in place.
+# shellcheck shell=sh
+# Replaces a file: by a rename if that loses nothing, and otherwise in place.
+#
+# To save time, a caller may look ahead: with start_mount_search, and by setting $rights to what
+# `ls -ldn` says of the file and its copy. It empties $mount_search and $rights once they are stale.
+. lib/mounts.sh
+. lib/changing/fail.sh
+. lib/changing/place.sh
+mount_search='' rights=''
 
-# Gives $1, which now belongs to $2, the owner that it should have. It fails if the old one is lost.
-# Sets $given_owner to $owner if that was applied.
+# Gives $1, whose ids are $2, the owner $4 if there is one, and otherwise the ids $3. It fails if it
+# can do neither. $5 is -R for a tree. Sets $ownership to what it tried first, and $given_owner to $4
+# if that was applied.
 set_owner() {
   given_owner=
-  [ "${new_ids:-$2}" = "$2" ] || chown $deep "$new_ids" "$1" 2>/dev/null
-  is_kept=$?
-  [ -n "$owner" ] || return "$is_kept"
-  # A user alone leaves the old group, which must then not be lost either.
-  case $owner in *:*) old_group='' ;; *) old_group=${new_ids:+:${new_ids#*:}} ;; esac
-  chown $deep "$owner$old_group" "$1" 2>/dev/null && given_owner=$owner && return
-  [ "$(id -u)" != 0 ] || fail owner
-  mark unowned
-  return "$is_kept"
+  # A user alone leaves the group, which must then not be lost either.
+  case $4 in '') ownership=$3 ;; *:*) ownership=$4 ;; *) ownership=$4${3:+:${3#*:}} ;; esac
+  if [ -n "$4" ]; then
+    chown ${5:+"$5"} "$ownership" "$1" 2>/dev/null && given_owner=$4 && return
+    [ "$(id -u)" != 0 ] || fail owner
+    mark lapse unowned
+  fi
+  [ "${3:-$2}" = "$2" ] || chown ${5:+"$5"} "$3" "$1" 2>/dev/null
 }
 
-# This comes after set_owner, since a change of owner drops setuid bits.
-set_mode() {
-  if [ -n "$new_mode" ]; then
-    chmod "$new_mode" "$1"
-  elif [ "$has_default_mode" = false ]; then
-    (umask "$mask" && chmod '=rw' "$1")
-  fi || return
-  [ -z "$wanted_mode" ] || chmod "$wanted_mode" "$1"
-}
-
-# ls marks an ACL with +, and on macOS attributes with @. The copy may have inherited an ACL.
+# Succeeds if the copy $1 or the file $2 has an ACL. ls marks one with +, and on macOS attributes with @.
 has_acl() {
-  case " ${rights:-$(exec ls -ldn "$path" "$staged")}" in *[[:space:]]-[r-][w-]?[r-][w-]?[r-][w-]?[+@]*) true ;; *) false ;; esac
+  case " ${rights:-$(exec ls -ldn "$1" "$2")}" in *[[:space:]]-[r-][w-]?[r-][w-]?[r-][w-]?[+@]*) true ;; *) false ;; esac
 }
 
-# Sets $obstacle unless the copy has the file's extended attributes and label.
+# Sets $obstacle unless the copy $1 gets the extended attributes and the label of the file $2.
 copy_attributes() {
   preserved=xattr
   [ ! -e /sys/fs/selinux/enforce ] || preserved=xattr,context
-  if [ -s "$staged" ]; then has_content=true; else has_content=false; fi
-  if cp --attributes-only --preserve=$preserved "$path" "$staged" 2>/dev/null; then
+  if [ -s "$1" ]; then has_content=true; else has_content=false; fi
+  if cp --attributes-only --preserve=$preserved "$2" "$1" 2>/dev/null; then
     # Before coreutils 8.17, that emptied the copy.
-    [ -s "$staged" ] || [ "$has_content" = false ] || fail
+    [ -s "$1" ] || [ "$has_content" = false ] || fail
   elif has getfattr; then
-    attributes=$(getfattr -m - "$path" "$staged" 2>/dev/null) && [ -z "$attributes" ] || obstacle=attributes
+    attributes=$(getfattr -m - "$2" "$1" 2>/dev/null) && [ -z "$attributes" ] || obstacle=attributes
   elif [ -e /proc/self/mountinfo ]; then
     obstacle=unknown
   fi
@@ -52,11 +49,12 @@ has_flags() {
   case ${flags%% *} in *[AcCdjmsStux]*) true ;; *) false ;; esac
 }
 
-# The search for mounts takes as long as all the rest, so it runs alongside, with that for flags.
+# The search for mounts of the file $1 takes as long as all the rest, so it runs alongside, with that
+# for flags.
 start_mount_search() {
   {
-    has_flags "$path" &
-    mounts=$(find_mounts "$path")
+    has_flags "$1" &
+    mounts=$(find_mounts "$1")
     is_unknown=$?
     [ -z "$mounts" ] || exit 1
     wait $! && exit 3
@@ -65,7 +63,9 @@ start_mount_search() {
   mount_search=$!
 }
 
+# Adds to $obstacle what the search has found, if one is running.
 finish_mount_search() {
+  [ -n "$mount_search" ] || return 0
   wait "$mount_search"
   case $? in
   0) ;;
@@ -74,156 +74,74 @@ finish_mount_search() {
   *) obstacle=${obstacle:-unknown} ;;
   esac
   mount_search=
-  # A running program cannot be written in place, and a mere doubt must not keep it from being replaced.
-  case $obstacle in unknown | flags) ;; *) return ;; esac
-  if [ -w "$path" ] && ! { true >>"$path"; } 2>/dev/null; then
-    obstacle=
-    set_mode "$staged" || fail
-    mark unchecked
-  fi
 }
 
-# Sets $obstacle to what a rename would lose, apart from mounts, or to nothing.
+# Sets $obstacle to what renaming the copy $1 over the file $2 would lose, apart from mounts and flags.
+# The file has $3 links, and $4 is true if the copy has its owner.
 find_obstacle() {
-  if [ "${staged%/*}" != "$directory" ]; then
+  if [ "${1%/*}" != "${2%/*}" ]; then
     obstacle=directory
-  elif [ "${links:-1}" != 1 ]; then
+  elif [ "${3:-1}" != 1 ]; then
     obstacle=links
-  elif [ "$has_owner" = false ]; then
+  elif [ "$4" = false ]; then
     obstacle=owner
-  elif [ -z "$links" ]; then
+  elif [ -z "$3" ]; then
     obstacle=unknown
-  elif has_acl; then
+  elif has_acl "$1" "$2"; then
     obstacle=attributes
   else
-    copy_attributes
+    copy_attributes "$1" "$2"
   fi
 }
 
-# Writes $1 over the file and only then cuts it to length, so that a full disk cannot take its blocks.
-overwrite() {
-  if { true <>"$path"; } 2>/dev/null; then
-    cat "$1" 1<>"$path" && examine "$path" && length=$(($(wc -c <"$1"))) || return
-    [ -n "$links" ] && [ "$size" -le "$length" ] || dd if=/dev/null of="$path" bs=1 seek="$length" 2>/dev/null
-  else
-    cat "$1" >"$path"
-  fi
-}
+is_running_program() { [ -w "$1" ] && ! { true >>"$1"; } 2>/dev/null; }
 
-# Prints the capabilities of the file $1, whose mode is $2. Only a program has a use for any.
-capabilities_of() {
-  case $2 in *[1357] | *[1357]? | *[1357]??) ;; *) return ;; esac
-  has getcap && said=$(exec getcap "$1" 2>/dev/null) && printf %s "${said#"$1 "}"
-}
-
-# Gives the file $2 the capabilities $1, if any.
-set_capabilities() { [ -z "$1" ] || setcap "$1" "$2" 2>/dev/null; }
-
-give_up_in_place() {
-  if [ "$1" = untouched ] || { [ -n "$saved" ] && { cmp -s "$saved" "$path" || overwrite "$saved"; }; }; then
-    examine "$path"
-    [ "$mode" = "$old_mode" ] || chmod "$old_mode" "$path"
-    set_capabilities "$capabilities" "$path"
-    obsolete=$saved
-    fail
-  fi
-  fail torn ${saved:+saved}
-}
-
-# Only the owner may call chmod, even to change nothing.
-has_final_mode() {
-  final_mode=${wanted_mode:-$new_mode}
-  [ "${final_mode#0}" = "$1" ] || [ -z "$final_mode" ]
-}
-
-write_in_place() {
-  # Writing drops them. Setting them as they are shows whether they can be put back.
-  capabilities=$(capabilities_of "$path" "$old_mode")
-  set_capabilities "$capabilities" "$path" || { obsolete=$saved && fail capabilities; }
-  [ -r "$staged" ] || chmod u+r "$staged"
-  # The mode comes first, so that a secret never lies under the old one.
-  has_final_mode "$old_mode" || set_mode "$path" 2>/dev/null
-  [ -w "$path" ] || chmod u+w "$path" 2>/dev/null
-  true >>"$path" || give_up_in_place untouched
-  overwrite "$staged" || give_up_in_place begun
-  # A file in /proc or /sys reads back in its own words.
-  [ "$verify" = false ] || { [ -r "$path" ] && [ "$(stamp "$path")" = "$(stamp "$staged")" ]; } || mark unconfirmed
-  set_owner "$path" "$old_ids" || mark unowned
-  examine "$path"
-  has_final_mode "$mode" || set_mode "$path" 2>/dev/null || mark unmoded
-  set_capabilities "$capabilities" "$path" || mark incapable
-}
-
-save_old_content() {
-  [ "$size" -le 10485760 ] && [ -r "$path" ] && case $source in
-  version) save_as "undone.$tag" ;;
-  undo) true ;;
-  *) save_version ;;
-  esac
-}
-
+# Gives a path the content of a copy.
+#   $1, $2   the copy and the path
+#   $3, $4   the mode and the ids to give it, if not those that it has
+#   $5, $6   the mode and the owner that the caller asked for, if any
+#   $7       a command that runs at the last moment. It may set $saved to a file with the old content
+# Sets $obstacle to why the file was written in place, or to nothing. It fails as put_in_place does.
 replace_file() {
-  [ ! -L "$path" ] || fail link
-  old_mode='' old_ids='' obstacle='' saved='' deep='' second_ids='' has_owner=true
-  if [ -f "$path" ]; then
-    [ -n "$mount_search" ] || start_mount_search
-    examine "$path" "$staged"
+  [ ! -L "$2" ] || fail link
+  old_mode='' old_ids='' second_ids='' obstacle='' saved='' has_owner=true
+  if [ -f "$2" ]; then
+    [ -n "$mount_search" ] || start_mount_search "$2"
+    examine "$2" "$1"
     old_mode=$mode old_ids=$ids
   fi
-  new_mode=${own_mode:-$old_mode} new_ids=${own_ids:-$old_ids}
-  [ -f "$path" ] || new_mode=${own_mode:-$first_mode}
-  set_owner "$staged" "$second_ids" || has_owner=false
-  if [ -f "$path" ]; then find_obstacle; elif [ "$has_owner" = false ]; then fail foreign; fi
+  # A symbolic mode starts from the one that the file would otherwise have.
+  case $5 in [0-7]*) modes=$5 ;; *) modes=${3:-$old_mode}${5:+ $5} ;; esac
+  # The owner comes before the mode, since a change of owner drops setuid bits.
+  set_owner "$1" "$second_ids" "${4:-$old_ids}" "$6" || has_owner=false
+  if [ -f "$2" ]; then
+    find_obstacle "$1" "$2" "$links" "$has_owner"
+  elif [ "$has_owner" = false ]; then
+    fail foreign
+  fi
   # A copy that will not be renamed stays private. It lacks the file's ACL, and may lack its group.
-  [ -n "$obstacle" ] || set_mode "$staged" || fail
-  # For an edit, nothing slow may come between the check and the write.
-  [ "$precondition" = none ] || [ -z "$mount_search" ] || finish_mount_search
-  check_precondition
-  if [ -f "$path" ] && ! save_old_content; then
-    [ "$may_lose" = true ] || fail unsaved
-    mark unsaved
+  [ -n "$obstacle" ] || set_modes "$1" "$modes" || fail
+  "$7"
+  finish_mount_search
+  # A running program cannot be written in place, and a mere doubt must not keep it from being replaced.
+  if { [ "$obstacle" = unknown ] || [ "$obstacle" = flags ]; } && is_running_program "$2"; then
+    obstacle=
+    set_modes "$1" "$modes" || fail
+    mark lapse unchecked
   fi
-  [ -z "$mount_search" ] || finish_mount_search
-  # mv would put it inside a directory that has appeared, and call that success.
-  [ ! -d "$path" ] || fail directory
-  if [ -z "$obstacle" ] && [ -f "$path" ]; then
-    mv -f "$staged" "$path" 2>/dev/null || obstacle=refused
-  elif [ -z "$obstacle" ]; then
-    mv -f "$staged" "$path" || fail
-  fi
-  [ -z "$obstacle" ] || write_in_place
+  if [ -z "$obstacle" ]; then how=either; else how=overwrite; fi
+  # If the file has vanished meanwhile, a private copy is renamed after all.
+  [ -f "$2" ] || [ -z "$obstacle" ] || set_modes "$1" "$modes" || fail
+  put_in_place "$how" "$1" "$2" "$modes" "$ownership" "$saved" || return
+  if [ -e "$1" ]; then obstacle=${obstacle:-refused}; else obstacle=; fi
+  for lapse in $lapses; do mark lapse "$lapse"; done
+  [ -z "$4$5$obstacle" ] || examine "$2"
+  [ -z "$old_mode" ] || mark mode "$old_mode" "$mode"
 }
 
-put_file() {
-  mount_search='' has_default_mode=false
-  case $source in
-  text)
-    [ ! -f "$path" ] || start_mount_search
-    stage_text
-    ;;
-  stream) stage_stream ;;
-  esac
-  take_lock
-  # What was found before a wait may be out of date.
-  [ "$waited_ms" = 0 ] || mount_search='' rights=''
-  if [ "$source" = version ]; then
-    find_versions
-    stage_version "$newest"
-  fi
-  save_for_undo
-  [ -z "$pending" ] || mkdir "$locks/$pending" || fail
-  trap '' TERM HUP PIPE
-  if [ -e "$path" ]; then existed=true; else existed=false; fi
-  replace_file
-  [ -z "$wanted_mode$obstacle" ] && [ "$source" != version ] || examine "$path"
-  [ -z "$pending" ] || start_watcher
-  mark placed "$size" $obstacle
-  [ "$existed" = true ] || mark created
-  [ -z "$old_mode" ] || [ "$mode" = "$old_mode" ] || mark mode "$old_mode" "$mode"
-  if [ "$source" = version ]; then
-    obsolete=$restored
-    [ -z "$saved" ] || { mark kept && printf %s "$saved"; }
-  elif [ -n "$saved" ] && [ -z "$pending" ]; then
-    prune_versions
-  fi
+# Compares the file $2 with its copy $1, if that is still there because the file was written in place.
+# A file in /proc or /sys reads back in its own words.
+read_back() {
+  [ -e "$1" ] || return 0
+  if [ ! -r "$2" ] || [ "$(stamp "$2")" != "$(stamp "$1")" ]; then mark lapse unconfirmed; fi
 }

@@ -1,20 +1,20 @@
-# shellcheck shell=sh disable=SC2154,SC2034 # The daemon and the scripts around it share the variables.
-# shellcheck disable=SC2015 # `a && b || c` is meant.
-# Saves the paths that choose.sh has chosen, as part of the change $change_id.
-#   now        the time in milliseconds
-#   summary    what the change is, for the list
-#   may_link   true if nothing is written in place, so that a hard link keeps the old content
-
-# A directory without write permission cannot be emptied as it is.
-discard() {
-  rm -rf "$@" 2>/dev/null && return
-  find "$@" -type d -exec chmod u+rwx {} \; 2>/dev/null
-  rm -rf "$@"
-}
+# shellcheck shell=sh
+# Saves the paths that choose.sh has chosen.
+# input change_id: the change that they are part of, or nothing to save none
+# input now: the time in milliseconds
+# input summary: what the change is, for the list
+# input is_promised: true if nothing may be changed unsaved
+# $may_link is true if nothing is written in place, so that a hard link keeps the old content.
+. lib/digest.sh
+. lib/choose.sh
+. lib/changing/copies.sh
 
 # Copies $1 to $2 with all its attributes. With $3 true, it makes hard links where it can.
 duplicate() {
-  [ "$3" = true ] && [ ! -L "$1" ] && { cp -al "$1" "$2" 2>/dev/null && return || discard "$2"; }
+  if [ "$3" = true ] && [ ! -L "$1" ]; then
+    if [ -d "$1" ]; then cp_can_link && cp -al "$1" "$2"; else ln "$1" "$2"; fi 2>/dev/null && return
+    discard "$2"
+  fi
   cp -a "$1" "$2"
 }
 
@@ -57,9 +57,9 @@ save_entry() {
   decode "/${1#*/}"
   case ${1%%=*} in
   absent) true ;;
-  replaced) duplicate "$kept" "$change/$number" "$may_link" ;;
+  replaced) duplicate "$kept" "$change/$number" "${may_link-}" ;;
   # A moved file may yet be written under its new name. Only a link keeps it one with its other names.
-  moved) is_file "$kept" && [ -n "$(find "$kept" -links +1)" ] && duplicate "$kept" "$change/$number" "$may_link" || cp -a "$kept" "$change/$number" ;;
+  moved) { is_file "$kept" && [ -n "$(find "$kept" -links +1)" ] && duplicate "$kept" "$change/$number" "${may_link-}"; } || cp -a "$kept" "$change/$number" ;;
   written | appended)
     cp -a "$kept" "$change/$number" &&
       if [ "${examined-}" = "$kept" ] && [ -n "$inode" ]; then printf '%s %s\n' "$inode" "$kept"; else ls -di "$kept"; fi >"$change/$number.inode"
@@ -86,7 +86,7 @@ END
   # A path counts as saved only once it is in this list.
   [ -n "$hindrance" ] || printf %s "$lines" >>"$change/paths" || hindrance=failed
   [ -n "$hindrance" ] || { mark saving begun && return; }
-  while [ "$number" -gt "$first" ]; do discard "$change/$number" "$change/$number.inode" && number=$((number - 1)) || break; done
+  while [ "$number" -gt "$first" ] && discard "$change/$number" "$change/$number.inode"; do number=$((number - 1)); done
   [ -z "$change" ] || [ -s "$change/paths" ] || discard "$change"
   mark saving hindered "$hindrance"
   return 1

@@ -1,13 +1,20 @@
-# shellcheck shell=sh disable=SC2154,SC2034,SC2030,SC2031 # write.sh has the variables.
-# Saves a file before it is written, as part of the change $change_id, if that is set.
+# shellcheck shell=sh
+# Saves what a write is about to change, as part of the change $change_id, if that is set.
+. lib/changing/save.sh
+. lib/changing/fail.sh
 
-save_for_undo() {
-  [ -n "$change_id" ] && [ "$is_saved" = false ] || return 0
-  is_saved=true
+# Runs the command "$@" to choose the paths.
+save_chosen_by() {
+  [ -n "$change_id" ] || return 0
   (
     open_change
-    if [ "$source" = tree ] && [ -z "$mounts" ]; then way=replaced may_link=true; else way=written may_link=false; fi
-    choose_hit "$way" "$path"
+    "$@"
     save_chosen
   ) || [ "$is_promised" = false ] || fail promised
+}
+
+# Saves the path $2, which is to be $1: written or replaced.
+save_for_undo() {
+  if [ "$1" = replaced ]; then may_link=true; else may_link=false; fi
+  save_chosen_by choose_hit "$1" "$2"
 }

@@ -1,7 +1,9 @@
-# shellcheck shell=sh disable=SC2154,SC2034,SC2086,SC2030,SC2031 # write.sh has the variables, and the watcher its own copies.
-# A write that has a validate leaves a watcher on the host: a process that holds the file's lock until
-# verdict.sh says keep or undo. If the connection ends first, or time runs out, it undoes the write.
+# shellcheck shell=sh
+# A write that may be taken back leaves a watcher on the host: a process that holds the file's lock until
+# write_settle.sh says keep or undo. If the connection ends first, or time runs out, it undoes the write.
 # It needs no channel, so validate can run on a host that allows only one.
+# input watcher_ms: how long it waits for a verdict
+# input pause_ms: how long it sleeps between looks
 
 # Sets $connection to the SSH server's process for this connection, or to nothing.
 find_connection() {
@@ -10,6 +12,7 @@ find_connection() {
     if [ -r /proc/self/stat ]; then
       { read -r line <"/proc/$connection/stat"; } 2>/dev/null || break
       program=${line#*\(}
+      # shellcheck disable=SC2086 # This splits the fields that follow the name of the process.
       set -- ${line##*) }
       parent=$2
     else
@@ -26,28 +29,31 @@ is_abandoned() {
     { [ -n "$connection" ] && ! is_running "$connection" "$connection_start"; }
 }
 
-# Sets $fingerprint to something that differs once the file has been replaced or written to.
+# Sets $fingerprint to something that differs once the file $1 has been replaced or written to.
 take_fingerprint() {
-  examine "$path"
-  fingerprint="$inode $size $(stamp "$path" 2>/dev/null)"
+  examine "$1"
+  fingerprint="$inode $size $(stamp "$1" 2>/dev/null)"
 }
 
+# Succeeds if the file $1 no longer has the fingerprint $2.
+has_changed() {
+  [ -f "$1" ] || return 0
+  take_fingerprint "$1"
+  [ "$fingerprint" != "$2" ]
+}
+
+# Puts back the saved version $1, or removes the file if there is none.
 undo() {
-  written=$fingerprint
-  [ ! -f "$path" ] || take_fingerprint
-  if [ ! -f "$path" ] || [ "$fingerprint" != "$written" ]; then fail changed; fi
-  if [ -z "$saved" ]; then
+  if [ -z "$1" ]; then
     rm -f "$path" || fail
   else
-    source=undo wanted_mode='' owner='' precondition=none may_lose=true
-    stage_version "$saved"
-    replace_file
-    obsolete=$restored
+    stage_version "$1"
+    replace_file "$staged" "$path" "$new_mode" "$new_ids" '' '' true || fail
+    obsolete=$1
   fi
-  mark undone
 }
 
-# Sleeps for $pause_ms, or until a signal comes, such as the CONT of verdict.sh. If sleep fails, as where
+# Sleeps for $pause_ms, or until a signal comes, such as the CONT of write_settle.sh. If sleep fails, as where
 # it takes no fractions, pause does the waiting.
 doze() {
   thousandths=$((1000 + pause_ms))
@@ -56,12 +62,13 @@ doze() {
   case $? in 0) waited_ms=$((waited_ms + pause_ms)) ;; 1 | 2 | 127) pause "$pause_ms" ;; esac
 }
 
-watcher() {
-  marker=watcher is_terminated=false waited_ms=0 staged=''
+# $1 is the fingerprint of the file as it was written, and $2 its saved version, if any.
+watch() {
+  marker=watcher is_terminated=false waited_ms=0 staged='' rights=''
   trap 'is_terminated=true' TERM
   trap clean_up EXIT
   find_own_pid
-  name_entry "$pid"
+  name_entry "$key" "$device" "$inode" "$nonce" "$pid"
   lock=$own_entry
   trap : CONT
   until [ -s "$locks/$pending/verdict" ] || is_abandoned; do doze; done
@@ -69,20 +76,22 @@ watcher() {
   trap - CONT
   if { read -r verdict <"$locks/$pending/verdict"; } 2>/dev/null && [ "$verdict" = keep ]; then
     mark kept
-    written=$fingerprint
-    take_fingerprint
-    [ "$fingerprint" = "$written" ] || mark altered
-    [ -z "$saved" ] || prune_versions
+    if has_changed "$path" "$1"; then mark altered; fi
+    [ -z "$2" ] || prune_versions "$key"
+  elif has_changed "$path" "$1"; then
+    mark overtaken
   else
-    undo
+    undo "$2"
+    mark undone
   fi
 }
 
 start_watcher() {
   find_connection
-  take_fingerprint
-  (watcher) </dev/null >"$locks/$pending/report" 2>&1 &
-  name_entry $!
-  create "$own_entry" ''
+  take_fingerprint "$path"
+  unwatched=
+  (watch "$fingerprint" "$saved") </dev/null >"$locks/$pending/report" 2>&1 &
+  name_entry "$key" "$device" "$inode" "$nonce" $!
+  create "$own_entry"
   mark watched $! "$start" && printf %s "$saved"
 }

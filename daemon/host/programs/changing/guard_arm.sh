@@ -1,10 +1,11 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the variables.
+# shellcheck shell=sh
 # Saves the state of the areas "$@", and starts a timer that puts it back.
-#   token       a name for this guard
-#   seconds     how long the timer waits after it last heard from the daemon
-#   deferred    the areas whose change counts only at a later reload
-#   login_uid, login_home
-#   timer       the text of the timer's script
+# input token: a name for this guard
+# input seconds: how long the timer waits after it last heard from the daemon
+# input deferred: the areas whose change counts only at a later reload
+# input login_uid: the user who gives the verdict
+# input login_home: that user's home
+# input timer: the text of the timer's script
 #
 # The guard's directory holds the saved state, and `verdicts`, in which the login may write, so that
 # it can give its verdict even if sudo no longer works. The timer writes `outcome`.
@@ -34,11 +35,11 @@ find "$base"/*/outcome -mtime +6 2>/dev/null | while read -r old; do rm -rf "${o
 mkdir -m 700 "$box/state" "$box/verdicts" && chown "$login_uid" "$box/verdicts" || exit
 for area; do
   # What was saved before a change that awaits its reload is still the last state that worked.
-  if [ -d "$base/before-reload/$area" ] && ! is_outdated "$area" "$base/before-reload/$area"; then
+  if [ -d "$base/before-reload/$area" ] && ! is_outdated "$area" "$login_home" "$base/before-reload/$area"; then
     cp -a "$base/before-reload/$area" "$box/state/$area" || exit
     [ "$area" != firewall ] || save_rules "$box/state/$area" || exit
   else
-    save_area "$area" "$box/state/$area" || exit
+    save_area "$area" "$login_home" "$box/state/$area" || exit
   fi
 done
 

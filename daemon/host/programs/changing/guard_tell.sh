@@ -1,6 +1,7 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the variables.
-# Tells the timer in $box the $verdict, and prints what it made of that. With "alive", it only
-# tells the timer to go on waiting.
+# shellcheck shell=sh
+# Tells a timer the verdict, and prints what it made of that.
+# input box: the timer's directory
+# input verdict: keep, hold or revert; alive to have it go on waiting; none only to look for it
 . lib/prelude.sh
 
 [ -d "$box" ] || exit

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034 # areas.sh uses the variables.
+# shellcheck shell=sh
 # Waits on the host for the verdict on a change, and puts the saved state back unless that is
 # "keep" or "hold".
 . lib/prelude.sh
@@ -28,7 +28,7 @@ esac
 [ "$outcome" = kept ] || mkdir -m 700 "$rejected"
 for state in "$box"/state/*; do
   area=${state##*/}
-  [ "$outcome" = kept ] || restore_area "$area" "$state" || outcome=failed
+  [ "$outcome" = kept ] || restore_area "$area" "$login_home" "$state" "$rejected" || outcome=failed
   rm -rf "${base:?}/before-reload/$area"
   case "$outcome $deferred " in "kept"*" $area "*) touch "$state" && mv "$state" "$base/before-reload/" ;; esac
 done

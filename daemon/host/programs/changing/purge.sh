@@ -1,8 +1,8 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the variables.
+# shellcheck shell=sh
 # Drops the saved data of the changes "$@".
 . lib/prelude.sh
 . lib/store.sh
-. lib/changing/save.sh
+. lib/changing/copies.sh
 
 for id; do
   find_change "$id" && discard "$change" && mark purged "${change##*.}"

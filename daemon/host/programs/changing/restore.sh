@@ -1,13 +1,10 @@
-# shellcheck shell=sh disable=SC2154,SC2034 # The daemon and the scripts before it share the variables.
-# shellcheck disable=SC2015 # `a && b || c` is meant.
-# Puts back the change $id. If $change_id is set, what is there now is first saved under that.
-#   seen   how the plan found the paths; unless this is "any", they must still be so
+# shellcheck shell=sh
+# Puts back a change. If $change_id is set, what is there now is first saved under that.
+# input id: the change
+# input seen: how the plan found the paths; unless this is "any", they must still be so
 . lib/prelude.sh
-. lib/paths.sh
-. lib/digest.sh
-. lib/store.sh
-. lib/choose.sh
 . lib/changing/save.sh
+. lib/changing/place.sh
 
 exec 2>&1
 trap '' TERM HUP PIPE
@@ -61,17 +58,16 @@ choose_entry() {
 
 # This keeps the file's other names, its mounts and its attributes.
 write_back() {
-  examine "$copy" "$1"
-  cat "$copy" 2>/dev/null >"$1" || return
-  [ "$is_root" = false ] || [ "$ids" = "$second_ids" ] || chown "$ids" "$1"
-  chmod "$mode" "$1" 2>/dev/null
+  examine "$copy"
+  [ "$is_root" = true ] || ids=
+  put_in_place overwrite "$copy" "$1" "$mode" "$ids" '' 2>/dev/null || return
   touch -r "$copy" "$1" 2>/dev/null
   true
 }
 
 # A directory that is made in a setgid one would take over that bit.
 stage() {
-  [ -g . ] && is_directory "$copy" || { duplicate "$copy" "$staged" true; return; }
+  { [ -g . ] && is_directory "$copy"; } || { duplicate "$copy" "$staged" true; return; }
   mkdir -m 700 "$aside" && chmod g-s "$aside" && duplicate "$copy" "$aside/tree" true && mv "$aside/tree" "$staged"
   is_staged=$?
   discard "$aside"
@@ -79,7 +75,7 @@ stage() {
 }
 
 # The copy is whole beside the path before anything is moved.
-swap_in() {
+rename_back() {
   staged=./.undo-$id.new aside=./.undo-$id.old
   discard "$staged"
   stage || { discard "$staged" && return 1; }
@@ -87,10 +83,10 @@ swap_in() {
   if is_file "$1" && is_file "$staged" && [ "$staged" -ef "$1" ]; then
     rm -f "$staged" && return
   elif [ ! -d "$1" ] && ! is_directory "$staged"; then
-    mv -f "$staged" "$1" && return
-  elif ! is_there "$1" || mv "$1" "$aside"; then
-    mv "$staged" "$1" && { discard "$aside" || true; } && return
-    ! is_there "$aside" || mv "$aside" "$1"
+    put_in_place rename "$staged" "$1" && return
+  elif swap_in "$staged" "$1" "$aside"; then
+    discard "$aside"
+    return 0
   fi
   discard "$staged"
   return 1
@@ -103,7 +99,7 @@ put_back() {
   if [ "$way" = absent ]; then
     discard "./${kept##*/}"
   else
-    { is_written_in_place && write_back "./${kept##*/}"; } || swap_in "./${kept##*/}"
+    { is_written_in_place && write_back "./${kept##*/}"; } || rename_back "./${kept##*/}"
   fi
 }
 
@@ -113,7 +109,7 @@ restore_entry() {
   if put_back; then mark restored; else is_whole=false; fi
 }
 
-find_change "$id" && [ -f "$change/paths" ] && [ ! -e "$change/undone" ] || refuse gone
+{ find_change "$id" && [ -f "$change/paths" ] && [ ! -e "$change/undone" ]; } || refuse gone
 [ "$seen" = any ] || [ "$(describe_change)" = "$seen" ] || refuse stale
 # Another call's save must not take it for expired meanwhile.
 touch "$change/undoing" 2>/dev/null

@@ -1,6 +1,9 @@
-# shellcheck shell=sh disable=SC2154 # The daemon and writers.sh set the variables.
-# Tells the guards of a write the $verdict, and prints their reports. Each record has the guard's
-# $pending directory, and its $pid and $since.
+# shellcheck shell=sh
+# Tells the watchers of a write the verdict, and prints their reports.
+# input verdict: keep or undo
+# record pending: a watcher's directory
+# record pid: its process
+# record since: when that started
 . lib/prelude.sh
 . lib/writers.sh
 
@@ -11,7 +14,7 @@ tell() {
 
 collect() {
   while is_running "$pid" "$since"; do pause $((waited_ms < 20 ? 2 : 10)); done
-  if [ -r "$locks/$pending/report" ]; then mark report found && cat "$locks/$pending/report"; else mark report missing; fi
+  if [ -r "$locks/$pending/report" ]; then mark report && cat "$locks/$pending/report"; else mark silent; fi
   rm -rf "${locks:?}/$pending"
 }
 

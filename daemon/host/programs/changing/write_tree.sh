@@ -1,21 +1,85 @@
 # shellcheck shell=sh
 # Replaces a directory, or merges a tree into it.
-. lib/prelude.sh
-. lib/paths.sh
-. lib/digest.sh
-. lib/file_state.sh
-. lib/writers.sh
-. lib/mounts.sh
-. lib/store.sh
-. lib/choose.sh
-. lib/changing/save.sh
-. lib/changing/save_write.sh
-. lib/changing/lock.sh
-. lib/changing/versions.sh
-. lib/changing/stage.sh
-. lib/changing/replace.sh
-. lib/exclude.sh
-. lib/changing/inherit.sh
+# record excluded: globs for what stays of a directory that is replaced
+. lib/changing/write.sh
 . lib/changing/merge.sh
 . lib/changing/tree.sh
-. lib/changing/write.sh
+
+# The new tree, $tree, lies in a directory that nobody else can enter, whatever modes it has on its way.
+stage_tree() {
+  staged=$directory/.upload-$tag.$name
+  # The directory may be a mount, or lie in one that is closed to the login.
+  if [ "$merges" = true ] && [ -d "$path" ]; then staged=$path/.upload-$tag.$name; fi
+  tree=$staged/tree
+  if [ "$verify" = true ]; then choose_hasher "$bytes"; else hasher=; fi
+  has tar || fail no-tar
+  # A default ACL overrides the umask.
+  { mkdir "$staged" && chmod go= "$staged" && mkdir "$tree"; } || fail
+  receive_tree "$tree" "$bytes" "$hasher"
+}
+
+check_no_filesystem() {
+  [ "$(examine "$directory/" && echo "$device")" = "$device" ] || fail mount
+  case $(sed 's/\\040/ /g' /proc/mounts 2>/dev/null) in *" $path/"*) fail holds-mount ;; esac
+}
+
+create_tree() {
+  set_file_modes "$tree" "$wanted_mode" || fail
+  save_for_undo replaced "$path"
+  move_to_vacancy "$tree" "$path" || fail
+  mark placed 0
+  mark created
+}
+
+choose_arrival() { choose_hit written "$2"; }
+
+merge_arrival() { move_arrival "$1" "$2" ".upload-$tag-merged" "$wanted_mode" "$owner" "$verify"; }
+
+merge_tree() {
+  set_file_modes "$tree" "$wanted_mode" || fail
+  # A copy will lie beside its file for a moment, and the directory's owner may have no right to read it.
+  if [ -z "$given_owner" ] && [ "$top_ids" != "$own_ids" ]; then
+    inherit "$tree" owner "$(list_states "$path")" "$(list_states "$tree")" 2>/dev/null
+  fi
+  for_each_arrival true "$tree" "$path" || fail clash
+  may_link=false
+  save_chosen_by for_each_arrival choose_arrival "$tree" "$path"
+  for_each_arrival merge_arrival "$tree" "$path" || fail torn-merge
+  mark placed 0 merged
+}
+
+replace_tree() {
+  take_over "$path" "$tree" "$given_owner" "$wanted_mode" "$excluded" "$mask"
+  mounts=$(find_mounts "$path") || mark mounts-unknown
+  if [ -z "$mounts" ]; then save_for_undo replaced "$path"; else save_for_undo written "$path"; fi
+  aside=$directory/.bak-$tag
+  swap_in "$tree" "$path" "$aside.$name" || fail
+  [ -z "$mounts" ] || keep_mounts "$aside.$name" "$path" "$mounts" "$aside" || exit
+  mark placed 0 ${mounts:+mounted}
+  for old in "$aside"*; do
+    discard "$old" 2>/dev/null || { mark leftover && printf %s "$old"; }
+  done
+}
+
+put_tree() {
+  top_ids=$ids
+  if [ "$merges" = false ] && [ -d "$path" ]; then check_no_filesystem; fi
+  stage_tree
+  examine "$tree"
+  own_ids=$ids
+  # In a merge this is only for what is new, which may as well be the login's.
+  set_owner "$tree" "$own_ids" "$top_ids" "$owner" -R || [ "$merges" = true ] || fail foreign
+  chmod "$first_mode" "$tree" || fail
+  take_lock "$key" "$device" "$inode" "$nonce"
+  trap '' TERM HUP PIPE
+  check_precondition
+  if [ ! -e "$path" ]; then
+    create_tree
+  elif [ "$merges" = true ]; then
+    merge_tree
+  else
+    replace_tree
+  fi
+}
+
+write_all put_tree

@@ -1,5 +1,6 @@
-# shellcheck shell=sh disable=SC2154
-# Says whether the directory can be entered.
+# shellcheck shell=sh
+# Says whether a directory can be entered.
+# input path: the directory
 . lib/prelude.sh
 . lib/paths.sh
 

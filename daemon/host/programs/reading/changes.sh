@@ -1,8 +1,7 @@
-# shellcheck shell=sh disable=SC2154 # The daemon and store.sh set the variables.
-# shellcheck disable=SC2015 # `a && b || c` is meant.
-# With an $id, describes that change and what has become of its paths. Otherwise lists all changes.
+# shellcheck shell=sh
+# Describes one change and what has become of its paths, or lists all changes.
+# input id: the change, or nothing for all
 . lib/prelude.sh
-. lib/paths.sh
 . lib/store.sh
 
 show_text() {
@@ -54,7 +53,7 @@ elif find_change "$id"; then
     ! has_changed "$kept" || since=changed
     mark entry "$was" "$now" "$since" && printf %s "$kept"
     is_in_place "$kept" || continue
-    [ "$number" -gt 20 ] && [ "$since" = same ] || { show_text now "$kept" && show_text was "$change/$number"; }
+    if [ "$number" -le 20 ] || [ "$since" != same ]; then show_text now "$kept" && show_text was "$change/$number"; fi
   done <"$change/paths"
   [ "$version" != 1 ] || { mark seen && describe_change; }
 fi

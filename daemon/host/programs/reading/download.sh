@@ -1,6 +1,10 @@
-# shellcheck shell=sh disable=SC2154,SC2086 # The daemon and earlier files set the variables; $hasher is words.
-# Says whether $path is a file or a tree. If $send is true, prints it, its sums if $verify is,
-# and the state of its files afterwards.
+# shellcheck shell=sh
+# Says whether a path is a file or a tree, and may print it.
+# input path: the path
+# input send: true to print it, and the state of its files afterwards
+# input verify: true to print their sums too
+# input excluded: globs for what to leave out of a tree
+# input guarded: true to say where each path leads
 . lib/prelude.sh
 . lib/paths.sh
 . lib/digest.sh
@@ -20,7 +24,7 @@ else
   mark file "$size" "$mode"
   [ "$send" = false ] && exit
 fi
-[ "$verify" = true ] && choose_hasher "$size" || hasher=
+if [ "$verify" = true ]; then choose_hasher "$size"; else hasher=; fi
 
 # A log that grows meanwhile is sent and hashed up to the same byte. Files in /proc claim to be empty.
 content() {
@@ -42,13 +46,14 @@ send_file() {
 
 # tar fails with 1 when files change under it. That is no failure here, if it has no other complaint.
 send_tree() {
-  [ -z "$hasher" ] || find_excluded -o -type f -exec $hasher {} + 2>/dev/null &
+  # shellcheck disable=SC2086 # The command has several words.
+  [ -z "$hasher" ] || find_excluded "$excluded" -o -type f -exec $hasher {} + 2>/dev/null &
   # Left to itself, bsdtar adds entries for a Mac's attributes and renames sparse files.
   format=
   has bsdtar && case $(tar --version 2>&1) in *bsdtar*) format=--format=gnutar ;; esac
   set --
   # The daemon leaves out the rest: not every tar has this option, and its * would match a slash.
-  [ -z "${excluded-}" ] || ! tar -cf /dev/null --exclude=x /dev/null 2>/dev/null ||
+  [ -z "$excluded" ] || ! tar -cf /dev/null --exclude=x /dev/null 2>/dev/null ||
     while IFS= read -r glob; do case $glob in *[*?[]*) ;; *) set -- "$@" "--exclude=$glob" ;; esac; done <<END
 $excluded
 END
@@ -82,4 +87,4 @@ else
   exit 0
 fi
 mark afterwards "$started"
-if [ $kind = -d ]; then find_excluded -o -type f -exec stat "$@" {} +; else stat -L "$@" "$path"; fi 2>/dev/null
+if [ $kind = -d ]; then find_excluded "$excluded" -o -type f -exec stat "$@" {} +; else stat -L "$@" "$path"; fi 2>/dev/null

@@ -1,8 +1,8 @@
-# shellcheck shell=sh disable=SC2154
-# Says what a write would find at the path.
+# shellcheck shell=sh
+# Says what a write would find at a path.
+# input path: the path
+# input for_root: true if root would write
 . lib/prelude.sh
-. lib/paths.sh
-. lib/digest.sh
 . lib/file_state.sh
 
-inspect "$path"
+inspect "$path" "$for_root"

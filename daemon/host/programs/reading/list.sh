@@ -1,15 +1,18 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Lists $directory, with all below it if $recursive is true, keeping the names that match $pattern.
-# Each entry is a mark, then owner/group/./name and a newline.
+# shellcheck shell=sh
+# Lists a directory. Each entry is a mark, then owner/group/./name and a newline.
+# input directory: its path
+# input recursive: true to list all below it too
+# input pattern: a glob for the names to keep, if any
+# input excluded: globs for what to leave out
+# input guarded: true to say where each path leads
 . lib/prelude.sh
 . lib/paths.sh
 . lib/exclude.sh
 
 introduce "$directory"
 is_readable "$directory" -d && cd "$directory" || exit
-set -- -o
-# shellcheck disable=SC2034 # For exclude.sh.
-[ "$recursive" = true ] || find_options='-maxdepth 1'
+set -- "$excluded" -o
+[ "$recursive" = true ] || set -- "$@" -prune
 [ -z "$pattern" ] || set -- "$@" -name "$pattern"
 if find . -maxdepth 0 -printf '' 2>/dev/null; then
   find_excluded "$@" -printf "$marker entry %M %m %s %T@\\n%u/%g/%p\\n" -type l -printf "$marker link\\n%p\\0%l\\n"

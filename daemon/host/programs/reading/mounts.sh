@@ -1,5 +1,6 @@
-# shellcheck shell=sh disable=SC2154
-# Lists what is mounted at or from the path.
+# shellcheck shell=sh
+# Lists what is mounted at or from a path.
+# input path: the path, with no link in it
 . lib/prelude.sh
 . lib/mounts.sh
 

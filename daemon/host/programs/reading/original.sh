@@ -1,19 +1,21 @@
-# shellcheck shell=sh disable=SC2154 # The daemon and earlier files set the variables.
-# Prints the file $path between two stamps. If $waits is true, no write of ours is under way at either.
+# shellcheck shell=sh
+# Prints a file between two stamps.
+# input path: the file
+# input key: the name of its lock
+# input waits: true if no write of ours may be under way at either stamp
+# input most: the size up to which it is printed
 . lib/prelude.sh
-. lib/paths.sh
-. lib/digest.sh
 . lib/file_state.sh
 . lib/writers.sh
 
 settle() {
-  [ "$waits" = false ] || wait_for_writers || {
+  [ "$waits" = false ] || wait_for_writers "$key" "${device-}" "${inode-}" || {
     mark busy "$writer"
     exit
   }
 }
 
-inspect "$path"
+inspect "$path" false
 settle
 is_readable "$path" -f || exit
 [ "${size:-0}" -le "$most" ] || {

@@ -1,6 +1,8 @@
-# shellcheck shell=sh disable=SC2154 # The daemon sets the inputs.
-# Prints the files in the list: the lines that the sed script $range picks, or else all of a file that
-# has at most $most bytes.
+# shellcheck shell=sh
+# Prints the files in the list.
+# input range: a sed script that picks lines, or nothing for the whole file
+# input most: the size up to which a whole file is printed
+# input guarded: true to say where each path leads
 . lib/prelude.sh
 . lib/paths.sh
 

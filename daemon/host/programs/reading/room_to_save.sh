@@ -1,9 +1,7 @@
-# shellcheck shell=sh disable=SC2154 # choose.sh sets the variable.
+# shellcheck shell=sh
 # Says whether the paths of the records could be saved now.
 . lib/prelude.sh
-. lib/paths.sh
-. lib/store.sh
-. lib/choose.sh
+. lib/choose_record.sh
 
 for_each_record choose_record
 measure

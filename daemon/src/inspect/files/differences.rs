@@ -12,23 +12,37 @@ use ssh_mcp_host::reading;
 use super::MAX_SUMS_BYTES;
 use crate::inspect::local::read_listed;
 use crate::inspect::{ReadScript, Reader};
-use crate::plan::{Exclude, LocalEntry, LocalListing};
+use crate::plan::{LocalEntry, LocalListing, WriteOptions};
 use crate::support::threads::off_thread;
 
 /// A larger file is not hashed before the host is known to have one of its name.
 const MAX_EARLY_BYTES: u64 = 1 << 20;
 
-/// Leaves in the listing the files whose content differs, and the directories that they need or that
-/// the host lacks. A file that the login cannot read counts as different.
+/// The marks of `tree_sums.sh`.
+#[derive(strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
+enum Mark {
+    Directories,
+    Sums,
+}
+
+/// Leaves in the listing the files that differ in content or lack the wanted mode or owner, and the
+/// directories that they need or that the host lacks. A file that the login cannot read differs.
 pub async fn keep_differing(
     reader: &Reader,
     listing: Arc<LocalListing>,
     path: &str,
-    exclude: &Exclude,
+    options: &WriteOptions,
 ) -> anyhow::Result<LocalListing> {
+    // What a symbolic mode makes of each file is known only to the host's chmod.
+    if options.mode.as_ref().is_some_and(|mode| u32::from_str_radix(mode, 8).is_err()) {
+        return Ok(Arc::unwrap_or_clone(listing));
+    }
     let script = ReadScript::new(reading::TREE_SUMS)
         .set("path", path)
-        .set("excluded", exclude.lines())
+        .set("excluded", options.exclude.lines())
+        .set_optional("wanted_mode", options.mode.as_ref())
+        .set_optional("owner", options.owner.as_ref())
         .set("bytes", listing.content_bytes())
         .keeping(MAX_SUMS_BYTES)
         .within(None);
@@ -47,8 +61,10 @@ pub async fn keep_differing(
     let (output, (listing, our_sums)) = tokio::join!(query, hash_meanwhile);
     let output = output?;
     off_thread(move || {
-        let text = |kind: &str| output.find(kind).map(|section| section.text()).unwrap_or_default();
-        let (sums, directories) = (text("sums"), text("directories"));
+        let text = |mark: Mark| {
+            output.find(mark.as_ref()).map(|section| section.text()).unwrap_or_default()
+        };
+        let (sums, directories) = (text(Mark::Sums), text(Mark::Directories));
         // A name that the hasher had to escape matches nothing here, so that file is sent.
         let sums: HashMap<&Path, &str> = sums.lines().filter_map(parse_sum).collect();
         let directories: HashSet<&Path> = directories

@@ -14,6 +14,14 @@ use crate::ssh::Section;
 /// About 8,000 entries.
 const MAX_LISTING_BYTES: usize = 1 << 20;
 
+/// The marks of `list.sh`.
+#[derive(strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
+enum Mark {
+    Entry,
+    Link,
+}
+
 /// The result has no legend yet.
 pub async fn list(
     reader: &Reader,
@@ -35,8 +43,8 @@ pub async fn list(
         bail!("cannot list {path}: {obstacle}");
     }
     let truncated = output.exit.is_none();
-    let links: HashMap<String, String> = visit.all("link").filter_map(parse_link).collect();
-    let mut found: Vec<Entry> = visit.all("entry").filter_map(parse_entry).collect();
+    let links: HashMap<String, String> = visit.all(Mark::Link).filter_map(parse_link).collect();
+    let mut found: Vec<Entry> = visit.all(Mark::Entry).filter_map(parse_entry).collect();
     if truncated {
         // The last one may be cut short.
         found.pop();

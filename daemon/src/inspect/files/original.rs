@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail};
 use ssh_mcp_host::reading;
 
-use super::Seen;
+use super::{Seen, Unreadable};
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::{FileWrite, MAX_FILE_BYTES};
 
@@ -49,6 +49,19 @@ pub enum Moment {
     BetweenWrites,
 }
 
+/// The marks of `original.sh`.
+#[derive(strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
+enum Mark {
+    Seen,
+    Busy,
+    Unreadable,
+    Large,
+    Before,
+    Content,
+    After,
+}
+
 pub async fn original(
     reader: &Reader,
     file: &FileWrite,
@@ -61,28 +74,29 @@ pub async fn original(
         .set("most", MAX_FILE_BYTES)
         .within(READING_TIME);
     let output = reader.query(&script).await?;
-    let seen = output.find("seen").and_then(Seen::parse).ok_or_else(|| output.failure())?;
+    let seen =
+        output.find(Mark::Seen.as_ref()).and_then(Seen::parse).ok_or_else(|| output.failure())?;
     reader.check_path(&file.path, &seen.state.real)?;
-    if let Some(busy) = output.find("busy") {
+    if let Some(busy) = output.find(Mark::Busy.as_ref()) {
         bail!("{}: {}", file.path, held_by(busy.word(0).unwrap_or_default()));
     }
-    if let Some(unreadable) = output.find("unreadable") {
-        return Ok(match unreadable.word::<String>(0).unwrap_or_default().as_str() {
-            "missing" => Original::Missing,
-            "closed" => Original::Closed,
-            "directory" => Original::Unusable(anyhow!("it is a directory")),
+    if let Some(unreadable) = output.find(Mark::Unreadable.as_ref()) {
+        return Ok(match unreadable.word(0) {
+            Some(Unreadable::Missing) => Original::Missing,
+            Some(Unreadable::Closed) => Original::Closed,
+            Some(Unreadable::Directory) => Original::Unusable(anyhow!("it is a directory")),
             _ => Original::Unusable(anyhow!("it is a device, pipe or socket")),
         });
     }
-    if output.find("large").is_some() {
+    if output.find(Mark::Large.as_ref()).is_some() {
         return Ok(Original::Unusable(anyhow!("it has over 10 MiB; use ssh_exec or ssh_upload")));
     }
-    let section = |kind| output.find(kind).with_context(|| output.failure());
-    let stamp = section("after")?.text().trim_end().to_owned();
-    if section("before")?.text().trim_end() != stamp {
+    let section = |mark: Mark| output.find(mark.as_ref()).with_context(|| output.failure());
+    let stamp = section(Mark::After)?.text().trim_end().to_owned();
+    if section(Mark::Before)?.text().trim_end() != stamp {
         return Ok(Original::Changing);
     }
-    let bytes = section("content")?.data.clone();
+    let bytes = section(Mark::Content)?.data.clone();
     if bytes.contains(&0) {
         let reason =
             "it holds NUL bytes, as binary and UTF-16 files do; write it with binary: true";

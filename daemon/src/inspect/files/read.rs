@@ -21,6 +21,15 @@ pub enum ReadPart {
     },
 }
 
+/// The marks of `read.sh`.
+#[derive(strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
+enum Mark {
+    Large,
+    Content,
+    Whole,
+}
+
 pub fn read_script(reader: &Reader, paths: &[String], part: ReadPart) -> ReadScript {
     let sed_range = match part {
         ReadPart::Lines { first, last: Some(last) } => format!("{first},{last}p;{last}q"),
@@ -40,11 +49,11 @@ pub fn content<'a>(visit: Option<&Visit<'a>>, output: &Output) -> anyhow::Result
         if let Some(obstacle) = visit.obstacle() {
             bail!(obstacle);
         }
-        if let Some(large) = visit.find("large") {
+        if let Some(large) = visit.find(Mark::Large) {
             bail!("it has {}, and {TOO_MUCH}", size(large.word(0).unwrap_or_default()));
         }
-        if let Some(content) = visit.find("content")
-            && visit.find("whole").is_some()
+        if let Some(content) = visit.find(Mark::Content)
+            && visit.find(Mark::Whole).is_some()
         {
             return Ok(&content.data);
         }

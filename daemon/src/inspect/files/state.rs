@@ -13,13 +13,14 @@ use crate::ssh::Section;
 pub const UNFOLLOWED_LINK: &str = "it is a symbolic link that loops, or with which one user could \
     steer a write into another's file; name its target";
 
-/// What `inspect` in `state.sh` said about one path.
+/// What `inspect` in `file_state.sh` said about one path.
 pub struct Seen {
     pub state: PathState,
     pub occupant: Occupant,
 }
 
-#[derive(PartialEq)]
+#[derive(PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Occupant {
     /// The mode is in octal.
     File {
@@ -36,15 +37,10 @@ pub enum Occupant {
 impl Seen {
     pub fn parse(section: &Section) -> Option<Self> {
         let state = PathState { is_lossy: section.word(0)?, real: section.text().into_owned() };
-        let occupant = match section.word::<String>(1)?.as_str() {
-            "file" => Occupant::File {
-                mode: section.word::<u32>(2).map_or("unknown".into(), |mode| format!("{mode:03}")),
-            },
-            "directory" => Occupant::Directory,
-            "closed" => Occupant::Closed,
-            "link" => Occupant::Link,
-            _ => Occupant::Other,
-        };
+        let mut occupant = section.word(1)?;
+        if let Occupant::File { mode } = &mut occupant {
+            *mode = section.word::<u32>(2).map_or("unknown".into(), |mode| format!("{mode:03}"));
+        }
         Some(Self { state, occupant })
     }
 }
@@ -86,9 +82,8 @@ pub async fn plan_write(
 
 /// `writer` decides which links count as followed.
 pub async fn look_at(reader: &Reader, path: &str, writer: RunAs) -> anyhow::Result<Seen> {
-    let script = ReadScript::new(reading::FILE_STATE)
-        .set("path", path)
-        .set_optional("for_root", writer.is_root().then_some("true"));
+    let script =
+        ReadScript::new(reading::FILE_STATE).set("path", path).set("for_root", writer.is_root());
     let output = reader.query(&script).await?;
     let section = output.find("seen").ok_or_else(|| output.failure())?;
     Seen::parse(section).context("the host's answer could not be understood")

@@ -11,6 +11,24 @@ pub fn visiting(program: Program, reader: &Reader) -> ReadScript {
     ReadScript::new(program).set("guarded", reader.guards_paths())
 }
 
+/// Why a path was not read, and what to do about it.
+#[derive(Debug, PartialEq, thiserror::Error, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Unreadable {
+    #[error("no such file or directory")]
+    Missing,
+    #[error("permission denied; repeat with sudo: true")]
+    Closed,
+    #[error("it is a directory; ssh_file_list shows what is in it")]
+    Directory,
+    #[error("it is a file, not a directory; use ssh_file_read")]
+    File,
+    #[error("it is a device, pipe or socket; use ssh_exec")]
+    Special,
+    #[error("no file matches")]
+    Unmatched,
+}
+
 /// One path, and the sections that follow its introduction.
 pub struct Visit<'a> {
     pub path: String,
@@ -35,11 +53,11 @@ pub fn visits(output: &Output) -> impl Iterator<Item = Visit<'_>> {
 }
 
 impl<'a> Visit<'a> {
-    pub fn all(&self, kind: &str) -> impl Iterator<Item = &'a Section> {
-        self.sections.iter().filter(move |section| section.kind() == kind)
+    pub fn all(&self, kind: impl AsRef<str>) -> impl Iterator<Item = &'a Section> {
+        self.sections.iter().filter(move |section| section.kind() == kind.as_ref())
     }
 
-    pub fn find(&self, kind: &str) -> Option<&'a Section> {
+    pub fn find(&self, kind: impl AsRef<str>) -> Option<&'a Section> {
         self.all(kind).next()
     }
 
@@ -71,15 +89,7 @@ impl<'a> Visit<'a> {
     /// Why it was not read, and what to do about it.
     pub fn obstacle(&self) -> Option<String> {
         let section = self.find("unreadable")?;
-        let reason = match section.word::<String>(0).unwrap_or_default().as_str() {
-            "missing" => "no such file or directory",
-            "closed" => "permission denied; repeat with sudo: true",
-            "directory" => "it is a directory; ssh_file_list shows what is in it",
-            "file" => "it is a file, not a directory; use ssh_file_read",
-            "special" => "it is a device, pipe or socket; use ssh_exec",
-            "unmatched" => "no file matches",
-            _ => return Some(section.text().trim().to_owned()),
-        };
-        Some(reason.to_owned())
+        let reason = section.word::<Unreadable>(0);
+        Some(reason.map_or_else(|| section.text().trim().to_owned(), |reason| reason.to_string()))
     }
 }

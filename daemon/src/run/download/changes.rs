@@ -8,6 +8,7 @@ use itertools::Itertools;
 use ssh_mcp_protocol::tools::files::Verified;
 
 use super::unpack::{Received, Staged};
+use crate::inspect::files::DownloadMark;
 use crate::plan::DownloadStep;
 use crate::ssh::{Output, Section};
 use crate::support::digest::{self, Sum};
@@ -43,12 +44,14 @@ pub fn check(staged: &Staged, closing: &Output, step: &DownloadStep) -> Result<C
     ours.sort_by(|one, other| one.0.cmp(&other.0));
     let sums: Vec<Sum> =
         ours.iter().map(|(name, file)| (name.clone(), file.hash.clone())).collect();
-    let printed = closing.find("sums").map(Section::text).unwrap_or_default();
+    let printed = closing.find(DownloadMark::Sums.as_ref()).map(Section::text).unwrap_or_default();
     let compared =
         if step.verify { digest::compare(&sums, &printed) } else { Ok(Verified::Skipped) };
-    let is_disturbed = closing.find("whole").is_some_and(|whole| whole.label == "whole disturbed");
+    let is_disturbed = closing
+        .find(DownloadMark::Whole.as_ref())
+        .is_some_and(|whole| whole.label == "whole disturbed");
 
-    let Some(afterwards) = closing.find("afterwards") else {
+    let Some(afterwards) = closing.find(DownloadMark::Afterwards.as_ref()) else {
         let verified =
             compared.map_err(|difference| difference + ", perhaps because it changed meanwhile")?;
         return Ok(Checked {

@@ -13,8 +13,7 @@ use self::unpack::Staged;
 use super::StepError;
 use super::outcome::{FilesOutcome, add_note, failed_delivery};
 use super::stream::Intake;
-use crate::inspect::files::MAX_SUMS_BYTES;
-use crate::inspect::files::{download_script, visits};
+use crate::inspect::files::{DownloadMark, MAX_SUMS_BYTES, download_script, visits};
 use crate::inspect::{HostAccess, Reader};
 use crate::plan::{DownloadStep, Existing, Incoming, RunAs};
 use crate::ssh::{Event, Halt, Output, Process, Transcript};
@@ -76,7 +75,7 @@ async fn read_opening(process: &mut Process) -> Result<Output, Halt> {
     let mut opening = Transcript::default();
     while !opening.is_over(MAX_OPENING_BYTES) {
         let event = process.next().await?;
-        let is_last = matches!(&event, Event::Mark(label) if label.starts_with("file ") || label.starts_with("tree "));
+        let is_last = matches!(&event, Event::Mark(label) if DownloadMark::starts_content(label));
         opening.push(event);
         if is_last {
             break;
@@ -97,11 +96,12 @@ fn open_intake(
     if let Some(obstacle) = visit.obstacle() {
         bail!(obstacle);
     }
-    let (incoming, announced) = match (visit.find("file"), visit.find("tree")) {
-        (Some(file), _) => (Incoming::File, file),
-        (None, Some(tree)) => (Incoming::Directory, tree),
-        (None, None) => bail!(opening.failure()),
-    };
+    let (incoming, announced) =
+        match (visit.find(DownloadMark::File), visit.find(DownloadMark::Tree)) {
+            (Some(file), _) => (Incoming::File, file),
+            (None, Some(tree)) => (Incoming::Directory, tree),
+            (None, None) => bail!(opening.failure()),
+        };
     if incoming == Incoming::Directory {
         reader.check_tree(&step.from, visit.real_path())?;
     }
@@ -141,7 +141,7 @@ async fn read_content(process: &mut Process, intake: &mut Intake<Staged>) -> Res
 
 /// An error if the host could not send everything. `None` if reading stopped before the end.
 fn if_whole(closing: Output) -> anyhow::Result<Option<Output>> {
-    if closing.exit.is_some() && closing.find("whole").is_none() {
+    if closing.exit.is_some() && closing.find(DownloadMark::Whole.as_ref()).is_none() {
         let advice = if closing.stderr.contains("ermission denied") {
             "; repeat with sudo: true"
         } else if closing.stderr.contains("short read") {
@@ -151,7 +151,7 @@ fn if_whole(closing: Output) -> anyhow::Result<Option<Output>> {
         };
         bail!("{}{advice}", closing.failure());
     }
-    let has_ended = closing.exit.is_some() && closing.find("sums").is_some();
+    let has_ended = closing.exit.is_some() && closing.find(DownloadMark::Sums.as_ref()).is_some();
     Ok(has_ended.then_some(closing))
 }
 

@@ -4,7 +4,7 @@ use anyhow::{Context, bail, ensure};
 use sha2::{Digest, Sha256};
 
 use crate::inspect::HostAccess;
-use crate::inspect::files::{download_script, visits};
+use crate::inspect::files::{DownloadMark, download_script, visits};
 use crate::plan::RemoteFile;
 use crate::run::stream::Meter;
 use crate::ssh::{Event, Process, Transcript};
@@ -20,8 +20,7 @@ pub async fn send(
 ) -> anyhow::Result<Option<Vec<Sum>>> {
     let found = access.copy_sources.iter().find(|(source, _)| source == file);
     let (_, reader) = found.context("internal error: a copy has no source")?;
-    let script =
-        download_script(reader, &file.path).set("send", true).set("verify", true).within(None);
+    let script = download_script(reader, &file.path).set("send", true).within(None);
     let mut source = reader.start(&script).await?;
     let mut words = Transcript::default();
     let mut meter = Meter::new(access, file.bytes);
@@ -41,7 +40,7 @@ pub async fn send(
             }
             event => {
                 if let Event::Mark(label) = &event {
-                    is_content = label.starts_with("file ");
+                    is_content = label.split(' ').next() == Some(DownloadMark::File.as_ref());
                 }
                 words.push(event);
             }
@@ -49,12 +48,13 @@ pub async fn send(
     }
     let output = words.finish();
     visits(&output).next().ok_or_else(|| output.failure()).with_context(failed)?.check(reader)?;
-    if output.find("whole").is_none() {
+    if output.find(DownloadMark::Whole.as_ref()).is_none() {
         return Err(output.failure().context(failed()));
     }
     ensure!(left == 0, grown(file));
     let sums = vec![(file.path.clone(), hex::encode(hasher.finalize()))];
-    let theirs = output.find("sums").map(|sums| sums.text()).unwrap_or_default();
+    let theirs =
+        output.find(DownloadMark::Sums.as_ref()).map(|sums| sums.text()).unwrap_or_default();
     if let Err(difference) = digest::compare(&sums, &theirs) {
         bail!("{difference} on the way from {file}, so nothing was replaced");
     }

@@ -19,6 +19,8 @@ pub struct Operation {
 }
 
 /// What must hold for the file at the moment that it is replaced.
+#[derive(strum::AsRefStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Precondition {
     None,
     MustBeAbsent,
@@ -53,11 +55,9 @@ impl Operation {
     pub async fn variables(&self) -> anyhow::Result<Vec<Variable>> {
         let FileWrite { path, expected, options, .. } = &self.file;
         let name = expected.real.rsplit('/').next().unwrap_or_default();
-        let (precondition, wanted_stamp) = match &self.precondition {
-            Precondition::None => ("none", ""),
-            Precondition::MustBeAbsent => ("absent", ""),
-            Precondition::StillMissing => ("missing", ""),
-            Precondition::UnchangedSince(stamp) => ("unchanged", stamp.as_str()),
+        let wanted_stamp = match &self.precondition {
+            Precondition::UnchangedSince(stamp) => stamp,
+            _ => "",
         };
         let first_mode = match &self.file.content {
             Content::Local(listing) => format!("{:03o}", listing.entries[0].mode),
@@ -79,7 +79,7 @@ impl Operation {
             ("merges", options.merges.to_string()),
             ("excluded", options.exclude.lines()),
             ("verify", options.verify.to_string()),
-            ("precondition", precondition.to_owned()),
+            ("precondition", self.precondition.as_ref().to_owned()),
             ("wanted_stamp", wanted_stamp.to_owned()),
             ("pending", self.watcher_directory.clone().unwrap_or_default()),
         ];

@@ -3,6 +3,7 @@
 mod archive;
 mod copy;
 mod inputs;
+mod marks;
 mod memory;
 mod modes;
 mod results;

@@ -9,6 +9,7 @@ use ssh_mcp_classify::Class;
 use ssh_mcp_host::changing;
 
 use super::inputs::Operation;
+use super::marks::Mark;
 use super::results::{self, FileResult, ScriptRun};
 use super::{archive, copy};
 use crate::inspect::HostAccess;
@@ -72,10 +73,10 @@ async fn write_group(
         {
             saver.note_hindrance(hindrance);
         }
-        if run.output.find("file").is_some() || run.halt.is_some() {
+        if run.output.find(Mark::File.as_ref()).is_some() || run.halt.is_some() {
             return Ok(results::of_each(group, &run));
         }
-        if run.output.find("checked").is_none() {
+        if run.output.find(Mark::Checked.as_ref()).is_none() {
             return Err(run.output.failure().into());
         }
         accept_what_was_seen(access, group, &run.output).await?;
@@ -90,7 +91,7 @@ async fn accept_what_was_seen(
     output: &Output,
 ) -> Result<(), StepError> {
     let mut worse = None;
-    let sections = output.sections.iter().filter(|section| section.kind() == "seen");
+    let sections = Mark::Seen.all_in(&output.sections);
     for (Operation { file, .. }, section) in group.iter_mut().zip(sections) {
         let Seen { mut state, occupant } = Seen::parse(section).ok_or_else(|| output.failure())?;
         if occupant == Occupant::Directory && file.content.tree().is_none() {
@@ -182,16 +183,16 @@ async fn run_script(
             }
         };
         if let Event::Mark(label) = &event {
-            match (label.as_str(), &mut streaming) {
-                ("file", _) => {
+            match (label.parse(), &mut streaming) {
+                (Ok(Mark::File), _) => {
                     streaming = upcoming.next().filter(|(operation, _)| operation.is_streamed())
                 }
-                ("send", Some((operation, our_sums))) => {
+                (Ok(Mark::Send), Some((operation, our_sums))) => {
                     let sent = send_content(access, &mut process, &operation.file).await?;
                     is_sent = sent.is_some();
                     **our_sums = sent.unwrap_or_default();
                 }
-                ("staged", Some((_, our_sums))) => {
+                (Ok(Mark::Staged), Some((_, our_sums))) => {
                     let is_sound =
                         is_sent && digest::compare(our_sums, &transcript.last_text()).is_ok();
                     commit_or_discard(&mut process, is_sound).await

@@ -19,10 +19,30 @@ use crate::ssh::Halt;
 const VALIDATION_TIME: Duration = Duration::from_secs(60);
 const SHOWN_BYTES: usize = 8 << 10;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 enum Verdict {
     Keep,
     Undo { cause: &'static str },
+}
+
+/// The marks of `write_settle.sh`, one for each watcher.
+#[derive(PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Mark {
+    Report,
+    Silent,
+}
+
+/// The marks in a watcher's report.
+#[derive(PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Said {
+    Kept,
+    Altered,
+    Undone,
+    /// Something else has changed the file, so the write was not undone.
+    Overtaken,
 }
 
 /// `None` if the command did not run, because there is none or not every file was written.
@@ -87,12 +107,8 @@ async fn conclude(
     verdict: Verdict,
     watched: Vec<(Watcher, &mut FileResult)>,
 ) {
-    let word = match verdict {
-        Verdict::Keep => "keep",
-        Verdict::Undo { .. } => "undo",
-    };
     let mut script =
-        ChangeScript::new(changing::WRITE_SETTLE).set("verdict", word).within(VALIDATION_TIME);
+        ChangeScript::new(changing::WRITE_SETTLE).set("verdict", verdict).within(VALIDATION_TIME);
     for (watcher, _) in &watched {
         script = script.record(vec![
             ("pending", watcher.directory.clone()),
@@ -108,8 +124,8 @@ async fn conclude(
     for (index, (watcher, result)) in watched.into_iter().enumerate() {
         let report = match &output {
             Ok(output) => {
-                let mut reports = output.sections.iter().filter(|part| part.kind() == "report");
-                let report = reports.nth(index).filter(|report| report.label == "report found");
+                let report = output.sections.get(index);
+                let report = report.filter(|report| report.kind().parse() == Ok(Mark::Report));
                 report.map(|report| report.text().into_owned()).ok_or("it left no report".into())
             }
             Err(error) => Err(format!("{error:#}")),
@@ -141,9 +157,9 @@ fn apply_report(
             return;
         }
     };
-    let says =
-        |words: &str| report.lines().any(|line| line.strip_prefix("watcher ") == Some(words));
-    if says("undone") {
+    let marks = report.lines().filter_map(|line| line.strip_prefix("watcher ")?.parse().ok());
+    let said: Vec<Said> = marks.collect();
+    if said.contains(&Said::Undone) {
         let now = match watcher.saved_version {
             Some(_) => "the old content is back",
             None => "the new file was removed again",
@@ -152,8 +168,8 @@ fn apply_report(
         return;
     }
     // A watcher that was killed has reported nothing, and has left the write as it is.
-    if matches!(verdict, Verdict::Keep) && (says("kept") || report.is_empty()) {
-        if says("altered") {
+    if matches!(verdict, Verdict::Keep) && (said.contains(&Said::Kept) || report.is_empty()) {
+        if said.contains(&Said::Altered) {
             add_note(
                 &mut result.delivery,
                 "it HAS CHANGED SINCE, while validate ran; read it again",
@@ -161,7 +177,7 @@ fn apply_report(
         }
         return;
     }
-    let mut note = if says("failed changed") {
+    let mut note = if said.contains(&Said::Overtaken) {
         format!(
             "{cause}, and the write WAS NOT UNDONE, because something else has changed the file since. \
              It is left as it now is; read it again"

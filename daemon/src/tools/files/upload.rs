@@ -54,7 +54,7 @@ impl Tool for Upload {
         // A file that the host has now may be gone or different once the earlier steps have run.
         let must_ask = if options.merges && !host.follows_a_change() {
             let path = host.path(&self.remote_path).await?;
-            let comparing = keep_differing(host, listing, &path, &options.exclude);
+            let comparing = keep_differing(host, listing, &path, &options);
             let (differing, concern) = tokio::join!(comparing, finding_concern);
             listing = Arc::new(differing?);
             concern

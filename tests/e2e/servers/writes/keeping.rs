@@ -1,5 +1,8 @@
 //! What a rename would lose, and what only `>` can write.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
 use ssh_mcp_tests::*;
 
 use super::{assert_method, container, edit, unattended, upload, write};
@@ -11,6 +14,10 @@ async fn change_in_every_way(place: &Place, name: &str, method: &str, probe: &st
     let before = place.as_root(probe).await;
     let long = "long".repeat(5_000);
     place.rig.write("work/up", "uploaded");
+    // The answer would name a kept mode whose execute bits are not the local file's.
+    let is_program = place.as_root(&format!("find -L '{name}' -perm /111")).await == name;
+    let local_mode = Permissions::from_mode(if is_program { 0o711 } else { 0o644 });
+    fs::set_permissions(place.rig.path("work/up"), local_mode).unwrap();
     for (tool, arguments, content) in [
         ("ssh_file_edit", edit(&path, "old", "edited"), "edited"),
         ("ssh_file_write", write(&path, &long), &long),
