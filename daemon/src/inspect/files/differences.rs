@@ -61,9 +61,7 @@ pub async fn keep_differing(
     let (output, (listing, our_sums)) = tokio::join!(query, hash_meanwhile);
     let output = output?;
     off_thread(move || {
-        let text = |mark: Mark| {
-            output.find(mark.as_ref()).map(|section| section.text()).unwrap_or_default()
-        };
+        let text = |mark: Mark| output.find(mark).map(|section| section.text()).unwrap_or_default();
         let (sums, directories) = (text(Mark::Sums), text(Mark::Directories));
         // A name that the hasher had to escape matches nothing here, so that file is sent.
         let sums: HashMap<&Path, &str> = sums.lines().filter_map(parse_sum).collect();

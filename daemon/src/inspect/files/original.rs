@@ -50,7 +50,7 @@ pub enum Moment {
 }
 
 /// The marks of `original.sh`.
-#[derive(strum::AsRefStr)]
+#[derive(Clone, Copy, strum::AsRefStr)]
 #[strum(serialize_all = "lowercase")]
 enum Mark {
     Seen,
@@ -74,13 +74,12 @@ pub async fn original(
         .set("most", MAX_FILE_BYTES)
         .within(READING_TIME);
     let output = reader.query(&script).await?;
-    let seen =
-        output.find(Mark::Seen.as_ref()).and_then(Seen::parse).ok_or_else(|| output.failure())?;
+    let seen = output.find(Mark::Seen).and_then(Seen::parse).ok_or_else(|| output.failure())?;
     reader.check_path(&file.path, &seen.state.real)?;
-    if let Some(busy) = output.find(Mark::Busy.as_ref()) {
+    if let Some(busy) = output.find(Mark::Busy) {
         bail!("{}: {}", file.path, held_by(busy.word(0).unwrap_or_default()));
     }
-    if let Some(unreadable) = output.find(Mark::Unreadable.as_ref()) {
+    if let Some(unreadable) = output.find(Mark::Unreadable) {
         return Ok(match unreadable.word(0) {
             Some(Unreadable::Missing) => Original::Missing,
             Some(Unreadable::Closed) => Original::Closed,
@@ -88,10 +87,10 @@ pub async fn original(
             _ => Original::Unusable(anyhow!("it is a device, pipe or socket")),
         });
     }
-    if output.find(Mark::Large.as_ref()).is_some() {
+    if output.find(Mark::Large).is_some() {
         return Ok(Original::Unusable(anyhow!("it has over 10 MiB; use ssh_exec or ssh_upload")));
     }
-    let section = |mark: Mark| output.find(mark.as_ref()).with_context(|| output.failure());
+    let section = |mark: Mark| output.find(mark).with_context(|| output.failure());
     let stamp = section(Mark::After)?.text().trim_end().to_owned();
     if section(Mark::Before)?.text().trim_end() != stamp {
         return Ok(Original::Changing);

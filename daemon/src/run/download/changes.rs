@@ -44,14 +44,13 @@ pub fn check(staged: &Staged, closing: &Output, step: &DownloadStep) -> Result<C
     ours.sort_by(|one, other| one.0.cmp(&other.0));
     let sums: Vec<Sum> =
         ours.iter().map(|(name, file)| (name.clone(), file.hash.clone())).collect();
-    let printed = closing.find(DownloadMark::Sums.as_ref()).map(Section::text).unwrap_or_default();
+    let printed = closing.find(DownloadMark::Sums).map(Section::text).unwrap_or_default();
     let compared =
         if step.verify { digest::compare(&sums, &printed) } else { Ok(Verified::Skipped) };
-    let is_disturbed = closing
-        .find(DownloadMark::Whole.as_ref())
-        .is_some_and(|whole| whole.label == "whole disturbed");
+    let is_disturbed =
+        closing.find(DownloadMark::Whole).is_some_and(|whole| whole.label == "whole disturbed");
 
-    let Some(afterwards) = closing.find(DownloadMark::Afterwards.as_ref()) else {
+    let Some(afterwards) = closing.find(DownloadMark::Afterwards) else {
         let verified =
             compared.map_err(|difference| difference + ", perhaps because it changed meanwhile")?;
         return Ok(Checked {

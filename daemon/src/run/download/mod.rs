@@ -141,7 +141,7 @@ async fn read_content(process: &mut Process, intake: &mut Intake<Staged>) -> Res
 
 /// An error if the host could not send everything. `None` if reading stopped before the end.
 fn if_whole(closing: Output) -> anyhow::Result<Option<Output>> {
-    if closing.exit.is_some() && closing.find(DownloadMark::Whole.as_ref()).is_none() {
+    if closing.exit.is_some() && closing.find(DownloadMark::Whole).is_none() {
         let advice = if closing.stderr.contains("ermission denied") {
             "; repeat with sudo: true"
         } else if closing.stderr.contains("short read") {
@@ -151,7 +151,7 @@ fn if_whole(closing: Output) -> anyhow::Result<Option<Output>> {
         };
         bail!("{}{advice}", closing.failure());
     }
-    let has_ended = closing.exit.is_some() && closing.find(DownloadMark::Sums.as_ref()).is_some();
+    let has_ended = closing.exit.is_some() && closing.find(DownloadMark::Sums).is_some();
     Ok(has_ended.then_some(closing))
 }
 

@@ -66,9 +66,9 @@ impl Timer {
             .set("timer", changing::GUARD_TIMER.text);
         // A timer that nobody knows of would put back whatever is changed in its time.
         let output = access.uncancellable().run(&script.within(None), guard.run_as).await?;
-        match output.find(Mark::Armed.as_ref()) {
+        match output.find(Mark::Armed) {
             Some(armed) => Ok(Self { directory: armed.text().into_owned() }),
-            None if output.find(Mark::Busy.as_ref()).is_some() => {
+            None if output.find(Mark::Busy).is_some() => {
                 bail!("another guarded change is pending on this host")
             }
             None => Err(output.failure()),
@@ -92,16 +92,14 @@ impl Timer {
     }
 
     pub async fn is_seen_by(&self, access: &HostAccess) -> bool {
-        self.send("none", access)
-            .await
-            .is_some_and(|output| output.find(Mark::Found.as_ref()).is_some())
+        self.send("none", access).await.is_some_and(|output| output.find(Mark::Found).is_some())
     }
 
     /// Tries each connection in turn. `None` if none of them brought an answer.
     pub async fn tell(&self, verdict: Verdict, ways: &[&HostAccess]) -> Option<TimerOutcome> {
         for access in ways {
             let Some(output) = self.send(&verdict.to_string(), access).await else { continue };
-            let Some(outcome) = output.find(Mark::Outcome.as_ref()) else { continue };
+            let Some(outcome) = output.find(Mark::Outcome) else { continue };
             return Some(match outcome.word(0) {
                 Some(TimerOutcome::Failed(_)) | None => {
                     TimerOutcome::Failed(outcome.text().trim().to_owned())

@@ -48,13 +48,12 @@ pub async fn send(
     }
     let output = words.finish();
     visits(&output).next().ok_or_else(|| output.failure()).with_context(failed)?.check(reader)?;
-    if output.find(DownloadMark::Whole.as_ref()).is_none() {
+    if output.find(DownloadMark::Whole).is_none() {
         return Err(output.failure().context(failed()));
     }
     ensure!(left == 0, grown(file));
     let sums = vec![(file.path.clone(), hex::encode(hasher.finalize()))];
-    let theirs =
-        output.find(DownloadMark::Sums.as_ref()).map(|sums| sums.text()).unwrap_or_default();
+    let theirs = output.find(DownloadMark::Sums).map(|sums| sums.text()).unwrap_or_default();
     if let Err(difference) = digest::compare(&sums, &theirs) {
         bail!("{difference} on the way from {file}, so nothing was replaced");
     }

@@ -73,10 +73,10 @@ async fn write_group(
         {
             saver.note_hindrance(hindrance);
         }
-        if run.output.find(Mark::File.as_ref()).is_some() || run.halt.is_some() {
+        if run.output.find(Mark::File).is_some() || run.halt.is_some() {
             return Ok(results::of_each(group, &run));
         }
-        if run.output.find(Mark::Checked.as_ref()).is_none() {
+        if run.output.find(Mark::Checked).is_none() {
             return Err(run.output.failure().into());
         }
         accept_what_was_seen(access, group, &run.output).await?;
