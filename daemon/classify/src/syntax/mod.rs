@@ -1,9 +1,9 @@
 //! Turns shell text into a syntax tree, in two passes.
 //!
-//! tree-sitter-bash silently misreads some words, redirections, here-documents and line ends: it
-//! splits `a$b/$c` in two, and joins the line after `a | b | c` to `c`. So the scanner reads those
-//! itself and hands the grammar an outline, such as `if c0 ; then c1 ; c2 ; fi`, in which every
-//! simple command is one token.
+//! The scanner reads words, redirections, here-documents and line ends, which tree-sitter-bash
+//! silently misreads: it splits `a$b/$c` in two, and joins the line after `a | b | c` to `c`. What is
+//! left is an outline, such as `if command ; then command ; fi`, in which every simple command is
+//! one token. The grammar nests that into compound commands.
 
 mod escapes;
 mod expansions;
@@ -97,6 +97,11 @@ pub enum RedirectKind {
 
 /// A word before expansion.
 pub type RawWord = Vec<Piece>;
+
+/// The word with its quotes removed and its expansions as written.
+pub fn joined_text(word: &RawWord) -> String {
+    word.iter().map(|piece| piece.text.as_str()).collect()
+}
 
 /// A run of literal text, or one expansion, within a word.
 pub struct Piece {

@@ -1,25 +1,23 @@
-//! The outline that the scanner writes for the grammar, such as `if c0 ; then c1 ; fi`.
+//! The outline that the scanner writes for the grammar, such as `if command ; then command ; fi`.
 
-use std::fmt::Write;
+use super::{RawWord, Redirect, Simple, redirects::DocumentHeader};
 
-use super::{Join, RawWord, Redirect, Simple, redirects::DocumentHeader};
+/// The symbol that stands for the next of an outline's tokens.
+pub const COMMAND: &str = "command";
+/// The symbol for the `)` after a pattern of a `case`, which closes nothing.
+pub const PATTERN_END: &str = "pattern end";
 
 #[derive(Default)]
 pub struct Outline {
-    pub text: String,
+    /// Keywords and operators, with [`COMMAND`] in the place of each token.
+    pub symbols: Vec<&'static str>,
     pub tokens: Vec<Token>,
-    /// The operator that the `;` at each of these offsets stands for.
-    pub joins: Vec<(usize, Join)>,
     /// How many compound commands have been opened and not yet closed.
     pub open_constructs: usize,
     pub pending_documents: Vec<PendingDocument>,
-    /// A command has just ended, so a line end means `;`.
-    pub after_command: bool,
-    /// A pattern of a `case`, or its `esac`, comes next.
-    pub expects_pattern: bool,
 }
 
-/// What `c0`, `c1` and so on stand for in an outline.
+/// A simple command, or the words in the header of a compound one.
 #[derive(Default)]
 pub struct Token {
     pub simple: Simple,
@@ -36,40 +34,19 @@ pub struct PendingDocument {
 }
 
 impl Outline {
-    pub fn push(&mut self, syntax: &str) {
-        self.text.push_str(syntax);
-        self.text.push(' ');
-        self.after_command = false;
+    /// Whether a command has just ended, so that a line end means `;`.
+    pub fn is_after_command(&self) -> bool {
+        matches!(self.symbols[..], [.., COMMAND | ")" | "}" | "fi" | "done" | "esac"])
     }
 
-    /// Writes a `;` if the last command has none yet.
-    pub fn end_command(&mut self) {
-        if self.after_command {
-            self.push(";");
-        }
-    }
-
-    /// The grammar takes more than linear time over long pipelines, so `&&`, `||` and `|` are
-    /// written as `;` and remembered in `joins`.
-    pub fn push_operator(&mut self, operator: &str) {
-        let join = match operator {
-            "&&" => Join::And,
-            "||" => Join::Or,
-            "|" => Join::Pipe,
-            _ => {
-                self.push(operator);
-                return;
-            }
-        };
-        self.joins.push((self.text.len(), join));
-        self.push(";");
+    /// Whether a pattern of a `case`, or its `esac`, comes next.
+    pub fn expects_pattern(&self) -> bool {
+        matches!(self.symbols[..], [.., "in" | ";;"])
     }
 
     pub fn push_token(&mut self, token: Token) {
-        // Writing to a string cannot fail.
-        let _ = write!(self.text, "c{} ", self.tokens.len());
+        self.symbols.push(COMMAND);
         self.tokens.push(token);
-        self.after_command = true;
     }
 
     /// Adds a token for words that are expanded but not run.

@@ -2,7 +2,7 @@
 
 use super::{
     Piece, PieceKind, RawWord, Script, grammar,
-    outline::{Outline, PendingDocument, Token},
+    outline::{Outline, PATTERN_END, PendingDocument, Token},
     scanner::Scanner,
     words::{is_name, push_text},
 };
@@ -36,17 +36,16 @@ pub enum ScriptEnd {
 impl Scanner<'_> {
     /// Scans and parses commands up to `end`.
     pub fn script(&mut self, end: ScriptEnd) -> Script {
-        let mut outline = self.outline(end);
+        let outline = self.outline(end);
         if !outline.pending_documents.is_empty() {
             self.report_problem("a here-document with no end");
         }
-        let is_complete = !self.notes.too_deep && outline.open_constructs == 0;
-        let parsed = if is_complete { grammar::parse(&mut outline) } else { None };
-        let Some(script) = parsed else {
+        // The trial has no tokens, so that a syntax error leaves all of them to be judged.
+        if self.notes.too_deep || grammar::parse(&outline.symbols, Vec::new()).is_none() {
             self.report_problem("a syntax error");
             return grammar::in_sequence(outline.tokens);
-        };
-        script
+        }
+        grammar::parse(&outline.symbols, outline.tokens).expect("the same symbols passed the trial")
     }
 
     fn outline(&mut self, end: ScriptEnd) -> Outline {
@@ -73,8 +72,7 @@ impl Scanner<'_> {
 
     /// Takes one pattern, parenthesis, keyword, operator or simple command.
     fn next_element(&mut self, outline: &mut Outline) {
-        if outline.expects_pattern {
-            outline.expects_pattern = false;
+        if outline.expects_pattern() {
             if self.accept_word("esac") {
                 self.close(outline, "esac");
             } else {
@@ -98,8 +96,7 @@ impl Scanner<'_> {
             if written != operator {
                 self.report_bash_syntax("|& or ;&");
             }
-            outline.expects_pattern = operator == ";;";
-            outline.push_operator(operator);
+            outline.symbols.push(operator);
         } else {
             self.simple_command(outline);
         }
@@ -122,7 +119,9 @@ impl Scanner<'_> {
     /// Takes a line end, and the bodies of the here-documents that the line opened.
     fn line_end(&mut self, outline: &mut Outline) {
         self.position += 1;
-        outline.end_command();
+        if outline.is_after_command() {
+            outline.symbols.push(";");
+        }
         for pending in outline.pending_documents.drain(..) {
             let token = &mut outline.tokens[pending.token_index];
             self.document_body(&pending.header, &mut token.redirects[pending.redirect_index]);
@@ -145,10 +144,7 @@ impl Scanner<'_> {
     fn keyword(&mut self, outline: &mut Outline, keyword: &'static str) {
         match keyword {
             "if" | "while" | "until" | "{" => self.open(outline, keyword),
-            "fi" | "done" | "esac" | "}" => {
-                outline.end_command();
-                self.close(outline, keyword);
-            }
+            "fi" | "done" | "esac" | "}" => self.close(outline, keyword),
             "for" | "select" => self.for_header(outline),
             "case" => self.case_header(outline),
             "[[" => self.conditional(outline),
@@ -157,31 +153,26 @@ impl Scanner<'_> {
                 self.skip_blanks();
                 outline.push_words(vec![self.word()]);
                 self.accept_empty_parentheses();
-                outline.push("( )");
+                outline.symbols.push("()");
             }
-            "!" => outline.push(keyword),
-            _ => {
-                outline.end_command();
-                outline.push(keyword);
-            }
+            _ => outline.symbols.push(keyword),
         }
     }
 
     fn open(&mut self, outline: &mut Outline, opener: &'static str) {
         self.descend();
         outline.open_constructs += 1;
-        outline.push(opener);
+        outline.symbols.push(opener);
     }
 
-    fn close(&mut self, outline: &mut Outline, closer: &str) {
+    fn close(&mut self, outline: &mut Outline, closer: &'static str) {
         if outline.open_constructs == 0 {
             self.report_problem("a syntax error");
         } else {
             outline.open_constructs -= 1;
             self.depth -= 1;
         }
-        outline.push(closer);
-        outline.after_command = true;
+        outline.symbols.push(closer);
     }
 
     fn simple_command(&mut self, outline: &mut Outline) {
@@ -211,19 +202,16 @@ impl Scanner<'_> {
 
         let may_name_function = token.simple.words.len() == 1 && token.redirects.is_empty();
         // Only redirections may follow a compound command directly, as in `done > file`.
-        if outline.after_command {
+        if outline.is_after_command() {
             if token.simple.words.is_empty() && token.simple.assignments.is_empty() {
-                outline.push(">");
+                outline.symbols.push(">");
             } else {
                 self.report_problem("a syntax error");
             }
         }
         outline.push_token(token);
-        if may_name_function {
-            let defines_function = self.accept_empty_parentheses();
-            if defines_function {
-                outline.push("( )");
-            }
+        if may_name_function && self.accept_empty_parentheses() {
+            outline.symbols.push("()");
         }
     }
 
@@ -262,8 +250,6 @@ impl Scanner<'_> {
                 }
             }
         }
-        // The grammar sees a fixed name. The real one is the first of the words.
-        outline.push("name in");
         outline.push_words(words);
     }
 
@@ -274,8 +260,7 @@ impl Scanner<'_> {
         if !self.accept_word("in") {
             self.report_problem("a syntax error");
         }
-        outline.push("in");
-        outline.expects_pattern = true;
+        outline.symbols.push("in");
     }
 
     fn case_pattern(&mut self, outline: &mut Outline) {
@@ -290,7 +275,7 @@ impl Scanner<'_> {
         }
         self.require(")", "a syntax error");
         outline.push_words(patterns);
-        outline.push(")");
+        outline.symbols.push(PATTERN_END);
     }
 
     /// Takes the inside of `[[ … ]]`, where operators only compare and group.
