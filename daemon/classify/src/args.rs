@@ -92,9 +92,7 @@ impl Args {
     }
 
     fn note_hidden_option(&mut self) {
-        if self.hidden_option_at.is_none() {
-            self.hidden_option_at = Some(self.operands.len());
-        }
+        self.hidden_option_at.get_or_insert(self.operands.len());
     }
 
     fn set_last_value(&mut self, value: &Word) {

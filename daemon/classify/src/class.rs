@@ -1,12 +1,25 @@
 //! The five classes, from mildest to strictest.
 
-use std::{fmt, str::FromStr};
-
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 /// How much harm a command can do. The greater value is the stricter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", parse_err_ty = String, parse_err_fn = not_a_class)]
 pub enum Class {
     /// The command is fully understood, changes nothing and leaves nothing running.
     Read,
@@ -20,33 +33,6 @@ pub enum Class {
     Final,
 }
 
-impl Class {
-    const ALL: [Self; 5] = [Self::Read, Self::Change, Self::Opaque, Self::Destructive, Self::Final];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Read => "read",
-            Self::Change => "change",
-            Self::Opaque => "opaque",
-            Self::Destructive => "destructive",
-            Self::Final => "final",
-        }
-    }
-}
-
-impl fmt::Display for Class {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(self.name())
-    }
-}
-
-impl FromStr for Class {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        match Self::ALL.into_iter().find(|class| class.name() == name) {
-            Some(class) => Ok(class),
-            None => Err(format!("`{name}` is not read, change, opaque, destructive or final")),
-        }
-    }
+fn not_a_class(name: &str) -> String {
+    format!("`{name}` is not read, change, opaque, destructive or final")
 }

@@ -6,7 +6,7 @@ use crate::{
     MAX_COMMAND_BYTES,
     paths::basename,
     pattern::matches,
-    syntax::{self, Command, Join, Piece, PieceKind, RawWord, Script, Simple, Step},
+    syntax::{self, Command, Join, Piece, PieceKind, RawWord, Script, Simple, Step, joined_text},
 };
 
 /// Programs that run their input as commands, code or queries.
@@ -207,11 +207,6 @@ impl<'t> Search<'t> {
 /// A here-document needs an operator, and a line after it.
 fn may_have_body(text: &str) -> bool {
     text.contains("<<") && text.contains('\n')
-}
-
-/// The word with its quotes removed and its expansions as written.
-fn joined_text(word: &RawWord) -> String {
-    word.iter().map(|piece| piece.text.as_str()).collect()
 }
 
 fn has_substitution(piece: &Piece) -> bool {

@@ -60,15 +60,7 @@ impl Word {
 
     /// Makes a word that is cut from this one or built around it, and so is just as uncertain.
     pub fn with_text(&self, text: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            certainty: self.certainty,
-            glob: self.glob,
-            may_be_option: self.may_be_option,
-            is_find_result: self.is_find_result,
-            if_empty: None,
-            printed_by: None,
-        }
+        Self { text: text.into(), if_empty: None, printed_by: None, ..*self }
     }
 
     /// The text that is left if every unknown expansion is empty. `None` if there is no such one.

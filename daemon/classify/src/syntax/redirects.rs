@@ -1,6 +1,6 @@
 //! Scans redirections, and the bodies of here-documents.
 
-use super::{RawWord, Redirect, RedirectKind, scanner::Scanner, words::push_text};
+use super::{RawWord, Redirect, RedirectKind, joined_text, scanner::Scanner, words::push_text};
 
 /// Longer operators come first, so that the first match is the right one.
 const OPERATORS: [(&str, RedirectKind); 12] = [
@@ -63,7 +63,7 @@ impl Scanner<'_> {
             self.report_problem("an expansion as a here-document's delimiter");
         }
         DocumentHeader {
-            delimiter: delimiter.iter().map(|piece| piece.text.as_str()).collect(),
+            delimiter: joined_text(delimiter),
             strips_tabs: operator == "<<-",
             expands: !delimiter.iter().any(|piece| piece.quoted),
         }

@@ -50,8 +50,7 @@ impl<'t> Scanner<'t> {
 
     /// Moves past `closer`, or reports `problem` if something else comes next.
     pub fn require(&mut self, closer: &str, problem: &'static str) {
-        let found = self.accept(closer);
-        if !found {
+        if !self.accept(closer) {
             self.report_problem(problem);
         }
     }
@@ -75,11 +74,7 @@ impl<'t> Scanner<'t> {
 
     /// Moves past `expected` if it comes next as a whole word, and returns whether it did.
     pub fn accept_word(&mut self, expected: &str) -> bool {
-        let found = self.is_at_word(expected);
-        if found {
-            self.position += expected.len();
-        }
-        found
+        self.is_at_word(expected) && self.accept(expected)
     }
 
     /// Skips spaces, tabs and line continuations.

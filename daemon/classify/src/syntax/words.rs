@@ -67,16 +67,12 @@ impl Scanner<'_> {
     pub fn unquoted(&mut self, word: &mut RawWord) {
         let start = self.position;
         match self.take() {
-            Some('$') if self.peek() == Some('\'') => {
-                self.position += 1;
+            Some('$') if self.accept("'") => {
                 self.report_bash_syntax("$'…'");
                 let text = self.escaped_until('\'', "");
                 push_text(word, start, &unescape(&text), true);
             }
-            Some('$') if self.peek() == Some('"') => {
-                self.position += 1;
-                self.quoted(word, Some('"'));
-            }
+            Some('$') if self.accept("\"") => self.quoted(word, Some('"')),
             Some('"') => self.quoted(word, Some('"')),
             Some('\'') => {
                 let text = self.take_while(|character| character != '\'');

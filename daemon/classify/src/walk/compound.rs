@@ -96,11 +96,10 @@ impl Walker<'_> {
 
     pub(super) fn call_function(&mut self, name: &str, body: &Script, input: &Stream) {
         self.shell_state_uses += 1;
-        if self.running.contains(name) {
+        if !self.running.insert(name.into()) {
             self.add_finding(Class::Opaque, format!("the function {name} calls itself"));
             return;
         }
-        self.running.insert(name.into());
         // Its `local` variables end with it, and it may return early.
         let before = self.state.clone();
         self.nested(|walker| walker.walk_script(body, input));

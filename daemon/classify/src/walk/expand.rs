@@ -22,8 +22,9 @@ const RESTRICTED_VARIABLES: &str =
 const RESTRICTED_COMMANDS: &str = "nproc whoami hostname arch pgrep pidof seq id uname date";
 
 /// Whether the shell splits the unquoted parts of a word into fields and expands their globs.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Splitting {
+    #[default]
     On,
     /// The word is an assignment, a here-document or part of a test.
     Off,
@@ -53,7 +54,7 @@ impl Walker<'_> {
 
     /// Expands a raw word into one word, which notes whether the shell might split it further.
     pub(super) fn expand(&mut self, raw: &RawWord, splitting: Splitting) -> Word {
-        let mut builder = WordBuilder::new(splitting);
+        let mut builder = WordBuilder { splitting, ..WordBuilder::default() };
         for piece in raw {
             self.add_work(1);
             let value = if self.is_out_of_work() {
@@ -174,6 +175,7 @@ impl Walker<'_> {
 }
 
 /// Puts a word together from the values of its pieces.
+#[derive(Default)]
 struct WordBuilder {
     word: Word,
     splitting: Splitting,
@@ -185,17 +187,6 @@ struct WordBuilder {
 }
 
 impl WordBuilder {
-    fn new(splitting: Splitting) -> Self {
-        Self {
-            word: Word::default(),
-            splitting,
-            first_unknown_expansion: None,
-            text_if_empty: String::new(),
-            has_equals_sign: false,
-            has_open_bracket: false,
-        }
-    }
-
     fn push(&mut self, piece: &Piece, mut value: Word) {
         if self.splitting == Splitting::On && !piece.quoted {
             self.apply_splitting(piece, &mut value);

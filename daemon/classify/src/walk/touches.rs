@@ -37,10 +37,12 @@ impl Walker<'_> {
         for path in self.patterns(word) {
             if is_virtual(&path.text) {
                 self.changes_unknown("it writes to a device or to the kernel");
-            } else if self.may_pass_new_link(&path, how) {
+                continue;
+            }
+            if self.may_pass_new_link(&path, how) {
                 self.changes_unknown("it goes through a name that it moves or links first");
             }
-            for source in sources.iter().filter(|_| !is_virtual(&path.text)) {
+            for source in &sources {
                 let privileged = self.verdict.parts[part].privileged;
                 let source = source.clone();
                 self.verdict.touched.push(Touched {

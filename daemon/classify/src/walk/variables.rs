@@ -38,11 +38,7 @@ impl Walker<'_> {
         self.judge_assignment(name, value.as_ref());
         // An unknown value is worth keeping only if a preview can run the command that prints it.
         let value = value.filter(|value| !value.is_arbitrary() || value.printed_by.is_some());
-        if matches(SET_BY_THE_SHELL, name) {
-            self.state.set_variable(name, None);
-        } else {
-            self.state.set_variable(name, value);
-        }
+        self.state.set_variable(name, value.filter(|_| !matches(SET_BY_THE_SHELL, name)));
     }
 
     fn judge_assignment(&mut self, name: &str, value: Option<&Word>) {

@@ -112,11 +112,10 @@ impl Call<'_, '_> {
     }
 
     fn runs_script_content(&mut self, file: &Word, content: String, shell: Shell) {
-        if self.walker.running.contains(&file.text) {
+        if !self.walker.running.insert(file.text.clone()) {
             self.mark(Class::Opaque, format!("the script {} runs itself", file.text));
             return;
         }
-        self.walker.running.insert(file.text.clone());
         let code = Word::literal(content);
         match shell {
             Shell::New => self.runs_shell(&code, self.input),
@@ -135,8 +134,7 @@ impl Call<'_, '_> {
 
     /// Judges what happens in a container or on another host.
     pub fn on_other_system(&mut self, judge: impl FnOnce(&mut Self)) {
-        let was_on_other_system = self.walker.is_on_other_system;
-        self.walker.is_on_other_system = true;
+        let was_on_other_system = std::mem::replace(&mut self.walker.is_on_other_system, true);
         let history = std::mem::take(self.walker.history);
         self.in_subprocess(|call| {
             call.walker.state = State::new("~");
