@@ -131,20 +131,15 @@ impl Part {
         if self.other_readings.iter().any(|other| other.runs(prefix)) {
             return true;
         }
-        let is_program_at = |start: usize| basename(&self.words[start]) == basename(program);
-        for &start in &self.program_starts {
-            if is_program_at(start) && self.words[start + 1..].starts_with(arguments) {
-                return true;
-            }
-        }
-        if let Some(&innermost) = self.program_starts.last()
-            && is_program_at(innermost)
-            && self.operands.starts_with(arguments)
-        {
+        let program = basename(program);
+        let is_written =
+            |(name, words): (&str, &[String])| name == program && words.starts_with(arguments);
+        let innermost = self.programs().last().map(|(name, _)| (name, self.operands.as_slice()));
+        if self.programs().chain(innermost).any(is_written) {
             return true;
         }
         // A rule that starts with `sudo` covers every way of gaining privilege.
-        if self.privileged && basename(program) == "sudo" {
+        if self.privileged && program == "sudo" {
             return arguments.is_empty() || self.runs(arguments);
         }
         false
