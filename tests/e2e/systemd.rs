@@ -42,7 +42,8 @@ async fn the_socket_starts_the_daemon_which_is_restarted_stopped_and_removed() {
     window.shows("Approvals").await;
     let first = served_by_unit(&user).await;
     assert_eq!(property(&user, "ActiveState").await, "active");
-    client.exec("touch doomed").await.ok();
+    host.run("touch doomed").await;
+    client.exec("ls doomed").await.ok();
     window.approve(client.begin("ssh_exec", json!({"command": "rm doomed"})).await).await.ok();
     assert!(!host.has("doomed").await);
 
