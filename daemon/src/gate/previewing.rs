@@ -14,7 +14,7 @@ use super::waiting::Request;
 use crate::audit::{DecidedBy, Decision};
 use crate::inbox::messages::{Block, Preview, Role};
 use crate::inspect::HostAccess;
-use crate::inspect::changes::{find_hindrance, has_paths_to_save};
+use crate::inspect::changes::{find_obstacle, has_paths_to_save};
 use crate::inspect::preview::{RunsUnasked, has_preview, preview};
 use crate::masking::Mask;
 use crate::plan::{ExecStep, Plan, RunAs, Step};
@@ -110,9 +110,9 @@ async fn of_host(access: &HostAccess, plan: &Plan, run_as: RunAs) -> Preview {
     });
     // The person sees what the host really has.
     let reader = HostAccess { mask: Mask::default(), ..access.clone() }.reader(run_as);
-    let (preview, hindrance) =
-        tokio::join!(preview(plan, &reader, &runs_unasked), find_hindrance(access, &plan.steps));
-    Preview { undo_obstacle: hindrance.map(|hindrance| hindrance.clause().to_owned()), ..preview }
+    let (preview, obstacle) =
+        tokio::join!(preview(plan, &reader, &runs_unasked), find_obstacle(access, &plan.steps));
+    Preview { undo_obstacle: obstacle.map(|obstacle| obstacle.clause().to_owned()), ..preview }
 }
 
 /// The person's key runs sudo, so it goes on record like any approval.

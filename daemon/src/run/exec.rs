@@ -12,7 +12,7 @@ use super::outcome::{CommandRun, ExecOutcome};
 use super::{jobs, login_notes, secret_files};
 use crate::call::Patience;
 use crate::gate::Confinement;
-use crate::inspect::changes::Hindrance;
+use crate::inspect::changes::SavingObstacle;
 use crate::inspect::{HostAccess, NO_SUM, watch_script};
 use crate::plan::{ClassifiedCommand, ExecOptions, ExecStep};
 use crate::ssh::{Command, Halt, HostError, Ran};
@@ -131,9 +131,9 @@ async fn run_between(
     script: ChangeScript,
     saver: &Saver,
 ) -> Results {
-    let held_back = |hindrance| Results {
+    let held_back = |obstacle| Results {
         ran: Vec::new(),
-        error: Some(HostError::Other(broken_promise(hindrance))),
+        error: Some(HostError::Other(broken_promise(obstacle))),
     };
     let run_as = classified.saved_as();
     let run = async |commands: &[Command]| {
@@ -141,20 +141,19 @@ async fn run_between(
     };
     // The login's shell around a sudo in the text could not save what root changes.
     if !step.options.run_as.is_root() && (commands[0].calls_sudo || commands[0].calls_doas()) {
-        let hindrance = match saver.run_apart(script.clone().set("moment", "before"), run_as).await
-        {
+        let obstacle = match saver.run_apart(script.clone().set("moment", "before"), run_as).await {
             Ok(output) => saver.note(run_as, &output.sections),
-            Err(_) => Some(Hindrance::Sudo),
+            Err(_) => Some(SavingObstacle::Sudo),
         };
-        match hindrance {
-            Some(hindrance) if saver.is_promised() => return held_back(hindrance),
-            Some(hindrance) => saver.note_hindrance(hindrance),
+        match obstacle {
+            Some(obstacle) if saver.is_promised() => return held_back(obstacle),
+            Some(obstacle) => saver.note_obstacle(obstacle),
             None => {}
         }
         let results = run(&commands).await;
         let status = results.ran.last().and_then(|ran| ran.end.ok()).unwrap_or(1);
         let after = script.set("moment", "after").set("exit_status", status);
-        if hindrance.is_none()
+        if obstacle.is_none()
             && let Ok(output) = saver.run_apart(after, run_as).await
         {
             saver.note(run_as, &output.sections);
@@ -171,13 +170,13 @@ async fn run_between(
         }
         return results;
     };
-    let hindrance = saver.note(step.options.run_as, &ran.report.notes);
+    let obstacle = saver.note(step.options.run_as, &ran.report.notes);
     if ran.report.is_held_back {
-        return held_back(hindrance.unwrap_or(Hindrance::Failed));
+        return held_back(obstacle.unwrap_or(SavingObstacle::Failed));
     }
     let was_left_out = ran.report.notes.is_empty() && ran.end.is_ok();
-    if let Some(hindrance) = hindrance.or(was_left_out.then_some(Hindrance::Sudo)) {
-        saver.note_hindrance(hindrance);
+    if let Some(obstacle) = obstacle.or(was_left_out.then_some(SavingObstacle::Sudo)) {
+        saver.note_obstacle(obstacle);
     }
     results
 }

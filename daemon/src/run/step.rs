@@ -18,7 +18,7 @@ pub async fn execute(
     saver: &Saver,
     extra_output_bytes: usize,
 ) -> Result<Outcome, StepError> {
-    saver.note_shortfall(step.beyond_undo());
+    saver.note_beyond_undo(step.beyond_undo());
     let runs_change = step.commands().iter().any(|command| command.verdict.class() > Class::Read);
     let is_change = runs_change || matches!(step, Step::Terminal(TerminalStep::Send { .. }));
     if is_change {

@@ -5,4 +5,4 @@
 
 for_each_record choose_record
 measure
-mark hindrance "${hindrance:-none}"
+mark obstacle "${hindrance:-none}"

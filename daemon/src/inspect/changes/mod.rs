@@ -5,7 +5,9 @@ mod room;
 use anyhow::{bail, ensure};
 use ssh_mcp_host::reading;
 
-pub use self::room::{Hindrance, command_records, find_hindrance, has_paths_to_save, with_limits};
+pub use self::room::{
+    SavingObstacle, command_records, find_obstacle, has_paths_to_save, with_limits,
+};
 use super::preview::unified_diff;
 use super::{Elevator, ReadScript, Reader};
 use crate::audit::entry::{Entry, SavedBy};

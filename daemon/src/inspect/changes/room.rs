@@ -14,7 +14,7 @@ const DAY_MS: i64 = 86_400_000;
 /// Why paths cannot be saved. The scripts print the name, and people are shown the clause.
 #[derive(Clone, Copy, Debug, PartialEq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Hindrance {
+pub enum SavingObstacle {
     Append,
     Budget,
     Disk,
@@ -29,7 +29,7 @@ pub enum Hindrance {
     Unknown,
 }
 
-impl Hindrance {
+impl SavingObstacle {
     pub fn clause(self) -> &'static str {
         match self {
             Self::Append => "it appends to a file of over 10 MiB",
@@ -85,7 +85,7 @@ fn path_record(how: &str, path: &str) -> Vec<Variable> {
     vec![("how", how), ("target", path), ("is_glob", "false".into()), ("source", String::new())]
 }
 
-/// Whether [`find_hindrance`] has anything to look at.
+/// Whether [`find_obstacle`] has anything to look at.
 pub fn has_paths_to_save(step: &Step) -> bool {
     match step {
         Step::Exec(exec) => exec.commands.iter().any(ClassifiedCommand::has_paths_to_save),
@@ -95,7 +95,7 @@ pub fn has_paths_to_save(step: &Step) -> bool {
 }
 
 /// Looks as the login, which may see less than root will. `None` is therefore no proof.
-pub async fn find_hindrance(access: &HostAccess, steps: &[Step]) -> Option<Hindrance> {
+pub async fn find_obstacle(access: &HostAccess, steps: &[Step]) -> Option<SavingObstacle> {
     let is_root_login = access.facts().await.ok()?.elevator == Elevator::AlreadyRoot;
     let mut records: Vec<(RunAs, Vec<Variable>)> = Vec::new();
     for step in steps {
@@ -138,8 +138,8 @@ pub async fn find_hindrance(access: &HostAccess, steps: &[Step]) -> Option<Hindr
             script = script.record(record);
         }
         let output = access.run(&script, RunAs::Login).await.ok()?;
-        if let Some(hindrance) = output.find("hindrance")?.word(0) {
-            return Some(hindrance);
+        if let Some(obstacle) = output.find("obstacle")?.word(0) {
+            return Some(obstacle);
         }
     }
     None

@@ -53,10 +53,10 @@ pub async fn roll_back(saver: &Saver) -> Rollback {
         }
     }
     let so_far = saver.so_far.lock();
-    let hindrance = so_far.hindrance.map(|hindrance| hindrance.clause().to_owned());
+    let obstacle = so_far.obstacle.map(|obstacle| obstacle.clause().to_owned());
     Rollback {
         outcome: UndoOutcome::Restored { paths, error },
-        not_undone: hindrance.or(so_far.shortfall.clone()),
+        not_undone: obstacle.or(so_far.beyond_undo.clone()),
     }
 }
 
@@ -67,10 +67,10 @@ async fn restore(
 ) -> Result<Vec<UndonePath>, StepError> {
     let output = saver.run_apart(script, run_as).await?;
     match saver.note(run_as, &output.sections) {
-        Some(hindrance) if saver.is_promised() => {
-            return Err(anyhow!(broken_promise(hindrance)).into());
+        Some(obstacle) if saver.is_promised() => {
+            return Err(anyhow!(broken_promise(obstacle)).into());
         }
-        Some(hindrance) => saver.note_hindrance(hindrance),
+        Some(obstacle) => saver.note_obstacle(obstacle),
         None => {}
     }
     if let Some(refusal) = output.find("refused") {

@@ -8,7 +8,7 @@ use ssh_mcp_classify::Touch;
 use ssh_mcp_host::changing;
 
 use crate::audit::entry::SavedBy;
-use crate::inspect::changes::{Hindrance, command_records, with_limits};
+use crate::inspect::changes::{SavingObstacle, command_records, with_limits};
 use crate::inspect::{Elevator, HostAccess};
 use crate::plan::{ClassifiedCommand, RunAs, Safeguards, Saving};
 use crate::report::Report;
@@ -32,8 +32,8 @@ pub(super) struct SavedSoFar {
     /// Whose stores hold a part of the change, and how many bytes, the earlier first.
     pub stores: Vec<(RunAs, u64)>,
     /// Why something was changed without being saved, as a clause.
-    pub shortfall: Option<String>,
-    pub hindrance: Option<Hindrance>,
+    pub beyond_undo: Option<String>,
+    pub obstacle: Option<SavingObstacle>,
 }
 
 impl Saver {
@@ -67,7 +67,7 @@ impl Saver {
         if !self.is_on() || !command.has_paths_to_save() {
             return None;
         } else if is_out_of_reach {
-            self.note_hindrance(Hindrance::Sudo);
+            self.note_obstacle(SavingObstacle::Sudo);
             return None;
         }
         let mut ways = command.verdict.paths_to_save().map(|touched| touched.how);
@@ -78,12 +78,12 @@ impl Saver {
     }
 
     /// Takes in the marks of `save.sh`, and gives what kept it from saving.
-    pub fn note(&self, run_as: RunAs, sections: &[Section]) -> Option<Hindrance> {
+    pub fn note(&self, run_as: RunAs, sections: &[Section]) -> Option<SavingObstacle> {
         let is_root_login = |facts: Arc<crate::ssh::Facts>| facts.elevator == Elevator::AlreadyRoot;
         let is_own_store =
             run_as.is_root() && self.access.host.known_facts().is_some_and(is_root_login);
         let run_as = if is_own_store { RunAs::Login } else { run_as };
-        let mut hindrance = None;
+        let mut obstacle = None;
         let stores = &mut self.so_far.lock().stores;
         for section in sections.iter().filter(|section| section.kind() == "saving") {
             let position = stores.iter().position(|(user, _)| *user == run_as);
@@ -93,22 +93,24 @@ impl Saver {
                     stores[index].1 = section.word::<u64>(1).unwrap_or(0).saturating_mul(1024);
                 }
                 (Some("empty"), Some(index)) => drop(stores.remove(index)),
-                (Some("hindered"), _) => hindrance = section.word(1).or(Some(Hindrance::Failed)),
+                (Some("hindered"), _) => {
+                    obstacle = section.word(1).or(Some(SavingObstacle::Failed))
+                }
                 _ => {}
             }
         }
-        hindrance
+        obstacle
     }
 
     /// For work that went ahead without being saved.
-    pub fn note_hindrance(&self, hindrance: Hindrance) {
-        self.so_far.lock().hindrance.get_or_insert(hindrance);
+    pub fn note_obstacle(&self, obstacle: SavingObstacle) {
+        self.so_far.lock().obstacle.get_or_insert(obstacle);
     }
 
     /// For work that does more than change the files that are saved.
-    pub fn note_shortfall(&self, reason: Option<String>) {
-        let shortfall = &mut self.so_far.lock().shortfall;
-        *shortfall = shortfall.take().or(reason);
+    pub fn note_beyond_undo(&self, reason: Option<String>) {
+        let beyond_undo = &mut self.so_far.lock().beyond_undo;
+        *beyond_undo = beyond_undo.take().or(reason);
     }
 
     /// Runs one half of [`Self::around`] by itself.
@@ -135,7 +137,7 @@ impl Saver {
             SavedBy::Root
         } else if !so_far.stores.is_empty() {
             SavedBy::Login
-        } else if so_far.hindrance.is_some() {
+        } else if so_far.obstacle.is_some() {
             SavedBy::Nobody
         } else {
             return;
@@ -146,14 +148,14 @@ impl Saver {
     /// Adds to the call's report what can be undone, and what cannot.
     pub fn report(&self, mut report: Report) -> Report {
         self.record(&self.access);
-        let SavedSoFar { stores, shortfall, hindrance } = &*self.so_far.lock();
+        let SavedSoFar { stores, beyond_undo, obstacle } = &*self.so_far.lock();
         let mut note = String::new();
         if !stores.is_empty() {
             let id = self.access.call.change_id();
             let sudo =
                 if stores.iter().any(|(user, _)| user.is_root()) { " with sudo" } else { "" };
             note = format!("change_id {id}, for ssh_undo{sudo}.");
-            if let Some(reason) = hindrance.map(Hindrance::clause).or(shortfall.as_deref()) {
+            if let Some(reason) = obstacle.map(SavingObstacle::clause).or(beyond_undo.as_deref()) {
                 let _ = write!(note, " That undoes only a part: {reason}.");
             }
             let bytes: u64 = stores.iter().map(|(_, bytes)| bytes).sum();
@@ -165,8 +167,8 @@ impl Saver {
                 );
             }
             report = report.with_field("change_id", &id);
-        } else if let Some(hindrance) = hindrance {
-            note = format!("Nothing was saved, so this cannot be undone: {}.", hindrance.clause());
+        } else if let Some(obstacle) = obstacle {
+            note = format!("Nothing was saved, so this cannot be undone: {}.", obstacle.clause());
         }
         if !note.is_empty() {
             report.notes.push(note);
@@ -176,10 +178,10 @@ impl Saver {
 }
 
 /// For work that was held back because it could not be saved.
-pub fn broken_promise(hindrance: Hindrance) -> String {
+pub fn broken_promise(obstacle: SavingObstacle) -> String {
     format!(
         "the person was told that this can be undone, but {}, so it did not run. \
          With undo: false they are asked to approve it unsaved",
-        hindrance.clause()
+        obstacle.clause()
     )
 }

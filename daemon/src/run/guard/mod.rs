@@ -11,7 +11,7 @@ use ssh_mcp_classify::LoginArea;
 use ssh_mcp_protocol::tools::undo::GuardResult;
 use tokio::time::timeout;
 
-use self::timer::{Timer, TimerOutcome, Verdict};
+use self::timer::{Timer, TimerOrder, TimerOutcome};
 use super::StepError;
 use crate::config::profiles::Profile;
 use crate::inspect::{HostAccess, HostError, TrialLogin};
@@ -80,10 +80,10 @@ async fn guarded(
         never = timer.keep_waiting(&access) => match never {},
     };
     let has_worked = worked.as_ref().is_ok_and(|report| report.state == State::Done);
-    let to_keep = if has_worked { Verdict::Keep } else { Verdict::Hold };
+    let to_keep = if has_worked { TimerOrder::Keep } else { TimerOrder::Hold };
     let outcome = match &trial {
         Ok(trial) => timer.tell(to_keep, &[&access, &trial.access]).await,
-        Err(_) => timer.tell(Verdict::Revert, &[&access]).await,
+        Err(_) => timer.tell(TimerOrder::Revert, &[&access]).await,
     };
     let (result, note) = conclude(&access, guard, &timer, trial.err(), outcome).await;
     let report = match worked {

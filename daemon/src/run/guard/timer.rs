@@ -25,7 +25,7 @@ pub struct Timer {
 
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum Verdict {
+pub enum TimerOrder {
     Keep,
     /// The change stays, but its reload may have failed, so the earlier state stays saved too.
     Hold,
@@ -96,9 +96,9 @@ impl Timer {
     }
 
     /// Tries each connection in turn. `None` if none of them brought an answer.
-    pub async fn tell(&self, verdict: Verdict, ways: &[&HostAccess]) -> Option<TimerOutcome> {
+    pub async fn tell(&self, order: TimerOrder, ways: &[&HostAccess]) -> Option<TimerOutcome> {
         for access in ways {
-            let Some(output) = self.send(&verdict.to_string(), access).await else { continue };
+            let Some(output) = self.send(&order.to_string(), access).await else { continue };
             let Some(outcome) = output.find(Mark::Outcome) else { continue };
             return Some(match outcome.word(0) {
                 Some(TimerOutcome::Failed(_)) | None => {

@@ -9,7 +9,7 @@ use ssh_mcp_protocol::tools::files::{Delivery, Method, Placement, Verified};
 use super::inputs::Operation;
 use super::marks::{Failure, Lapse, Mark, Obstacle, with_arrivals};
 use super::modes;
-use crate::inspect::changes::Hindrance;
+use crate::inspect::changes::SavingObstacle;
 use crate::inspect::files::held_by;
 use crate::plan::{Content, FileWrite};
 use crate::run::changes::broken_promise;
@@ -198,8 +198,8 @@ fn explain(failure: Failure, section: &Section, sections: &[Section], file: &Fil
     match failure {
         Failure::Busy => held_by(section.word(1).unwrap_or_default()),
         Failure::Promised => {
-            let hindrance = Mark::Saving.last_in(sections).and_then(|saving| saving.word(1));
-            broken_promise(hindrance.unwrap_or(Hindrance::Failed))
+            let obstacle = Mark::Saving.last_in(sections).and_then(|saving| saving.word(1));
+            broken_promise(obstacle.unwrap_or(SavingObstacle::Failed))
         }
         Failure::Clash => format!("{arrival} {failure}"),
         Failure::TornMerge => format!("{failure}: {arrival}{}", complaints(sections, file)),

@@ -68,10 +68,10 @@ async fn write_group(
         if let Some(halt) = run.halt {
             access.record_halt(halt);
         }
-        if let Some(hindrance) = saver.note(group[0].file.options.run_as, &run.output.sections)
+        if let Some(obstacle) = saver.note(group[0].file.options.run_as, &run.output.sections)
             && !saver.is_promised()
         {
-            saver.note_hindrance(hindrance);
+            saver.note_obstacle(obstacle);
         }
         if run.output.find(Mark::File).is_some() || run.halt.is_some() {
             return Ok(results::of_each(group, &run));

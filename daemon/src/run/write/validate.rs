@@ -21,7 +21,7 @@ const SHOWN_BYTES: usize = 8 << 10;
 
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-enum Verdict {
+enum WatcherOrder {
     Keep,
     Undo { cause: &'static str },
 }
@@ -58,10 +58,10 @@ pub async fn validate_or_undo(
     if is_whole && let Some(validate) = validate {
         validation = Some(run(access, validate, confinement).await);
     }
-    let verdict = match &validation {
-        _ if !is_whole => Verdict::Undo { cause: "another file failed" },
-        Some(Validation { passed: false, .. }) => Verdict::Undo { cause: "validate failed" },
-        _ => Verdict::Keep,
+    let order = match &validation {
+        _ if !is_whole => WatcherOrder::Undo { cause: "another file failed" },
+        Some(Validation { passed: false, .. }) => WatcherOrder::Undo { cause: "validate failed" },
+        _ => WatcherOrder::Keep,
     };
     // This goes on even if the call is cancelled.
     let access = access.uncancellable();
@@ -75,7 +75,7 @@ pub async fn validate_or_undo(
             }
         }
         if !watched.is_empty() {
-            conclude(&access, run_as, verdict, watched).await;
+            conclude(&access, run_as, order, watched).await;
         }
     }
     validation
@@ -104,11 +104,11 @@ async fn run(access: &HostAccess, validate: &Validate, confinement: &Confinement
 async fn conclude(
     access: &HostAccess,
     run_as: RunAs,
-    verdict: Verdict,
+    order: WatcherOrder,
     watched: Vec<(Watcher, &mut FileResult)>,
 ) {
     let mut script =
-        ChangeScript::new(changing::WRITE_SETTLE).set("verdict", verdict).within(VALIDATION_TIME);
+        ChangeScript::new(changing::WRITE_SETTLE).set("verdict", order).within(VALIDATION_TIME);
     for (watcher, _) in &watched {
         script = script.record(vec![
             ("pending", watcher.directory.clone()),
@@ -130,7 +130,7 @@ async fn conclude(
             }
             Err(error) => Err(format!("{error:#}")),
         };
-        apply_report(result, &watcher, verdict, report);
+        apply_report(result, &watcher, order, report);
     }
 }
 
@@ -138,13 +138,13 @@ async fn conclude(
 fn apply_report(
     result: &mut FileResult,
     watcher: &Watcher,
-    verdict: Verdict,
+    order: WatcherOrder,
     report: Result<String, String>,
 ) {
     let path = result.delivery.path.clone();
-    let cause = match verdict {
-        Verdict::Keep => "all went well, but the host had stopped waiting to hear that",
-        Verdict::Undo { cause } => cause,
+    let cause = match order {
+        WatcherOrder::Keep => "all went well, but the host had stopped waiting to hear that",
+        WatcherOrder::Undo { cause } => cause,
     };
     let report = match report {
         Ok(report) => report,
@@ -168,7 +168,7 @@ fn apply_report(
         return;
     }
     // A watcher that was killed has reported nothing, and has left the write as it is.
-    if matches!(verdict, Verdict::Keep) && (said.contains(&Said::Kept) || report.is_empty()) {
+    if matches!(order, WatcherOrder::Keep) && (said.contains(&Said::Kept) || report.is_empty()) {
         if said.contains(&Said::Altered) {
             add_note(
                 &mut result.delivery,
