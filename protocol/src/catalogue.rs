@@ -92,7 +92,7 @@ catalogue! {
         new("ssh_fleet", "One tool on many hosts", Arbitrary);
     Tunnel(tunnel::Tunnel) -> tunnel::TunnelResult =
         on_host("ssh_tunnel", "Port forwards", Arbitrary);
-    Plan(plan::Plan) -> plan::PlanResult =
+    Plan(plan::Steps) -> plan::PlanResult =
         changing("ssh_plan", "Several steps, one approval", Arbitrary);
     Undo(undo::Undo) -> undo::UndoResult =
         changing("ssh_undo", "Undo a change", Arbitrary);

@@ -8,7 +8,7 @@ use ssh_mcp_protocol::catalogue::{self, ToolCall};
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
 use ssh_mcp_protocol::tools::{fleet, hosts, monitor, plan};
 
-use crate::plan::PlanKind;
+use crate::plan::StepsKind;
 use crate::tools::{Calls, CopyTo};
 
 const MAX_STEPS: usize = 50;
@@ -94,7 +94,7 @@ fn safeguards_of(arguments: &Value) -> anyhow::Result<SafeguardArguments> {
     Ok(given)
 }
 
-fn sequence(call: plan::Plan, arguments: &Value) -> anyhow::Result<Calls> {
+fn sequence(call: plan::Steps, arguments: &Value) -> anyhow::Result<Calls> {
     let profile = &arguments["profile"];
     ensure!(
         (1..=MAX_STEPS).contains(&call.steps.len()),

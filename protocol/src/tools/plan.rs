@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 /// Run up to 50 ssh_ calls on one host in order, with one approval. Stops at the first error or
 /// non-zero exit. Use it for any job of several sudo or risky steps.
 #[derive(Debug, Deserialize, JsonSchema)]
-pub struct Plan {
+pub struct Steps {
     pub steps: Vec<PlanStep>,
     /// Why, for the person.
     pub description: Option<String>,

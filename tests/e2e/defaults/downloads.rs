@@ -82,17 +82,21 @@ async fn a_secret_is_found_in_other_forms_and_a_compressed_file_is_named() {
         .run(
             r#"printf 'PATH=/bin\0DB_PASSWORD=Xk29fjQ7aaZ\0' >environ
               mkdir app; printf 'export DB_PASSWORD=Xk29fjQ7aaZ' >app/.env; tar cf app.tar app
-              iconv -t UTF-16 app/.env >wide; tar czf app.tgz app"#,
+              iconv -t UTF-16 app/.env >wide; tar czf app.tgz app; echo ok | gzip >ok.gz
+              head -c 40 app.tgz >cut.tgz"#,
         )
         .await;
     let rig = Rig::plain(account.profile(json!({})));
     let (client, window) = (rig.client().await, rig.window().await);
-    for from in ["environ", "app.tar", "wide"] {
+    for from in ["environ", "app.tar", "wide", "app.tgz"] {
         let call = download(&client, from, from).await;
         window.shows("holds a password").await;
         window.deny(call).await.fails("denied");
     }
-    download(&client, "app.tgz", "app.tgz").await.reply().await.ok().says("not searched");
+    download(&client, "cut.tgz", "cut.tgz").await.reply().await.ok().says("not searched");
+    assert!(
+        !download(&client, "ok.gz", "ok.gz").await.reply().await.ok().text.contains("searched")
+    );
     for program in ["/usr/bin/ls", "/usr/bin/tar"] {
         download(&client, program, &unique()).await.reply().await.ok();
     }

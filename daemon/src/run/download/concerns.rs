@@ -4,21 +4,25 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use flate2::bufread::MultiGzDecoder;
+
 use super::unpack::Staged;
 use crate::inspect::Reader;
 use crate::inspect::local::{Access, Bounds};
 use crate::masking::Mask;
 use crate::plan::DownloadStep;
-use crate::support::wording::some_names;
+use crate::support::wording::some_of;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 /// Each chunk starts with this much of the one before, which is more than the longest private key.
 const OVERLAP_BYTES: usize = 16 << 10;
 /// Each file in a tar archive starts at a multiple of this, and so does each chunk.
 const TAR_BLOCK_BYTES: usize = 512;
-/// How gzip, zip, xz, zstd and bzip2 start.
-const COMPRESSED: [&[u8]; 5] =
-    [b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh"];
+const GZIP: &[u8] = b"\x1f\x8b";
+/// A few bytes of gzip can stand for any amount of text.
+const MAX_INFLATED_BYTES: u64 = 1 << 30;
+/// How zip, xz, zstd and bzip2 start.
+const COMPRESSED: [&[u8]; 4] = [b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh"];
 const UTF_16_MARKS: [&[u8]; 2] = [b"\xff\xfe", b"\xfe\xff"];
 
 /// Why the person must be asked before the copy is put in place, if they must.
@@ -35,15 +39,22 @@ pub fn find(reader: &Reader, step: &DownloadStep, staged: &Staged) -> io::Result
         let mut file = BufReader::new(File::open(below(&staged.holder.new_copy(), name))?);
         let start = file.fill_buf()?;
         let is_utf_16 = UTF_16_MARKS.iter().any(|mark| start.starts_with(mark));
-        if COMPRESSED.iter().any(|magic| start.starts_with(magic)) {
-            compressed.push(source.clone());
-        }
-        if holds_secret(file, is_utf_16, &source, reader.mask())? {
+        let mut is_searched = !COMPRESSED.iter().any(|magic| start.starts_with(magic));
+        let has_secret = if start.starts_with(GZIP) {
+            let mut text = MultiGzDecoder::new(file).take(MAX_INFLATED_BYTES);
+            let found = holds_secret(&mut text, false, &source, reader.mask());
+            is_searched = found.is_ok() && text.limit() > 0;
+            found.unwrap_or(false)
+        } else {
+            holds_secret(file, is_utf_16, &source, reader.mask())?
+        };
+        compressed.extend((!is_searched).then(|| source.clone()));
+        if has_secret {
             return Ok(Some(format!("{source} holds a password or a key")));
         }
     }
     if !compressed.is_empty() {
-        let names = some_names(&compressed[..compressed.len().min(5)], compressed.len());
+        let names = some_of(&compressed);
         reader.call().note(format!("Compressed, and so not searched for secrets: {names}"));
     }
     Ok(None)
