@@ -86,6 +86,10 @@ impl<'a> Visit<'a> {
         self.real.is_some() || !reader.guards_paths()
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.find("unreadable").and_then(|section| section.word(0)) == Some(Unreadable::Closed)
+    }
+
     /// Why it was not read, and what to do about it.
     pub fn obstacle(&self) -> Option<String> {
         let section = self.find("unreadable")?;

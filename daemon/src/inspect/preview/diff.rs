@@ -66,7 +66,8 @@ pub async fn finding(reader: &Reader, file: &FileWrite) -> Option<Finding> {
             // The few lines of a diff would not show which of them are secrets.
             let [old, new] = [&*old, &*new].map(|text| mask.text(text, Some(&path)));
             let block = Block::diff(title, unified(&old, &new));
-            if block.text.ends_with("NOT SHOWN @@") { block } else { Block { role, ..block } }
+            // A diff that is cut short cannot take the place of the request's own blocks.
+            if block.text.len() > MAX_SHOWN_BYTES { block } else { Block { role, ..block } }
         }
         Err(reason) => Block::plain(title, reason.to_string()),
     });

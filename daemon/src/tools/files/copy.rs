@@ -46,8 +46,12 @@ impl Tool for CopyFrom {
         let output = host.query(&download_script(&host, &path).set("guarded", true)).await?;
         let visit = visits(&output).next().ok_or_else(|| output.failure())?;
         visit.check(&host)?;
+        ensure!(
+            !visit.is_closed(),
+            "cannot copy {path}: permission denied; repeat with from_sudo: true"
+        );
         if let Some(obstacle) = visit.obstacle() {
-            bail!("cannot copy {path}: {}", obstacle.replace("sudo: true", "from_sudo: true"));
+            bail!("cannot copy {path}: {obstacle}");
         }
         ensure!(
             visit.find("tree").is_none(),
