@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Finds out, with no fork, whether a piece of work has left any process behind. Only Linux can tell.
 #
 # /proc/loadavg ends with the pid that was given out last. Whatever the work has left has a later pid

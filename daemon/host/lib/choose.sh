@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Works out which paths must be saved before a change, and whether that can be done.
 # input budget_kb: what the store may hold
 # input oldest: a change from before these milliseconds has expired

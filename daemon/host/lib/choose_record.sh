@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Chooses the paths that a command is about to change.
 # record how: replaced, moved, written, appended or created
 # record target: the path that the command names

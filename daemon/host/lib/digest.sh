@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Sets $hasher to a command that prints SHA-256 sums, if the host has one. $1 is the size of the work:
 # openssl is slower to start, and on most processors several times faster after that.
 choose_hasher() {

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # A list of globs has one on each line: for names, or for paths if it starts with ./
 
 # Runs find in the current directory. Its expression matches what the globs $1 exclude, and goes on

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints a mark, with the marker $1, that sums up the login's failures, if pam_faillock holds any.
 ssh_mcp_tally() {
   [ -s "/run/faillock/$USER" ] || return 0

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Where a write to a path would land, and whether what is there can be saved.
 . lib/paths.sh
 . lib/digest.sh

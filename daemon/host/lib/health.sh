@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Probes that more than one tool runs. A `probe_` function takes their deadline.
 
 read_system() {

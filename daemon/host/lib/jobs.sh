@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # What a job's folder and the process table say. It needs no root, not even for a root job.
 # input home_jobs: the folder for jobs in the login's home
 # input uid: the login's

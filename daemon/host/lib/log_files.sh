@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # The logs that are files: which ones a path means, and how each is unpacked.
 # input recursive: true to walk directories
 # input trusts_names: true to take a file with a plain name to be plain, without looking into it

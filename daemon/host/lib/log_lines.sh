@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Makes a log's lines fit into $room, the bytes that are left for them in the answer.
 # input edge: how many bytes a long line keeps at each end
 # input keep_from: start or end, where lines are kept if there are too many

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Finds each log that the list names, and runs the program's `take FORMAT SOURCE` on it.
 # input kind: what the names are: path, container or unit
 # input cutoff: the time of the oldest line that is wanted, or nothing

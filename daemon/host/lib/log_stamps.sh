@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Filters the matches in a file by time. The first three inputs are empty if there is no $cutoff.
 # input now: the host's time, in seconds since the epoch
 # input offset: the host's distance from UTC, in seconds

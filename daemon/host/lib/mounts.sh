@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints what of the real path $1 is mounted or mounted over, in any container: "." for itself, and
 # "./NAME" for something inside it. It fails if that cannot be told.
 #

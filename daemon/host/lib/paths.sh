@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Where absolute paths lead, and why one cannot be read.
 
 # Sets $real to $1 with its links resolved as far as it exists, or to nothing if that cannot be told.

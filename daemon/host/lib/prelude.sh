@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # This runs before each of our scripts. The daemon sets $marker.
 # shellcheck disable=SC2034 # A script that starts the caller's text restores these two.
 login_path=$PATH login_locale=${LC_ALL-}

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Runs probes side by side, each under its own deadline, with no files and no `timeout`.
 # A script starts them with `probe`, and ends with `wait`.
 #

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Finding the processes that a command started, even those that have left its session.
 
 # Prints "pid parent group session name" for each live process. Only Linux tells the session.

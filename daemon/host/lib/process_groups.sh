@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Usage: find_groups LEADER
 # Sets $groups to the process groups of the session that LEADER leads, or else to the one group that
 # it leads. Zombies are dead and do not count. It fails if that process leads neither.

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # The saved changes of one user. Each is a directory named ID.MILLISECONDS.KIBIBYTES, which holds:
 #   about    the format's version, and on the next lines a summary
 #   paths    a line for each path: NUMBER HOW=PATH, with \\, = and newlines escaped as for printf %b

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Probes of service managers. A manager is "system", or the uid of an account whose own is meant.
 
 # Under sudo or doas this is still the account that logged in.

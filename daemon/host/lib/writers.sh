@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Finds out who is writing a file.
 #
 # A writer announces itself with an empty file, .ssh-mcp-lock.KEY.INODE.NONCE.START.PID, in a directory

@@ -22,6 +22,7 @@ fn each_passes_shellcheck_and_reads_no_unassigned_variable() {
     // A library has functions and results that not every program uses.
     shellcheck.args(["--norc", "--format=gcc", "--exclude=SC2034,SC2317"]);
     for (name, source) in SOURCES {
+        assert!(!source.contains("SC2154"), "{name}");
         let file = folder.join(name.replace('/', "-"));
         std::fs::write(&file, with_inputs(source)).unwrap();
         shellcheck.arg(file);

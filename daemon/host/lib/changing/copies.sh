@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Making and removing copies of files and trees.
 
 # A directory without write permission cannot be emptied as it is.

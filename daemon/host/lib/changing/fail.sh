@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Ends the write of one file. The argument, if any, says why.
 fail() {
   mark failed "$@"

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Gives a new tree the owners, modes, ACLs and capabilities of the old one, wherever both have the name.
 # Programs are started for each distinct value, and never for each file.
 

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 . lib/jobs.sh
 
 # Removes the job in the folder $1 if it ended more than 7 days before the time $2.

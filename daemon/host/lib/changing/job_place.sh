@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 . lib/jobs.sh
 
 can_hold_jobs() {

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Keeping a job alive where logind kills a login's processes at logout.
 
 logind_setting() {

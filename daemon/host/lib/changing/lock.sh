@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Takes the lock that writers.sh describes. It is never held while waiting for the daemon's input,
 # which over a silent link can take hours.
 . lib/writers.sh

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # How each area that a login depends on is saved and put back. The functions for a whole area take its
 # name, the login's home, and the directory of its saved state.
 . lib/changing/place.sh

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Moves the files of a staged tree into the directory that is there, and keeps all else.
 . lib/changing/replace.sh
 

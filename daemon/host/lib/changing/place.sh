@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Puts a finished copy in the place of a file or a directory, for writes, undo and the lockout guard.
 # Nothing here exits or prints a mark.
 . lib/kinds.sh

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Replaces a file: by a rename if that loses nothing, and otherwise in place.
 #
 # To save time, a caller may look ahead: with start_mount_search, and by setting $rights to what

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Saves the paths that choose.sh has chosen.
 # input change_id: the change that they are part of, or nothing to save none
 # input now: the time in milliseconds

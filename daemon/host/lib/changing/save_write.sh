@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Saves what a write is about to change, as part of the change $change_id, if that is set.
 . lib/changing/save.sh
 . lib/changing/fail.sh

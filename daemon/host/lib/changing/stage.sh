@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Makes new content whole on the host, before anything is replaced.
 . lib/changing/fail.sh
 

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Readies a new tree to take the place of an old one, and keeps mounts working afterwards.
 . lib/exclude.sh
 . lib/changing/copies.sh

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Saved versions are files named KEY.NUMBER.MODE.UID:GID, where KEY is the hash of the file's path.
 # A name that ends in ~ is a copy that was never finished.
 

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # A write that may be taken back leaves a watcher on the host: a process that holds the file's lock until
 # write_settle.sh says keep or undo. If the connection ends first, or time runs out, it undoes the write.
 # It needs no channel, so validate can run on a host that allows only one.

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # What the programs that write have in common. Only this file, write_file.sh, watcher.sh and the
 # programs themselves read a record, and they never change it. They pass all else as arguments.
 # record given: the path that the caller named

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Writes the file of one record.
 # record text: the content, if it stands in the script
 # record wanted_sum: its SHA-256

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Saves the state of the areas "$@", and starts a timer that puts it back.
 # input token: a name for this guard
 # input seconds: how long the timer waits after it last heard from the daemon

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Tells a timer the verdict, and prints what it made of that.
 # input box: the timer's directory
 # input verdict: keep, hold or revert; alive to have it go on waiting; none only to look for it

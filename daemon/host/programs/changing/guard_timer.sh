@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Waits on the host for the verdict on a change, and puts the saved state back unless that is
 # "keep" or "hold".
 . lib/prelude.sh

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Makes the folder of a job for a command that already runs.
 # input id: the job's
 # input text: the command

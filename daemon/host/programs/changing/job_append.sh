@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Adds output to the folder of a job that the daemon follows, and notes how it ended.
 # input folder: the job's
 # input output: what it has printed since the last time

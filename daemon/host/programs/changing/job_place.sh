@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Makes the folder for jobs as the login, so that root does not come to own it.
 . lib/prelude.sh
 . lib/changing/job_place.sh

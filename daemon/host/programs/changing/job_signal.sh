@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Sends a signal to a job, and gives it a moment to end.
 # input id: the job's
 # input signal: its name

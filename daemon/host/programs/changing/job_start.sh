@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Starts a job, and removes the expired ones.
 # input id: the job's
 # input text: its command

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Drops the saved data of the changes "$@".
 . lib/prelude.sh
 . lib/store.sh

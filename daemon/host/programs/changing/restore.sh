@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Puts back a change. If $change_id is set, what is there now is first saved under that.
 # input id: the change
 # input seen: how the plan found the paths; unless this is "any", they must still be so

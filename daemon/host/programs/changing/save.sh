@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Runs before and after a command of the caller's, as $moment says.
 . lib/prelude.sh
 . lib/choose_record.sh

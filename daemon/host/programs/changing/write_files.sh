@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Writes files.
 . lib/changing/write_file.sh
 

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Tells the watchers of a write the verdict, and prints their reports.
 # input verdict: keep or undo
 # record pending: a watcher's directory

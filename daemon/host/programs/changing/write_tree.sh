@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Replaces a directory, or merges a tree into it.
 # record excluded: globs for what stays of a directory that is replaced
 . lib/changing/write.sh

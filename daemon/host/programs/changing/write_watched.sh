@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Writes files that may have to be taken back.
 . lib/changing/write_file.sh
 . lib/changing/watcher.sh

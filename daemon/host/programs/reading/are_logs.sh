@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints the mark "logs" if every record leads to a place under /var/log, or to nothing.
 # record path: what a call opens
 # record is_glob: true if it may be a glob

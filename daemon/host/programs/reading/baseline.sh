@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Audits the sections that the list names.
 # input quick: the seconds that a quick probe has
 # input slow: the seconds that a slow probe has

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Says whether a directory can be entered.
 # input path: the directory
 . lib/prelude.sh

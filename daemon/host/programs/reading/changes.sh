@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Describes one change and what has become of its paths, or lists all changes.
 # input id: the change, or nothing for all
 . lib/prelude.sh

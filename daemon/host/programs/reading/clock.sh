@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 . lib/prelude.sh
 
 mark clock "$(date '+%s %z')"

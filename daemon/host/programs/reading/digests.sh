@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints the SHA-256 of each file in the list, in one section each. It is empty if there is none.
 . lib/prelude.sh
 . lib/digest.sh

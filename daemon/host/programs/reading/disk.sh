@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Measures the absolute paths in the list.
 # input quick: the seconds that a quick probe has
 # input slow: the seconds that a slow probe has

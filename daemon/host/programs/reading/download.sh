@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Says whether a path is a file or a tree, and may print it.
 # input path: the path
 # input send: true to print it, and the state of its files afterwards

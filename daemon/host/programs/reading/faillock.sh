@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 . lib/faillock.sh
 
 ssh_mcp_tally "${marker:?}"

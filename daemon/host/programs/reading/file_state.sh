@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Says what a write would find at a path.
 # input path: the path
 # input for_root: true if root would write

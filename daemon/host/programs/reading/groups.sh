@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints the groups of this session, and those that a new login would get.
 . lib/prelude.sh
 

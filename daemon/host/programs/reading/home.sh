@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints one section for each account in the list, with its home if there is such an account.
 . lib/prelude.sh
 

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Describes each job.
 . lib/prelude.sh
 . lib/jobs.sh

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Describes a job, and prints part of its output.
 # input id: the job's
 # input bytes: how much to print

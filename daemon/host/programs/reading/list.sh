@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Lists a directory. Each entry is a mark, then owner/group/./name and a newline.
 # input directory: its path
 # input recursive: true to list all below it too

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Searches each log.
 # input query: a pattern for grep -E
 # input flags: further options of grep

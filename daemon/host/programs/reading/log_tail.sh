@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints the end of each log. With $trusts_names, a plain file costs one program and no more.
 # input wanted: how many lines
 # input reads_all: true to read each log from its start

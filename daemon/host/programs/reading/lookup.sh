@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Runs a pipeline that only looks something up.
 # input pipeline: the daemon has built it from the quoted words of known lookups
 # input directory: where it runs, or nothing

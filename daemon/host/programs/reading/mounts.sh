@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Lists what is mounted at or from a path.
 # input path: the path, with no link in it
 . lib/prelude.sh

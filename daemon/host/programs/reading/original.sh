@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints a file between two stamps.
 # input path: the file
 # input key: the name of its lock

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Shows that a script can run at all.
 . lib/prelude.sh
 

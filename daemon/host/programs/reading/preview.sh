@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Says what a delete, an overwrite or a stop would hit. The list holds the paths, pids or names, which
 # are only ever data.
 # input kind: one of the cases at the end

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints the files in the list.
 # input range: a sed script that picks lines, or nothing for the whole file
 # input most: the size up to which a whole file is printed

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Says where paths really lead.
 # record path: an absolute path
 # record follows_last_link: whether a link at its end is followed

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Says whether the paths of the records could be saved now.
 . lib/prelude.sh
 . lib/choose_record.sh

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Lists all that is at each record's path, in one section each: directories by name, and files with
 # their sums. A listing that does not finish with "end" proves nothing. It stops short if the path
 # leads through a link, or holds too many entries, or any that is not the login's file or directory.

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints the start of each script in the list, in one section each.
 # input most: how many bytes of each
 . lib/prelude.sh

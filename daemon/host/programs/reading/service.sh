@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Reads one unit's state and journal.
 # input deadline: the seconds that each probe has
 # input manager: system, or the uid of the account whose own manager is asked

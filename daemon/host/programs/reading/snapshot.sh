@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Measures how the host is doing.
 # input deadline: the seconds that each probe has
 # input journal_errors: how many errors are read from the journal

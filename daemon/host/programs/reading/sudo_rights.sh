@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Finds out what sudo and doas allow this login, and whether they want a password.
 # Its input must stay open and empty, so that a prompt waits.
 # input may_log: unless it is true, nothing is done that the host could log as a failure

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Makes a TLS handshake, and looks for certbot's hooks.
 # input deadline: the seconds that each probe has
 # input server: the address and port

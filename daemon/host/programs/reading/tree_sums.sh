@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints the directories under a path, and the sum of each file there that has the wanted mode and owner.
 # input path: the path
 # input excluded: globs for what to leave out

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Looks once whether something is ready, and says what it found.
 # input kind: port, url, unit, path or reboot
 # input subject: which one, or for a reboot how many milliseconds ago it was asked for

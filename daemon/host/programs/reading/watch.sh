@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Runs before and after a command, and prints one mark for each path in the list: the sum of the file,
 # "missing" or "other". The order of the marks tells which path is meant.
 # input moment: before or after

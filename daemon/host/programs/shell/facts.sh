@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints what a connection needs to know about its host, as key=value lines.
 # It runs in a shell that later serves calls, so it unsets its variables.
 # It runs neither sudo nor doas, because the host could log that as a failure.

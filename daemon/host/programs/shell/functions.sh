@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # What a warm shell is told once, so that the text around each piece of work is short.
 . lib/alone.sh
 . lib/faillock.sh

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Ends every process group in a process session. It succeeds only if none is left.
 # What has left the session is named and spared, since it may be a dpkg halfway through its work.
 # input target_session: the id of the session, which is also the pid of its shell

@@ -1,4 +1,3 @@
-# shellcheck shell=sh
 # Prints each exported variable as NAME=VALUE, and the directory as one with no name. Each follows a
 # mark with the marker $1 and the label $2. This runs in the caller's own shell, and sets nothing there.
 ssh_mcp_report() {
