@@ -8,7 +8,7 @@ use ssh_mcp_protocol::catalogue::{self, ToolCall};
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
 use ssh_mcp_protocol::tools::{fleet, hosts, monitor, plan};
 
-use crate::plan::StepsKind;
+use crate::plan::PlanKind;
 use crate::tools::{Calls, CopyTo};
 
 const MAX_STEPS: usize = 50;
