@@ -36,6 +36,8 @@ fn context_counts() {
         (Context { tilde: Tilde::OtherHome("/"), ..at_home() }, "rm -rf ~/etc", Final),
         (Context { tilde: Tilde::OtherHome("/"), ..at_home() }, "cd && rm -rf etc", Final),
         (Context { tilde: Tilde::Unknown, ..at_home() }, "touch ~/a", Opaque),
+        (at_home(), "sudo sh -c 'touch ~/a'", Opaque),
+        (at_home(), "sudo sh -c 'touch ~app/a'; sudo touch ~/a", Change),
         (Context { no_bash: true, ..at_home() }, "[[ -f a ]]", Opaque),
         (Context { no_bash: true, ..at_home() }, "ls &>/dev/null", Opaque),
         (Context { no_bash: true, ..at_home() }, "[ -f a ] && echo ${a:-b} $((1 + 1))", Read),

@@ -97,8 +97,11 @@ impl Walker<'_> {
     }
 
     fn check_home(&mut self, path: &Word) {
-        if self.has_changed_home && path.text.starts_with('~') {
-            self.add_finding(Class::Opaque, "uses the home directory after changing HOME");
+        if self.has_changed_home && (path.text == "~" || path.text.starts_with("~/")) {
+            self.add_finding(
+                Class::Opaque,
+                "uses the home directory after changing HOME or the user",
+            );
         }
     }
 

@@ -59,10 +59,17 @@ impl Call<'_, '_> {
 
     /// The program hands this text to a new shell.
     pub fn runs_shell(&mut self, code: &Word, input: &Stream) {
+        // Behind sudo or su, `~` is another user's home.
+        let is_other_user = self.walker.privilege_reason.is_some() && !self.walker.context.sudo;
+        let had_changed_home = self.walker.has_changed_home;
+        self.walker.has_changed_home |= is_other_user;
         self.in_subprocess(|call| {
             call.walker.state = call.walker.state.for_new_shell();
             call.evaluates(code, input);
         });
+        if is_other_user {
+            self.walker.has_changed_home = had_changed_home;
+        }
     }
 
     /// The program has the current shell run this text.
