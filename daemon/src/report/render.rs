@@ -44,17 +44,22 @@ impl Limits {
 pub async fn render(report: Report, session: Arc<Session>) -> Answer {
     off_thread_if_large(report.bytes(), move || {
         let is_error = report.state == State::Error;
-        let (mut text, sections) = lay_out(&report, session.info.audience);
+        let (text, sections) = lay_out(&report.parts, session.info.audience);
+        let notes_start = text.len();
+        let whole = with_notes(text, &report.notes);
         if session.info.audience == Audience::Program {
             let fields = report.fields.and_then(|fields| serde_json::to_string(&fields).ok());
-            return Answer { text, fields, is_error };
+            return Answer { text: whole, fields, is_error };
         }
         let limit = if is_error { MODEL_ERROR_BYTES } else { MODEL_BYTES };
-        if text.len() > limit {
-            let id = session.outputs.lock().keep(text.as_str().into());
-            text = cutting::fit(&text, &sections, limit, &id);
+        if whole.len() <= limit {
+            return Answer { text: whole, fields: None, is_error };
         }
-        Answer { text, fields: None, is_error }
+        // The notes are never cut, since one may hold the id that undoes the call.
+        let room = limit - (whole.len() - notes_start).min(limit / 2);
+        let id = session.outputs.lock().keep(whole.as_str().into());
+        let fitted = cutting::fit(&whole[..notes_start], &sections, room, &id);
+        Answer { text: with_notes(fitted, &report.notes), fields: None, is_error }
     })
     .await
 }
@@ -62,26 +67,36 @@ pub async fn render(report: Report, session: Arc<Session>) -> Answer {
 impl Report {
     /// All of its text, as a program gets it.
     pub fn text(&self) -> String {
-        lay_out(self, Audience::Program).0
+        with_notes(lay_out(&self.parts, Audience::Program).0, &self.notes)
     }
 }
 
 /// The text, and where each section lies in it. Each starts on a line of its own.
-fn lay_out(report: &Report, audience: Audience) -> (String, Vec<Section>) {
-    let notes: Vec<Part> =
-        report.notes.iter().map(|note| Part::text(format!("[{note}]\n"))).collect();
+fn lay_out(parts: &[Part], audience: Audience) -> (String, Vec<Section>) {
     let mut text = String::new();
     let mut sections: Vec<Section> = Vec::new();
-    for part in report.parts.iter().chain(&notes) {
+    for part in parts {
         for piece in pieces(part, audience).into_iter().filter(|piece| !piece.is_empty()) {
-            if !text.is_empty() && !text.ends_with('\n') {
-                text.push('\n');
-            }
+            end_line(&mut text);
             sections.push(Section { start: text.len(), has_failed: part.state != State::Done });
             text += &piece;
         }
     }
     (text, sections)
+}
+
+fn with_notes(mut text: String, notes: &[String]) -> String {
+    for note in notes {
+        end_line(&mut text);
+        text += &format!("[{note}]\n");
+    }
+    text
+}
+
+fn end_line(text: &mut String) {
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
 }
 
 /// A command's two streams are two pieces, so that neither hides the other.
