@@ -43,7 +43,7 @@ pub enum Body {
 pub enum State {
     #[default]
     Done,
-    /// The tool worked, but a command failed or a wait was not met. It stops a plan or a rollout.
+    /// The tool worked, but a command or a file failed, or a wait was not met. It stops a plan or a rollout.
     Failed,
     Error,
 }

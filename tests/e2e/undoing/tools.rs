@@ -105,3 +105,30 @@ async fn a_new_directory_into_which_something_was_moved_is_asked_about() {
     place.as_root("mv precious d/").await;
     undo(&place.client, &change).await.fails("Approval pending");
 }
+
+#[tokio::test]
+async fn a_plan_stops_and_rolls_back_when_only_some_files_of_a_step_are_written() {
+    let place = Place::of(&Account::new().await, saving()).await;
+    place.prepare("echo old >f").await;
+    let files = [place.at("f"), "/etc/closed.conf".into()]
+        .map(|path| json!({"path": path, "content": "new"}));
+    let steps = json!([
+        {"tool": "ssh_file_write", "arguments": {"files": files}},
+        {"tool": "ssh_exec", "arguments": {"command": "touch later", "cwd": place.directory}},
+    ]);
+    let reply = place.client.call("ssh_plan", json!({"steps": steps, "rollback": true})).await;
+    reply.fails("stopped at step 1");
+    assert_eq!(place.as_root("ls; cat f").await, "f\nold");
+}
+
+#[tokio::test]
+async fn an_answer_that_is_cut_keeps_its_id() {
+    let account = Account::new().await;
+    account.run("echo old >f").await;
+    let rig = Rig::plain(account.profile(saving()));
+    let mut commands = vec!["rm f; chmod 700 ."];
+    commands.extend(["seq -f '%g out' 100; seq -f '%g err' 100 >&2; false"; 35]);
+    let reply = rig.client().await.call("ssh_exec", json!({"command": commands})).await;
+    assert!(reply.text.len() <= 24_000, "{}", reply.text.len());
+    reply.says("ssh_output").says("[change_id ");
+}

@@ -20,9 +20,10 @@ pub fn of(verb: &str, outcome: Outcome) -> anyhow::Result<Report> {
     };
     let line = |file: &Delivery| line(file, writes.iter().find(|write| write.path == file.path));
     let done = files.iter().filter(|file| file.written).count();
+    let is_partial = done < files.len();
     // With a validate, the files stand or fall together.
-    let is_error = done == 0
-        || validation.as_ref().is_some_and(|validation| !validation.passed || done < files.len());
+    let is_error =
+        done == 0 || validation.as_ref().is_some_and(|validation| !validation.passed || is_partial);
     let mut parts = match &files[..] {
         [only] if is_error => vec![Part::failure("Error: ", line(only))],
         [only] => vec![Part::text(format!("{verb} {}\n", line(only)))],
@@ -39,9 +40,9 @@ pub fn of(verb: &str, outcome: Outcome) -> anyhow::Result<Report> {
         parts.push(match exit_code {
             _ if *passed => Part::text(format!("validate passed\n{output}")),
             Some(code) => {
-                Part::failure(format!("validate failed with exit {code}\n"), output.trim_end())
+                Part::failure("", format!("validate failed with exit {code}\n{output}").trim_end())
             }
-            None => Part::failure("validate failed\n", output.trim_end()),
+            None => Part::failure("", format!("validate failed\n{output}").trim_end()),
         });
     }
     let mut legend = Legend::new();
@@ -56,7 +57,7 @@ pub fn of(verb: &str, outcome: Outcome) -> anyhow::Result<Report> {
         legend.insert("writes[].method=in_place".to_owned(), meaning.to_owned());
     }
     let result = FilesResult { files, writes, validation, legend };
-    Ok(Report::of(parts).error_if(is_error).with_fields(&result))
+    Ok(Report::of(parts).error_if(is_error).failed_if(is_partial).with_fields(&result))
 }
 
 fn line(file: &Delivery, placement: Option<&Placement>) -> String {
