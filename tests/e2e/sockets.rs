@@ -9,7 +9,8 @@ async fn the_daemon_makes_it_again_and_keeps_its_sessions_and_window() {
     let account = Account::new().await;
     let rig = Rig::with(account.profile(json!({})));
     let (client, window) = (rig.client().await, rig.window().await);
-    client.exec("touch before").await.ok();
+    account.run("touch before").await;
+    client.exec("touch first").await.ok();
     let pid = rig.daemon_pid().await;
     let slow = json!({"command": "touch begun; until test -e go; do sleep 0.1; done; echo whole"});
     let running = client.begin("ssh_exec", slow).await;

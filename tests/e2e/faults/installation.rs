@@ -61,6 +61,8 @@ async fn a_bare_environment_finds_the_daemon_which_outlives_a_full_or_read_only_
             "umask 077; mkdir -p .config/ssh-mcp {state}; echo '{profiles}' >.config/ssh-mcp/profiles.json"
         ))
         .await;
+    // A password goes only to a host whose key is known.
+    account.run(&format!("echo '{}' >>.ssh/known_hosts", lab::known_hosts())).await;
     let call = r#"./ssh-mcp call ssh_exec '{"profile": "h", "command": "echo ok"}'"#;
     let rich = format!("env -i HOME={home} PATH=/usr/bin XDG_RUNTIME_DIR={home} TMPDIR={home}");
 

@@ -16,8 +16,7 @@ const OLD_WIRE: u32 = 2;
 
 /// The part of a status that shows this kind of work.
 fn work(kind: &str) -> Value {
-    let host =
-        json!({"profiles": [], "address": "", "state": "", "busy_shells": 1, "idle_shells": 0});
+    let host = json!({"profiles": [], "address": "", "state": "ready", "busy_shells": 1, "idle_shells": 0});
     let tunnel = json!({"session": 1, "profile": "web", "local_port": 1, "remote": ""});
     match kind {
         "command" => json!({"hosts": [host]}),
