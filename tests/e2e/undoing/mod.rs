@@ -2,6 +2,7 @@
 
 mod commands;
 mod homes;
+mod in_place;
 mod limits;
 mod morning;
 mod random;

@@ -47,7 +47,7 @@ undo() {
     rm -f "$path" || fail
   else
     stage_version "$1"
-    replace_file "$staged" "$path" "$new_mode" "$new_ids" '' '' true || fail
+    replace_file "$staged" "$path" "$new_mode" "$new_ids" '' '' true || fail "$failure"
     obsolete=$1
   fi
 }

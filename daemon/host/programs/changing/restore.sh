@@ -3,7 +3,7 @@
 # input seen: how the plan found the paths; unless this is "any", they must still be so
 . lib/prelude.sh
 . lib/changing/save.sh
-. lib/changing/place.sh
+. lib/changing/refill.sh
 
 exec 2>&1
 trap '' TERM HUP PIPE
@@ -47,6 +47,9 @@ choose_entry() {
   elif is_written_in_place; then
     may_link=false
     choose written "$kept"
+  elif is_directory "$kept" && [ -n "$(find_mounts "$kept")" ]; then
+    may_link=false
+    choose written "$kept"
   elif is_directory "$kept"; then
     choose replaced "$kept"
   else
@@ -59,7 +62,14 @@ choose_entry() {
 write_back() {
   examine "$copy"
   [ "$is_root" = true ] || ids=
-  put_in_place overwrite "$copy" "$1" "$mode" "$ids" '' 2>/dev/null || return
+  saved_mode=$mode
+  if ! put_in_place overwrite "$copy" "$1" "$mode" "$ids" '' 2>/dev/null; then
+    [ "$failure" != torn ] || is_torn=true
+    return 1
+  fi
+  # It has kept the capabilities that it had a moment ago, and must have the saved ones.
+  [ -z "$(capabilities_of "$1" "$saved_mode")" ] || setcap -r "$1" 2>/dev/null || return
+  set_capabilities "$(capabilities_of "$copy" "$saved_mode")" "$1" || return
   touch -r "$copy" "$1" 2>/dev/null
   true
 }
@@ -73,6 +83,16 @@ stage() {
   return "$is_staged"
 }
 
+# Has the mounts $2 of the directory that is now $aside show what is at $1, and discards the rest.
+finish_swap() {
+  if [ -n "$2" ] && [ -n "$(keep_mounts "$aside" "$1" "$2" "$aside" 2>&1)" ]; then
+    echo "it is back, but A MOUNT OF IT MAY BE BROKEN; restart what mounts it. ${aside#./}* is left over beside it"
+    return 1
+  fi
+  for old in "$aside"*; do discard "$old"; done
+  return 0
+}
+
 # The copy is whole beside the path before anything is moved.
 rename_back() {
   staged=./.undo-$id.new aside=./.undo-$id.old
@@ -83,9 +103,9 @@ rename_back() {
     rm -f "$staged" && return
   elif [ ! -d "$1" ] && ! is_directory "$staged"; then
     put_in_place rename "$staged" "$1" && return
-  elif swap_in "$staged" "$1" "$aside"; then
-    discard "$aside"
-    return 0
+  else
+    mounts=$(is_directory "$1" && find_mounts "$kept")
+    swap_in "$staged" "$1" "$aside" && { finish_swap "$1" "$mounts"; return; }
   fi
   discard "$staged"
   return 1
@@ -105,7 +125,10 @@ put_back() {
 restore_entry() {
   mark entry && printf %s "$kept"
   mark words
-  if put_back; then mark restored; else is_whole=false; fi
+  is_torn=false
+  put_back && mark restored && return
+  is_whole=false
+  [ "$is_torn" = false ] || echo 'It MAY BE HALF WRITTEN. The change stays saved, so repeat the undo.'
 }
 
 { find_change "$id" && [ -f "$change/paths" ] && [ ! -e "$change/undone" ]; } || refuse gone

@@ -2,6 +2,7 @@
 # record excluded: globs for what stays of a directory that is replaced
 . lib/changing/write.sh
 . lib/changing/merge.sh
+. lib/changing/refill.sh
 . lib/changing/tree.sh
 
 # The new tree, $tree, lies in a directory that nobody else can enter, whatever modes it has on its way.

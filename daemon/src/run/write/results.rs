@@ -220,8 +220,11 @@ fn complaints(sections: &[Section], file: &FileWrite) -> String {
     let Some(first) = said.lines().find(|line| !line.trim().is_empty()) else {
         return String::new();
     };
-    let first = Regex::new(r"\.upload-[0-9a-f]{12}\.|^(ba)?sh: (line )?\d+: ")
-        .map_or(first.into(), |noise| noise.replace_all(first, ""));
+    // A merge is staged inside its directory.
+    let inside = if file.options.merges { "([^/]*/tree/)?" } else { "" };
+    let first =
+        Regex::new(&format!(r"\.upload-[0-9a-f]{{12}}\.{inside}|^\S*sh: (line )?\d+: (eval: )?"))
+            .map_or(first.into(), |noise| noise.replace_all(first, ""));
     let advice = if first.ends_with("ermission denied") && !file.options.run_as.is_root() {
         "; repeat with sudo: true"
     } else {

@@ -43,6 +43,8 @@ enum Said {
     Undone,
     /// Something else has changed the file, so the write was not undone.
     Overtaken,
+    #[strum(serialize = "failed torn")]
+    Torn,
 }
 
 /// `None` if the command did not run, because there is none or not every file was written.
@@ -187,6 +189,9 @@ fn apply_report(
         let reason = complaint.unwrap_or("the process that was to do so has ended");
         format!("{cause}, and the write COULD NOT BE UNDONE ({reason}); use ssh_file_restore")
     };
+    if said.contains(&Said::Torn) {
+        note += ". The file MAY BE HALF WRITTEN";
+    }
     if let Some(version) = &watcher.saved_version {
         note += &format!(". What it held before this write was saved as {version}");
     }
