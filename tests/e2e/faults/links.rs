@@ -127,6 +127,8 @@ async fn a_connection_that_has_ended_holds_no_descriptor() {
 async fn overlapping_changes_keep_their_login_to_a_distant_dropbear() {
     let relay = Relay::to(lab::BUSYBOX, Duration::from_millis(40)).await;
     let rig = unattended(lab::key_profile("box", relay.port));
+    let [own, relayed] = [lab::BUSYBOX, relay.port].map(|port| format!("]:{port} "));
+    rig.write("home/.ssh/known_hosts", lab::known_hosts().replace(&own, &relayed));
     let client = rig.client().await;
     let change =
         async |round: usize| client.exec(&format!("mkdir -p .; sleep 0.0{}", round % 10)).await;

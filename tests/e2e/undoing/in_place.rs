@@ -43,8 +43,12 @@ async fn an_undo_that_a_full_disk_breaks_off_says_so_and_can_be_repeated() {
     place.prepare("cat /dev/zero >small/fill || true").await;
     let broken_off = undo(&place.client, &change).await;
     place.prepare("rm small/fill").await;
-    let repeated = undo(&place.client, &change).await;
-    assert_eq!(place.as_root("tail -n 1 small/link; umount small").await, "3000");
+    // It asks, since the file is not as the change left it.
+    let window = place.rig.window().await;
+    let repeat = place.client.begin("ssh_undo", json!({"id": id_of(&change)})).await;
+    let repeated = window.approve(repeat).await;
+    let last_line = place.as_root("tail -n 1 small/link; umount small").await;
     broken_off.fails("HALF WRITTEN");
     repeated.ok();
+    assert_eq!(last_line, "3000");
 }
