@@ -23,6 +23,6 @@ pub use self::access::HostAccess;
 pub use self::classify::check_limits;
 pub use self::log_files::seem_to_be_logs;
 pub use self::reader::{ReadScript, Reader};
-pub use self::scratch::{NO_SUM, watch_script};
+pub use self::scratch::NO_SUM;
 pub use self::trial_login::TrialLogin;
 pub use crate::ssh::{Elevator, HostError, Output, Section, capture};

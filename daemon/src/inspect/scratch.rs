@@ -18,11 +18,6 @@ const MAX_WATCHED_FILES: usize = 100;
 /// What the watch prints in place of a sum for a directory, or for a file that it cannot hash.
 pub const NO_SUM: &str = "other";
 
-/// Runs before and after a command, and tells what is at each of these real paths.
-pub fn watch_script(paths: &[String]) -> ReadScript {
-    ReadScript::new(reading::WATCH).list(paths)
-}
-
 impl Reader {
     /// The affected paths that hold nothing but such files, each still as the session left it.
     pub(super) async fn scratch_among(

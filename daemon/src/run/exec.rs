@@ -13,7 +13,7 @@ use super::{jobs, login_notes, secret_files};
 use crate::call::Patience;
 use crate::gate::Confinement;
 use crate::inspect::changes::SavingObstacle;
-use crate::inspect::{HostAccess, NO_SUM, watch_script};
+use crate::inspect::{HostAccess, NO_SUM};
 use crate::plan::{ClassifiedCommand, ExecOptions, ExecStep};
 use crate::ssh::{Command, Halt, HostError, Ran};
 use crate::support::quote::quote_all;
@@ -98,7 +98,7 @@ async fn run_saved(
     for group in step.commands.chunk_by(both_unsaved) {
         let mut commands = to_run(group, &step.options, confinement, all.ran.len());
         for (command, ClassifiedCommand { watched, .. }) in commands.iter_mut().zip(group) {
-            command.watch = (!watched.is_empty()).then(|| watch_script(watched).into_around(false));
+            command.watched = watched.clone();
         }
         let share = extra_output_bytes / step.commands.len();
         commands.iter_mut().for_each(|command| command.extra_bytes = share);
@@ -203,7 +203,7 @@ pub fn to_run(
             confined: confinement.applies_to(index),
             simple: verdict.simple.clone(),
             around: None,
-            watch: None,
+            watched: Vec::new(),
             lasts_up_to: None,
             extra_bytes: 0,
         };

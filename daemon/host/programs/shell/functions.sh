@@ -5,6 +5,26 @@
 # Has the next ssh_mcp_close tell whether the shell is alone again.
 ssh_mcp_watch() { read -r _ _ _ _ ssh_mcp_since </proc/loadavg; }
 
+# Tells what is at some paths, before or after a command, and keeps that command's exit status. $1 starts
+# each mark, which ends with the sum of the file, "missing" or "other".
+ssh_mcp_look() {
+  ssh_mcp_status=$? ssh_mcp_label=$1
+  shift
+  for ssh_mcp_path; do
+    if [ ! -e "$ssh_mcp_path" ] && [ ! -L "$ssh_mcp_path" ]; then
+      ssh_mcp_state=missing
+    elif [ -L "$ssh_mcp_path" ] || [ ! -f "$ssh_mcp_path" ]; then
+      ssh_mcp_state=other
+    else
+      # The limit gives up on a huge file after a second, without a program to measure it first.
+      # shellcheck disable=SC3045 # Every shell that we use has -t.
+      ssh_mcp_state=$(ulimit -t 1 && exec sha256sum <"$ssh_mcp_path") || ssh_mcp_state=other
+    fi
+    echo "$ssh_mcp_label ${ssh_mcp_state%% *}"
+  done 2>/dev/null
+  return "$ssh_mcp_status"
+}
+
 # Prints the closing mark on both streams. $1 is the marker, and $2 the work's exit status.
 ssh_mcp_close() {
   ssh_mcp_alone=''

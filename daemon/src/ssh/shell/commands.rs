@@ -31,8 +31,8 @@ pub struct Command {
     pub simple: Option<Vec<String>>,
     /// It is left out if the text itself calls sudo or doas.
     pub around: Option<Around>,
-    /// A script that only looks, before and after it.
-    pub watch: Option<Around>,
+    /// The paths that are looked at before and after it. Only for work of the login's.
+    pub watched: Vec<String>,
     /// If this is set, it is not killed at its timeout, but handed over in its report, and has this long.
     pub lasts_up_to: Option<Duration>,
     /// How much more of its output is kept than is usual.

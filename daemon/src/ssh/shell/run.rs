@@ -20,6 +20,7 @@ use crate::ssh::connection::channel::ChannelMode;
 use crate::ssh::connection::facts::{Elevator, Facts};
 use crate::ssh::error::{Halt, HostError};
 use crate::ssh::sudo::SudoError;
+use crate::support::quote::quote_all;
 
 /// Reads are sent together up to this size. It fits in the buffers on the way, so sending cannot
 /// block while the shell waits for its output to be read.
@@ -146,13 +147,21 @@ impl Runner<'_> {
             None => self.options.wrap_text(&command.text, &self.marker, InputMethod::Pipe),
         };
         let input = if self.options.tty { "/dev/tty" } else { "/dev/null" };
-        let text = if command.confined {
+        let mut text = if command.confined {
             frame::confined(&text, input, self.facts.shell())
         } else {
             format!("( {text} ) <{input}")
         };
-        let scripts = command.watch.iter().chain(&command.around);
-        scripts.fold(text, |text, around| around.wrap(&text, &self.marker, self.facts))
+        if !command.watched.is_empty() {
+            let (marker, mark) = (&self.marker, Mark::Watched.as_ref());
+            let paths = quote_all(&command.watched);
+            let look = |moment| format!("ssh_mcp_look '{marker} {mark} {moment}' {paths}");
+            text = format!("{}; {text}; {}", look("before"), look("after"));
+        }
+        match &command.around {
+            Some(around) => around.wrap(&text, &self.marker, self.facts),
+            None => text,
+        }
     }
 
     async fn collect(&self, mut process: Process) -> Vec<Ran> {

@@ -25,7 +25,7 @@ pub enum Mark {
     HeldBack,
     /// From the script that saves its files.
     Saving,
-    /// From the script that watches the files which it writes.
+    /// What is at a path that it may write.
     Watched,
     /// An entry of the first report follows.
     Before,
@@ -60,7 +60,7 @@ pub struct StateReport {
     pub is_drained: bool,
     /// The marks of the script that ran around it.
     pub notes: Vec<Section>,
-    /// What the marks of the script that watched its files say, in order.
+    /// What the marks about its watched paths say, in order.
     pub watched: Vec<String>,
     /// The saving script kept it from running.
     pub is_held_back: bool,
