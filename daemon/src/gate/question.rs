@@ -52,7 +52,7 @@ pub fn about(all: &[Held<'_>], last_ran: Option<Time>) -> Question {
         Kind::Approval(approval),
         blocks(all),
     );
-    question.preview.loading = plans().any(|plan| needs_preview(plan));
+    question.preview.loading = plans().any(needs_preview);
     let protections: Vec<Protections> = plans().map(|plan| plan.protections()).collect();
     question.protections = Protections {
         undo: protections.iter().filter_map(|one| one.undo.clone()).reduce(weaker),
