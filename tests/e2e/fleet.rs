@@ -48,7 +48,8 @@ async fn a_hundred_hosts_with_a_dead_one_a_hung_one_and_mixed_policies() {
     assert_eq!(reply.each("results", "ok"), json!([false, false, true, true]));
     assert_eq!(reply.fields["results"][3]["profiles"], json!(["h77"]));
     assert_eq!(reply.text.matches("alike").count(), 1);
-    assert_eq!(client.progress().last().unwrap().message.as_deref(), Some("100 of 100 hosts"));
+    let last_progress = || client.progress().pop().unwrap().message.unwrap();
+    until("all are counted", async || last_progress() == "100 of 100 hosts").await;
     drop(silent);
 
     let call = exec(&client, &format!("mkdir -p made/{NUMBER}"), json!({})).await;

@@ -65,6 +65,8 @@ impl<'a> Answers<'a> {
         self.context.record.set_progress(self.done, self.total);
         let message = format!("{} of {} hosts", self.done, self.total);
         (self.context.call.report)(Progress { message, count: Some((self.done, self.total)) });
+        // A burst of answers would otherwise fill the outbox, which drops the newest figures.
+        tokio::task::yield_now().await;
     }
 
     /// For what the gate said about all these hosts together.
