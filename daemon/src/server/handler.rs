@@ -32,7 +32,11 @@ pub async fn finish(context: &CallContext<'_>, outcome: anyhow::Result<Report>) 
         }
     };
     let notes = std::mem::take(&mut *context.call.notes.lock());
-    report.notes.extend((!notes.is_empty()).then(|| some_of(&notes)));
+    if !notes.is_empty() {
+        // A note may name a path, into which a secret has been put.
+        let mask = context.daemon.gate.mask_for_no_host(context.call);
+        report.notes.extend(mask.all(vec![some_of(&notes)]).await);
+    }
     // Further work must not start in the moment between the answer and its sending.
     let bytes = report.bytes();
     let answering = async {

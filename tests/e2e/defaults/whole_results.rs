@@ -60,3 +60,13 @@ async fn a_tail_looks_back_as_far_as_it_must() {
     lab::root(&format!("docker rm {name}")).await;
     reply.says("\nfirst\n").says("\nlast\n");
 }
+
+#[tokio::test]
+async fn a_note_does_not_show_a_secret_that_is_part_of_a_path() {
+    let account = Account::new().await;
+    let rig = Rig::plain(account.profile(json!({"approval": "never"})));
+    let command = "echo x >[[secret:new:name]]; chmod 644 [[secret:new:name]]";
+    let reply = rig.client().await.exec(command).await.ok().says("others can read it");
+    let secret = account.run("ls").await;
+    assert!(secret.len() == 32 && !reply.text.contains(&secret), "{}", reply.text);
+}
