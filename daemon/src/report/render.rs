@@ -118,11 +118,12 @@ fn pieces(part: &Part, audience: Audience) -> Vec<String> {
 }
 
 fn stream(heading: &str, text: &str) -> String {
-    match text {
-        "" => String::new(),
-        _ if text.ends_with('\n') => format!("{heading}{text}"),
-        _ => format!("{heading}{text}\n"),
+    if text.is_empty() {
+        return String::new();
     }
+    let mut stream = format!("{heading}{text}");
+    end_line(&mut stream);
+    stream
 }
 
 fn fold_repeats(text: &str) -> String {

@@ -14,7 +14,7 @@ use crate::call::Terminal;
 use crate::inspect::Reader;
 use crate::masking::Mask;
 use crate::plan::ClassifiedCommand;
-use crate::report::Report;
+use crate::report::{Report, State};
 pub use crate::ssh::{Halt, HostError, Ran};
 
 /// The tools of a call, as the loop that runs its plan sees them.
@@ -32,6 +32,13 @@ pub struct SequenceOutcome {
     /// Why the next step was not, although the last one was done.
     pub stopped_by: Option<String>,
     pub rollback: Option<Rollback>,
+}
+
+impl SequenceOutcome {
+    /// How many steps are done.
+    pub fn done(&self) -> usize {
+        self.reports.iter().take_while(|report| report.state == State::Done).count()
+    }
 }
 
 pub struct Rollback {

@@ -69,7 +69,6 @@ impl Run {
     async fn all(mut self, steps: Vec<Step>) -> Result<Report, StepError> {
         let total = steps.len();
         let mut outcome = SequenceOutcome::default();
-        let mut done = 0;
         for (index, step) in steps.into_iter().enumerate() {
             let access = match self.begin(&step, index, total).await {
                 Ok(access) => access,
@@ -97,12 +96,11 @@ impl Run {
             if !is_done {
                 break;
             }
-            done += 1;
         }
         let PlanKind::Sequence { rolls_back } = self.kind else {
             return Ok(outcome.reports.pop().unwrap_or_default());
         };
-        if rolls_back && done < total {
+        if rolls_back && outcome.done() < total {
             outcome.rollback = Some(self.roll_back().await);
         }
         Ok(self.reporter.report_sequence(outcome))

@@ -8,7 +8,7 @@ use super::{CopyFrom, Tool, undo};
 use crate::gate::Refusal;
 use crate::inspect::Reader;
 use crate::plan::{PlanKind, Step};
-use crate::report::{Part, Report, State};
+use crate::report::{Part, Report};
 use crate::run::outcome::{Outcome, Reporter, Rollback, SequenceOutcome, UndoOutcome};
 
 pub struct Calls {
@@ -83,9 +83,9 @@ impl Reporter for Calls {
     }
 
     fn report_sequence(&self, outcome: SequenceOutcome) -> Report {
+        let done = outcome.done();
         let SequenceOutcome { reports, mut stopped_by, rollback } = outcome;
         let total = self.tools.len();
-        let done = reports.iter().take_while(|report| report.state == State::Done).count();
         let rollback = rollback.map(describe_rollback);
         let mut whole = Report::of(vec![Part::text(opening(done, total, rollback.as_deref()))]);
         let mut reports = reports.into_iter();

@@ -39,15 +39,14 @@ is_written_in_place() {
   ls -di "$kept" | { read -r found_inode _ && [ "$found_inode" = "$saved_inode" ]; }
 }
 
+is_mounted_tree() { is_directory "$kept" && [ -n "$(find_mounts "$kept")" ]; }
+
 choose_entry() {
   if ! is_in_place "$kept"; then
     return
   elif ! is_there "$kept"; then
     choose_hit created "$kept"
-  elif is_written_in_place; then
-    may_link=false
-    choose written "$kept"
-  elif is_directory "$kept" && [ -n "$(find_mounts "$kept")" ]; then
+  elif is_written_in_place || is_mounted_tree; then
     may_link=false
     choose written "$kept"
   elif is_directory "$kept"; then
