@@ -12,6 +12,7 @@ mod login_areas;
 mod part;
 mod paths;
 mod pattern;
+mod place;
 mod rules;
 mod stream;
 mod syntax;
@@ -30,6 +31,7 @@ pub use part::Part;
 pub use paths::{
     fold, is_data_store, is_disposable, is_protected, is_system_setting, is_temporary, judge_write,
 };
+pub use place::{Arrival, Landing, Place, Work};
 pub use touched::{PathPattern, Touch, Touched};
 pub use verdict::{Action, AffectedPath, Found, GlobCopy, OpenedFile, Stop, UnseenScript, Verdict};
 pub use walk::FileHistory;

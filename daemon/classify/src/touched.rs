@@ -21,7 +21,7 @@ pub struct Touched {
     pub(crate) part: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PathPattern {
     /// An absolute path, with any `..` left in. A source that is no glob may be relative.
     pub text: String,
