@@ -1,6 +1,8 @@
 //! The classifier's answer, and how what the host finds at a path makes that answer stricter.
 
-use crate::{Class, Part, Touched, paths};
+use std::collections::BTreeSet;
+
+use crate::{Class, Part, Stake, Touched, paths};
 
 const MAX_REASONS: usize = 8;
 
@@ -30,6 +32,10 @@ pub struct Verdict {
     pub relocates: bool,
     /// What it kills or stops.
     pub stops: Vec<Stop>,
+    /// What else a preview should show.
+    pub stakes: Vec<Stake>,
+    /// The names of the variables that it assigns.
+    pub variables_set: BTreeSet<String>,
     /// The absolute path and content of each file that the text writes whole from literal text.
     pub written_scripts: Vec<(String, String)>,
     /// The path and content of each file from an earlier call that the verdict depends on.

@@ -2,7 +2,7 @@
 //! judged by its content.
 
 use super::{Walker, WriteMode};
-use crate::{Class, UnseenScript, paths, stream::Stream, word::Word};
+use crate::{Class, Language, UnseenScript, paths, stream::Stream, word::Word};
 
 /// Copying text is cheaper than walking it, so this many bytes count as one unit of work.
 const BYTES_PER_WORK: usize = 16;
@@ -38,6 +38,7 @@ impl Walker<'_> {
             if is_whole && path.starts_with('/') && !self.is_on_other_system {
                 self.verdict.written_scripts.push((path.clone(), content.clone()));
             }
+            self.note_new_content(part, &path, mode, text);
             self.history.contents.insert(path, content.clone());
         }
     }
@@ -81,6 +82,7 @@ impl Walker<'_> {
         self.verdict.runs_unlisted_file |= self.may_have_replaced(file);
         if content.is_none() || is_rewritten {
             self.note_unseen_script(part, file, may_be_shell);
+            self.note_code(part, file, Language::Other);
         }
         content
     }

@@ -12,6 +12,7 @@ mod moves;
 mod places;
 mod redirects;
 mod simple;
+mod stakes;
 mod state;
 mod touches;
 mod variables;

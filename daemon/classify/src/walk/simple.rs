@@ -141,6 +141,7 @@ impl Walker<'_> {
             call.part().changes_only_files = true;
         }
         rules::judge(&mut call);
+        super::stakes::note(&mut call);
         if call.part().class > Class::Read && !matches(MAKES_NO_CONTENT, call.name()) {
             call.walker.history.may_have_made_files = true;
         }

@@ -36,6 +36,7 @@ impl Walker<'_> {
     /// Judges an assignment and remembers the value. `None` is a value that is not known.
     pub(super) fn assign(&mut self, name: &str, value: Option<Word>) {
         self.judge_assignment(name, value.as_ref());
+        self.verdict.variables_set.insert(name.to_owned());
         // An unknown value is worth keeping only if a preview can run the command that prints it.
         let value = value.filter(|value| !value.is_arbitrary() || value.printed_by.is_some());
         self.state.set_variable(name, value.filter(|_| !matches(SET_BY_THE_SHELL, name)));

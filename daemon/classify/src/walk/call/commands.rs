@@ -25,7 +25,7 @@ pub enum Content {
 }
 
 /// Files that only set up a shell, with aliases and `eval`s that would all be called opaque.
-const ENVIRONMENT_SCRIPTS: &str = "*/bin/activate ~/.bashrc ~/.profile ~/.bash_profile ~/.cargo/env /etc/profile /etc/profile.d/*";
+pub const ENVIRONMENT_SCRIPTS: &str = "*/bin/activate ~/.bashrc ~/.profile ~/.bash_profile ~/.cargo/env /etc/profile /etc/profile.d/*";
 
 impl Call<'_, '_> {
     /// The program is a wrapper such as `nice`. These, its last words, are judged as the same part.

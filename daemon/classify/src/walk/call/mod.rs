@@ -7,7 +7,7 @@ mod commands;
 mod files;
 mod shell;
 
-pub use commands::{Content, Shell};
+pub use commands::{Content, ENVIRONMENT_SCRIPTS, Shell};
 
 use super::Walker;
 use crate::{
