@@ -106,7 +106,7 @@ pub enum ToDaemon {
     },
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     /// `arguments` is JSON.
     Tool { name: String, arguments: String },

@@ -16,12 +16,35 @@ use crate::backpressure::Backpressure;
 
 const LOST: &str = "sshmcpd went away during this call, so its outcome is unknown. \
     Check the host's state before repeating anything but a read.";
+/// A call that no daemon has read is sent again, up to this many times in all.
+const MAX_SENDS: usize = 3;
 
-type Calls = Arc<Mutex<Option<HashMap<u64, mpsc::UnboundedSender<ToShim>>>>>;
+/// What a call hears from its connection. It hears no more if the daemon goes away during it.
+enum Reply {
+    Message(ToShim),
+    /// The daemon went away before it had read the call.
+    Unread,
+}
+
+type Calls = Arc<Mutex<Option<HashMap<u64, mpsc::UnboundedSender<Reply>>>>>;
+
+struct Frame {
+    bytes: Vec<u8>,
+    /// The call that it starts, if any.
+    call: Option<u64>,
+}
+
+/// How far the frames have got. Calls are written in the order of their ids.
+#[derive(Default)]
+struct Written {
+    last_call: u64,
+    /// No other frame has followed that call's.
+    ends_with_call: bool,
+}
 
 /// One socket. `calls` becomes `None` when the daemon closes it.
 struct Connection {
-    frames: mpsc::UnboundedSender<Vec<u8>>,
+    frames: mpsc::UnboundedSender<Frame>,
     calls: Calls,
     last_id: u64,
 }
@@ -32,31 +55,63 @@ impl Connection {
         session: SessionInfo,
         backpressure: Backpressure,
     ) -> io::Result<Self> {
-        let (reader, writer) = socket.into_split();
         let (frames, outbox) = mpsc::unbounded_channel();
         let calls = Arc::new(Mutex::new(Some(HashMap::new())));
-        let _ = frames.send(codec::encode(&ToDaemon::Open(session))?);
-        tokio::spawn(write_frames(writer, outbox));
-        tokio::spawn(route_replies(reader, calls.clone(), backpressure));
+        let _ = frames.send(Frame { bytes: codec::encode(&ToDaemon::Open(session))?, call: None });
+        tokio::spawn(carry(socket, outbox, calls.clone(), backpressure));
         Ok(Self { frames, calls, last_id: 0 })
     }
+}
 
-    async fn is_open(&self) -> bool {
-        // The daemon's end may have arrived together with the call, and its reader must see it first.
-        tokio::task::yield_now().await;
-        self.calls.lock().await.is_some()
+/// Serves the socket to its end, and then tells each call that the daemon cannot have read.
+async fn carry(
+    socket: UnixStream,
+    outbox: mpsc::UnboundedReceiver<Frame>,
+    calls: Calls,
+    backpressure: Backpressure,
+) {
+    let (reader, writer) = socket.into_split();
+    let mut written = Written::default();
+    let end = tokio::select! {
+        end = route_replies(reader, &calls, backpressure) => end,
+        never = write_frames(writer, outbox, &mut written) => never,
+    };
+    // A reset means that the daemon left bytes unread, so at least the last frame is among them.
+    let was_reset = end.is_err_and(|error| error.kind() == io::ErrorKind::ConnectionReset);
+    let last_read = written.last_call - u64::from(was_reset && written.ends_with_call);
+    for (id, caller) in calls.lock().await.take().unwrap_or_default() {
+        if id > last_read {
+            let _ = caller.send(Reply::Unread);
+        }
     }
 }
 
-async fn write_frames(mut writer: OwnedWriteHalf, mut outbox: mpsc::UnboundedReceiver<Vec<u8>>) {
-    while let Some(frame) = outbox.recv().await
-        && writer.write_all(&frame).await.is_ok()
-    {}
+/// It never ends, since replies may still arrive after a write has failed.
+async fn write_frames(
+    mut writer: OwnedWriteHalf,
+    mut outbox: mpsc::UnboundedReceiver<Frame>,
+    written: &mut Written,
+) -> io::Result<()> {
+    while let Some(frame) = outbox.recv().await {
+        written.ends_with_call = false;
+        if writer.write_all(&frame.bytes).await.is_err() {
+            break;
+        }
+        if let Some(id) = frame.call {
+            *written = Written { last_call: id, ends_with_call: true };
+        }
+    }
+    drop(writer);
+    std::future::pending().await
 }
 
-async fn route_replies(reader: OwnedReadHalf, calls: Calls, backpressure: Backpressure) {
+async fn route_replies(
+    reader: OwnedReadHalf,
+    calls: &Calls,
+    backpressure: Backpressure,
+) -> io::Result<()> {
     let mut reader = BufReader::new(reader);
-    while let Ok(Some(message)) = codec::receive(&mut reader).await {
+    while let Some(message) = codec::receive(&mut reader).await? {
         backpressure.wait_until_clear().await;
         let mut calls = calls.lock().await;
         let caller = calls.as_mut().and_then(|calls| match &message {
@@ -64,10 +119,10 @@ async fn route_replies(reader: OwnedReadHalf, calls: Calls, backpressure: Backpr
             ToShim::Answer { id, .. } => calls.remove(id),
         });
         if let Some(caller) = caller {
-            let _ = caller.send(message);
+            let _ = caller.send(Reply::Message(message));
         }
     }
-    *calls.lock().await = None;
+    Ok(())
 }
 
 pub struct Link {
@@ -84,34 +139,36 @@ impl Link {
     /// Makes one call. Dropping the future cancels it in the daemon.
     pub async fn call<Reported: Future<Output = ()>>(
         &self,
-        session: impl FnOnce() -> SessionInfo,
+        session: impl Fn() -> SessionInfo,
         request: Request,
         mut report: impl FnMut(Progress) -> Reported,
     ) -> Answer {
-        let mut call = match self.send(session, request).await {
-            Ok(call) => call,
-            Err(error) => return Answer::error(format!("nothing ran: {error}")),
-        };
-        loop {
-            match call.replies.recv().await {
-                Some(ToShim::Progress { progress, .. }) => report(progress).await,
-                Some(ToShim::Answer { answer, .. }) => {
-                    call.answered = true;
-                    return answer;
+        for _ in 0..MAX_SENDS {
+            let mut call = match self.send(&session, request.clone()).await {
+                Ok(call) => call,
+                Err(error) => return Answer::error(format!("nothing ran: {error}")),
+            };
+            loop {
+                match call.replies.recv().await {
+                    Some(Reply::Message(ToShim::Progress { progress, .. })) => {
+                        report(progress).await
+                    }
+                    Some(Reply::Message(ToShim::Answer { answer, .. })) => {
+                        call.answered = true;
+                        return answer;
+                    }
+                    Some(Reply::Unread) => break,
+                    None => return Answer::error(LOST),
                 }
-                None => return Answer::error(LOST),
             }
         }
+        Answer::error("nothing ran: sshmcpd keeps stopping before it reads this call")
     }
 
-    async fn send(
-        &self,
-        session: impl FnOnce() -> SessionInfo,
-        request: Request,
-    ) -> io::Result<Call> {
+    async fn send(&self, session: impl Fn() -> SessionInfo, request: Request) -> io::Result<Call> {
         let mut slot = self.connection.lock().await;
         let connection = match &mut *slot {
-            Some(connection) if connection.is_open().await => connection,
+            Some(connection) if connection.calls.lock().await.is_some() => connection,
             slot => {
                 let socket = connect::or_start(&self.paths, &self.paths.tool_socket()).await?;
                 slot.insert(Connection::open(socket, session(), self.backpressure.clone())?)
@@ -119,29 +176,30 @@ impl Link {
         };
         connection.last_id += 1;
         let id = connection.last_id;
-        let frame = codec::encode(&ToDaemon::Call { id, request })?;
+        let bytes = codec::encode(&ToDaemon::Call { id, request })?;
         let (sender, replies) = mpsc::unbounded_channel();
-        if let Some(calls) = connection.calls.lock().await.as_mut() {
-            calls.insert(id, sender);
+        match connection.calls.lock().await.as_mut() {
+            Some(calls) => drop(calls.insert(id, sender)),
+            None => drop(sender.send(Reply::Unread)),
         }
-        let _ = connection.frames.send(frame);
+        let _ = connection.frames.send(Frame { bytes, call: Some(id) });
         Ok(Call { id, replies, frames: connection.frames.clone(), answered: false })
     }
 }
 
 struct Call {
     id: u64,
-    replies: mpsc::UnboundedReceiver<ToShim>,
-    frames: mpsc::UnboundedSender<Vec<u8>>,
+    replies: mpsc::UnboundedReceiver<Reply>,
+    frames: mpsc::UnboundedSender<Frame>,
     answered: bool,
 }
 
 impl Drop for Call {
     fn drop(&mut self) {
         if !self.answered
-            && let Ok(frame) = codec::encode(&ToDaemon::Cancel { id: self.id })
+            && let Ok(bytes) = codec::encode(&ToDaemon::Cancel { id: self.id })
         {
-            let _ = self.frames.send(frame);
+            let _ = self.frames.send(Frame { bytes, call: None });
         }
     }
 }

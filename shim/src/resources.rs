@@ -35,7 +35,7 @@ pub async fn read(
     uri: &str,
     paths: &Paths,
     link: &Link,
-    session: impl FnOnce() -> SessionInfo,
+    session: impl Fn() -> SessionInfo,
 ) -> Result<Document, ErrorData> {
     match uri {
         HOSTS | SUDO_PROXY_HOSTS => hosts(paths),
@@ -53,10 +53,7 @@ fn hosts(paths: &Paths) -> Result<Document, ErrorData> {
     Ok(Document { text, media_type: JSON })
 }
 
-async fn profiles(
-    link: &Link,
-    session: impl FnOnce() -> SessionInfo,
-) -> Result<Document, ErrorData> {
+async fn profiles(link: &Link, session: impl Fn() -> SessionInfo) -> Result<Document, ErrorData> {
     let ignore_progress = |_| std::future::ready(());
     let answer = link.call(session, Request::Profiles, ignore_progress).await;
     if answer.is_error {

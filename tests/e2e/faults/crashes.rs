@@ -142,3 +142,24 @@ async fn twenty_shims_starting_at_once_get_one_daemon() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_call_that_a_dying_daemon_has_not_read_goes_to_the_next_one() {
+    let account = Account::new().await;
+    let rig = Rig::with(account.profile(json!({})));
+    let client = rig.client().await;
+    client.exec("true").await.ok();
+    let daemon = rig.daemon_pid().await;
+    signal(daemon, Signal::STOP);
+    let call = client.begin("ssh_exec", json!({"command": "echo once >>count"})).await;
+    until("the call lies in the socket", async || {
+        let sockets = std::process::Command::new("ss").arg("-xpH").output().unwrap().stdout;
+        String::from_utf8_lossy(&sockets).lines().any(|line| {
+            line.contains(&format!("pid={daemon},")) && line.split_whitespace().nth(2) != Some("0")
+        })
+    })
+    .await;
+    signal(daemon, Signal::KILL);
+    call.reply().await.ok();
+    assert_eq!(account.run("cat count").await, "once");
+}
