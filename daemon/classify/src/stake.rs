@@ -38,6 +38,8 @@ pub enum Subject {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Language {
     Sql,
+    /// Unless its first line names another.
+    Shell,
     Other,
 }
 
@@ -48,15 +50,16 @@ pub enum GitLoss {
     Everything {
         target: String,
     },
-    /// The first of `paths` may be a commit, if no `--` tells. They are restored from that commit.
-    Checkout {
-        commit: Option<String>,
-        paths: Vec<PathPattern>,
-        may_start_with_commit: bool,
-    },
-    Restore {
+    /// The paths are restored from `source`, or else from the index.
+    Paths {
+        source: Option<String>,
         paths: Vec<PathPattern>,
         with_staged: bool,
+    },
+    /// The same, where only the repository can tell whether the `first` of `paths` is a commit.
+    CommitOrPaths {
+        first: String,
+        paths: Vec<PathPattern>,
     },
     /// `options` are those of `git clean` that choose files, each as one word.
     Untracked {

@@ -169,6 +169,8 @@ pub enum Role {
     Main,
     /// What happens to this file. A preview's block with the same role replaces the request's own.
     ChangeTo(String),
+    /// The script at this path, which a preview replaces in the same way to put the worst first.
+    Script(String),
     /// It comes last, after the preview.
     Detail,
 }
@@ -197,6 +199,7 @@ impl Block {
     pub fn of_step(self, index: usize) -> Self {
         let role = match self.role {
             Role::ChangeTo(path) => Role::ChangeTo(format!("{index} {path}")),
+            Role::Script(path) => Role::Script(format!("{index} {path}")),
             role => role,
         };
         Self { title: format!("Step {}: {}", index + 1, self.title), role, ..self }

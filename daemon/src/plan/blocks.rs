@@ -1,15 +1,17 @@
 //! The text that the window shows for a step.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use itertools::Itertools;
-use ssh_mcp_classify::fold;
+use ssh_mcp_classify::{Context, Severity, Verdict, classify, fold};
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::files::Edit;
 
 use super::*;
 use crate::inbox::messages::{Block, Role};
 use crate::support::quote::quote;
+use crate::support::wording::headline;
 
 impl Step {
     /// Everything that the person approves. Options are named only where they are not the default.
@@ -23,8 +25,10 @@ impl Step {
         if let Some(options) = self.exec_options() {
             blocks.extend(option_blocks(options));
         }
-        blocks
-            .extend(self.commands().iter().flat_map(|command| &command.scripts).map(script_block));
+        let scripts = self.commands().iter().flat_map(|command| &command.scripts);
+        let scripts =
+            scripts.map(KnownScript::block).sorted_by_key(|(severity, _)| Reverse(*severity));
+        blocks.extend(scripts.map(|(_, block)| block));
         match self {
             Self::Read(step) => {
                 if let ReadSubject::Named(what) = &step.subject {
@@ -121,15 +125,31 @@ fn option_blocks(options: &ExecOptions) -> Vec<Block> {
     blocks
 }
 
-fn script_block(script: &KnownScript) -> Block {
-    let origin = match script.origin {
-        ScriptOrigin::Unchanged => "as this session wrote it",
-        ScriptOrigin::Changed => "CHANGED on the host, as it is there now",
-        ScriptOrigin::Fetched => "as it is on the host now",
-        ScriptOrigin::ThisCall => "as this call writes it",
-        ScriptOrigin::Unchecked => "as far as is known; NOT CHECKED on the host",
-    };
-    Block::code(format!("{}, {origin}", script.path), &script.content)
+impl KnownScript {
+    /// What the window shows of it, and how bad it is by itself.
+    pub fn block(&self) -> (Severity, Block) {
+        let origin = match self.origin {
+            ScriptOrigin::Unchanged => "as this session wrote it",
+            ScriptOrigin::Changed => "CHANGED on the host, as it is there now",
+            ScriptOrigin::Fetched => "as it is on the host now",
+            ScriptOrigin::ThisCall => "as this call writes it",
+            ScriptOrigin::Unchecked => "as far as is known; NOT CHECKED on the host",
+        };
+        let title = format!("{}, {origin}", self.path);
+        let verdict = classify(&self.content, &Context::default());
+        // Nothing that the agent wrote is kept from the person.
+        let block = variables_block(&title, &self.content, &verdict)
+            .filter(|_| self.origin == ScriptOrigin::Fetched)
+            .unwrap_or_else(|| Block::code(title, &self.content));
+        (verdict.severity(), Block { role: Role::Script(self.path.clone()), ..block })
+    }
+}
+
+/// For a file that only sets variables. Its values are often secrets, and are left out.
+pub fn variables_block(title: &str, content: &str, verdict: &Verdict) -> Option<Block> {
+    let may_be_other_language = content.starts_with("#!") && !headline(content, 80).ends_with("sh");
+    let names = || format!("only sets {}", verdict.variables_set.iter().join(", "));
+    (verdict.only_sets_variables() && !may_be_other_language).then(|| Block::plain(title, names()))
 }
 
 fn time_limit_block(limit: Duration) -> Block {

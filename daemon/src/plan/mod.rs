@@ -22,6 +22,7 @@ use std::hash::{Hash, Hasher};
 
 use ssh_mcp_classify::{Class, Verdict};
 
+pub use self::blocks::variables_block;
 pub use self::command::{ClassifiedCommand, KnownScript, ScriptOrigin};
 pub use self::description::{Description, Risk};
 pub use self::edits::{MAX_FILE_BYTES, apply_edits};

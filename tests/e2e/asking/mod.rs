@@ -5,6 +5,7 @@ mod plans;
 mod remembering;
 mod risky;
 mod root_reads;
+mod stakes;
 mod whole_jobs;
 
 use ssh_mcp_tests::*;

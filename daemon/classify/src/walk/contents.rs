@@ -82,7 +82,8 @@ impl Walker<'_> {
         self.verdict.runs_unlisted_file |= self.may_have_replaced(file);
         if content.is_none() || is_rewritten {
             self.note_unseen_script(part, file, may_be_shell);
-            self.note_code(part, file, Language::Other);
+            let language = if may_be_shell { Language::Shell } else { Language::Other };
+            self.note_code(part, file, language);
         }
         content
     }

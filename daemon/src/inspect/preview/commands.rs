@@ -1,25 +1,30 @@
 //! What shell commands would delete, overwrite or stop, found by fixed probes with a deadline.
 
-use std::time::Duration;
+use std::cmp::Reverse;
 
 use futures_util::future::join_all;
 use itertools::Itertools;
-use ssh_mcp_classify::{Action, AffectedPath, Stop};
+use ssh_mcp_classify::{Action, AffectedPath, Class, Severity, Stop};
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::text::printable;
 
+use super::finding::was_denied;
 use super::lookup::words_printed_by;
-use super::{Finding, RunsUnasked};
+use super::stakes::{self, StakeProbe};
+use super::{DEADLINE, Finding, MAX_LINES, RunsUnasked, contents};
 use crate::inbox::messages::Block;
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::ClassifiedCommand;
 use crate::ssh::{Output, Section};
 use crate::support::wording::{count, first_lines, size};
 
-const DEADLINE: Duration = Duration::from_secs(4);
 const MAX_PROBES: usize = 8;
-const MAX_LINES: usize = 12;
 const NOTHING: &str = "nothing matches at the moment";
+
+enum AnyProbe<'a> {
+    Targets(Probe<'a>),
+    Stake(StakeProbe<'a>),
+}
 
 enum Probe<'a> {
     Deletes(Vec<&'a str>),
@@ -38,68 +43,91 @@ enum Mark {
     Missing,
 }
 
-/// The lines that a probe found, and whether root would see more.
-struct Lines {
-    lines: Vec<String>,
-    is_closed: bool,
-}
-
 pub fn has_probes(commands: &[ClassifiedCommand]) -> bool {
-    !probes(commands).is_empty()
+    commands.iter().any(|command| !command.scripts.is_empty()) || !all_probes(commands).is_empty()
 }
 
+/// The worst comes first.
 pub async fn findings(
     commands: &[ClassifiedCommand],
     cwd: Option<&str>,
     reader: &Reader,
     runs_unasked: &RunsUnasked,
 ) -> Vec<Finding> {
-    let probes = probes(commands);
-    let running = probes.iter().take(MAX_PROBES).map(async |probe| {
-        let found = probe.run(cwd, reader, runs_unasked).await;
-        found
-            .unwrap_or_else(|error| Lines::one(format!("not checked: {error}")))
-            .titled(probe.title())
+    let probes = all_probes(commands);
+    let running = probes.iter().take(MAX_PROBES).map(async |(severity, probe)| {
+        let mut findings = match probe {
+            AnyProbe::Stake(probe) => probe.findings(reader).await,
+            AnyProbe::Targets(probe) => {
+                let found = probe.run(cwd, reader, runs_unasked).await;
+                vec![found.unwrap_or_else(|error| probe.says(format!("not checked: {error}")))]
+            }
+        };
+        for finding in &mut findings {
+            finding.severity = finding.severity.max(*severity);
+        }
+        findings
     });
-    let mut findings = join_all(running).await;
+    let mut findings = join_all(running).await.into_iter().flatten().collect_vec();
+    for script in commands.iter().flat_map(|command| &command.scripts).unique_by(|one| &one.path) {
+        findings.extend(contents::known_script(reader, script).await);
+    }
+    findings.sort_by_key(|finding| Reverse(finding.severity));
     if probes.len() > MAX_PROBES {
         let more = count((probes.len() - MAX_PROBES) as u64, "further target");
-        findings.push(Lines::one(more).titled("Not shown"));
+        findings.push(Finding::open(Block::plain("Not shown", more)));
     }
     findings
 }
 
-fn probes(commands: &[ClassifiedCommand]) -> Vec<Probe<'_>> {
+fn all_probes(commands: &[ClassifiedCommand]) -> Vec<(Severity, AnyProbe<'_>)> {
+    let targets = probes(commands).into_iter();
+    let mut all =
+        targets.map(|(severity, probe)| (severity, AnyProbe::Targets(probe))).collect_vec();
+    let mut follows_a_change = false;
+    for ClassifiedCommand { verdict, .. } in commands {
+        let stakes = stakes::probes(verdict, follows_a_change).into_iter();
+        all.extend(stakes.map(|(severity, probe)| (severity, AnyProbe::Stake(probe))));
+        follows_a_change |= verdict.class() > Class::Read;
+    }
+    all.sort_by_key(|(severity, _)| Reverse(*severity));
+    all
+}
+
+fn probes(commands: &[ClassifiedCommand]) -> Vec<(Severity, Probe<'_>)> {
     let mut deleted = Vec::new();
     let mut overwritten = Vec::new();
     let mut globs = Vec::new();
-    for affected in commands.iter().flat_map(|command| &command.verdict.targets) {
-        if affected.action == Action::Move {
-            continue;
-        }
-        if affected.glob {
-            globs.push(Probe::DeletesMatching(&affected.path));
-        } else if affected.action == Action::Overwrite {
-            // An append loses nothing, while `ln -sfn` loses the link that was there.
-            if affected.loses_file() || !affected.follows_last_link() {
-                overwritten.push(affected);
+    for ClassifiedCommand { verdict, .. } in commands {
+        for affected in verdict.targets.iter().filter(|one| one.action != Action::Move) {
+            let severity = verdict.severity_of_target(affected);
+            if affected.glob {
+                globs.push((severity, Probe::DeletesMatching(&affected.path)));
+            } else if affected.action != Action::Overwrite {
+                deleted.push((severity, affected.path.as_str()));
+            } else if affected.loses_file() || !affected.follows_last_link() {
+                // An append loses nothing, while `ln -sfn` loses the link that was there.
+                overwritten.push((severity, affected));
             }
-        } else {
-            deleted.push(affected.path.as_str());
         }
     }
     let mut probes = Vec::new();
-    if !deleted.is_empty() {
-        probes.push(Probe::Deletes(deleted.into_iter().unique().collect()));
+    if let Some(worst) = deleted.iter().map(|(severity, _)| *severity).max() {
+        let distinct = deleted.into_iter().map(|(_, path)| path).unique();
+        probes.push((worst, Probe::Deletes(distinct.collect())));
     }
-    if !overwritten.is_empty() {
+    if let Some(worst) = overwritten.iter().map(|(severity, _)| *severity).max() {
         let distinct = overwritten
             .into_iter()
+            .map(|(_, affected)| affected)
             .unique_by(|one| (&one.path, one.follows_last_link(), one.loses_tree()));
-        probes.push(Probe::Overwrites(distinct.collect()));
+        probes.push((worst, Probe::Overwrites(distinct.collect())));
     }
     probes.extend(globs);
-    probes.extend(commands.iter().flat_map(|command| &command.verdict.stops).map(Probe::Stops));
+    for ClassifiedCommand { verdict, .. } in commands {
+        let severity = verdict.severity().min(Severity::DESTRUCTIVE);
+        probes.extend(verdict.stops.iter().map(|stop| (severity, Probe::Stops(stop))));
+    }
     probes
 }
 
@@ -112,12 +140,16 @@ impl Probe<'_> {
         }
     }
 
+    fn says(&self, text: impl Into<String>) -> Finding {
+        Finding::open(Block::plain(self.title(), text))
+    }
+
     async fn run(
         &self,
         cwd: Option<&str>,
         reader: &Reader,
         runs_unasked: &RunsUnasked,
-    ) -> anyhow::Result<Lines> {
+    ) -> anyhow::Result<Finding> {
         let script = |kind: &str| {
             let script = ReadScript::new(reading::PREVIEW).set("kind", kind).within(DEADLINE);
             script.set("pattern", "").set("options", "").set("engine", "")
@@ -151,15 +183,16 @@ impl Probe<'_> {
             Self::Stops(Stop::ContainersFrom { engine, command }) => {
                 let names = words_printed_by(command, cwd, reader, runs_unasked, DEADLINE).await?;
                 if names.is_empty() {
-                    return Ok(Lines::one(NOTHING.into()));
+                    return Ok(self.says(NOTHING));
                 }
                 containers(engine).list(names)
             }
             Self::Stops(Stop::Unknown(what)) => {
-                return Ok(Lines::one(format!("cannot be known beforehand: {what}")));
+                return Ok(self.says(format!("cannot be known beforehand: {what}")));
             }
         };
-        Ok(Lines::of(&reader.query(&script).await?))
+        let output = reader.query(&script).await?;
+        Ok(self.says(first_lines(lines_of(&output), MAX_LINES)).noting_closed_parts(&output))
     }
 }
 
@@ -168,32 +201,15 @@ fn known_engine(engine: &str) -> &'static str {
     ["podman", "nerdctl"].into_iter().find(|known| engine.ends_with(known)).unwrap_or("docker")
 }
 
-impl Lines {
-    fn one(line: String) -> Self {
-        Self { lines: vec![line], is_closed: false }
-    }
-
-    fn of(output: &Output) -> Self {
-        let is_closed = output.stderr.to_lowercase().contains("permission denied");
-        let mut lines: Vec<String> = output.sections.iter().flat_map(describe).collect();
-        if !is_closed {
-            lines.extend(output.stderr.lines().map(str::to_owned));
-            if lines.is_empty() {
-                lines.push(NOTHING.into());
-            }
+fn lines_of(output: &Output) -> Vec<String> {
+    let mut lines: Vec<String> = output.sections.iter().flat_map(describe).collect();
+    if !was_denied(output) {
+        lines.extend(output.stderr.lines().map(str::to_owned));
+        if lines.is_empty() {
+            lines.push(NOTHING.into());
         }
-        Self { lines, is_closed }
     }
-
-    fn titled(self, title: &str) -> Finding {
-        let Self { lines, is_closed } = self;
-        let mut text = first_lines(&lines, MAX_LINES);
-        if is_closed {
-            text += if lines.is_empty() { "" } else { "\n" };
-            text += "incomplete: part of this is closed to the login";
-        }
-        Finding { block: Block::plain(title, text), is_closed }
-    }
+    lines
 }
 
 fn describe(section: &Section) -> Vec<String> {

@@ -71,7 +71,7 @@ pub async fn finding(reader: &Reader, file: &FileWrite) -> Option<Finding> {
         }
         Err(reason) => Block::plain(title, reason.to_string()),
     });
-    Some(Finding { block: block.await, is_closed })
+    Some(Finding::new(block.await, is_closed))
 }
 
 /// The host cannot show what such a file will hold.

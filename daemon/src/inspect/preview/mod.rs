@@ -1,32 +1,36 @@
 //! What a step would hit, found by reading the host while the person looks at the request.
 
 mod commands;
+mod contents;
 mod diff;
+mod finding;
+mod git;
 mod lookup;
+mod packages;
 mod replacing;
+mod stakes;
+mod trees;
 mod vanishing;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 
 pub use self::diff::unified as unified_diff;
+use self::finding::Finding;
 use super::{Reader, files};
 use crate::inbox::messages::{Block, Preview};
 use crate::plan::{Content, Existing, FileWrite, Plan, PlanKind, Step, WriteStep};
 use crate::support::wording::some_names;
 
 const MAX_NAMES: usize = 30;
+/// For one probe. It is less than the gate allows the whole preview.
+const DEADLINE: Duration = Duration::from_secs(4);
+const MAX_LINES: usize = 12;
 
 /// Says whether the policy would run this shell text without asking.
 pub type RunsUnasked = Arc<dyn Fn(&str) -> bool + Send + Sync>;
-
-/// One block of a preview.
-struct Finding {
-    block: Block,
-    /// Part of it is closed to the login, so root would see more.
-    is_closed: bool,
-}
 
 pub fn has_preview(step: &Step) -> bool {
     match step {
@@ -56,7 +60,7 @@ pub async fn preview(plan: &Plan, reader: &Reader, runs_unasked: &RunsUnasked) -
     });
     let mut preview = Preview::default();
     for (index, findings) in join_all(of_each).await.into_iter().enumerate() {
-        for Finding { block, is_closed } in findings {
+        for Finding { block, is_closed, .. } in findings {
             preview.needs_root |= is_closed;
             preview.blocks.push(if plan.kind != PlanKind::Call {
                 block.of_step(index)
@@ -100,7 +104,7 @@ async fn file_findings(file: &FileWrite, write: &WriteStep, reader: &Reader) -> 
         if file.options.merges {
             let names: Vec<String> = tree.names().take(MAX_NAMES).map(Into::into).collect();
             let block = Block::plain("Files that differ", some_names(&names, tree.files().count()));
-            return vec![Finding { block, is_closed: false }];
+            return vec![Finding::open(block)];
         }
         let real_path = file.real_path();
         let (mounts, listing) = tokio::join!(

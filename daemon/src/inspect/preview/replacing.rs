@@ -26,7 +26,7 @@ pub async fn mode_of_file(reader: &Reader, file: &FileWrite) -> Option<Finding> 
         Ok(Occupant::Closed) | Err(_) => (format!("to {wanted}; the old mode was not seen"), true),
         Ok(_) => return None,
     };
-    Some(Finding { block: Block::plain(MODE_TITLE, text), is_closed })
+    Some(Finding::new(Block::plain(MODE_TITLE, text), is_closed))
 }
 
 /// `existing` is what the directory holds now.
@@ -63,7 +63,7 @@ pub async fn mounts(reader: &Reader, file: &FileWrite, uploaded: &LocalListing) 
     let output = reader.query(&script).await.ok().filter(|output| output.exit == Some(0));
     let Some(section) = output.as_ref().and_then(|output| output.find("mounts")) else {
         let text = "not checked. A container that mounts this directory may see it empty";
-        return Some(Finding { block: Block::plain(MOUNT_TITLE, text), is_closed: true });
+        return Some(Finding::new(Block::plain(MOUNT_TITLE, text), true));
     };
     let mut lines = Vec::new();
     for mounted in section.text().lines() {
@@ -83,5 +83,5 @@ fn named(title: &str, lines: &[String]) -> Option<Finding> {
     if lines.is_empty() {
         return None;
     }
-    Some(Finding { block: Block::plain(title, first_lines(lines, MAX_NAMED)), is_closed: false })
+    Some(Finding::open(Block::plain(title, first_lines(lines, MAX_NAMED))))
 }

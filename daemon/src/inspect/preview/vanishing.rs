@@ -27,10 +27,7 @@ pub fn on_host(listing: &anyhow::Result<ListResult>, uploaded: &LocalListing) ->
     let listing = match listing {
         Ok(listing) => listing,
         Err(error) => {
-            return Finding {
-                block: Block::plain(TITLE, format!("not checked: {error}")),
-                is_closed: true,
-            };
+            return Finding::new(Block::plain(TITLE, format!("not checked: {error}")), true);
         }
     };
     let sent: HashSet<_> = uploaded.names().collect();
@@ -44,7 +41,7 @@ pub fn on_host(listing: &anyhow::Result<ListResult>, uploaded: &LocalListing) ->
         }
     }
     let is_closed = !listing.unreadable.is_empty();
-    Finding { block: block(&lost, !listing.truncated && !is_closed), is_closed }
+    Finding::new(block(&lost, !listing.truncated && !is_closed), is_closed)
 }
 
 /// What is in a local directory and not in the `listing` of the one that is downloaded over it.
@@ -63,7 +60,7 @@ pub async fn on_this_machine(directory: PathBuf, listing: ListResult) -> Finding
     .await;
     let is_complete = lost.len() < MAX_COUNTED;
     lost.retain(|file| !incoming.contains(&file.name));
-    Finding { block: block(&lost, is_complete), is_closed: false }
+    Finding::open(block(&lost, is_complete))
 }
 
 fn block(lost: &[LostFile], is_complete: bool) -> Block {

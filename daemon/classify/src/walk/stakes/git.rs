@@ -85,19 +85,22 @@ fn reset(words: &[Word]) -> Result<Vec<GitLoss>, Reason> {
 fn checkout(words: &[Word]) -> Result<Vec<GitLoss>, Reason> {
     let (words, after_dashes) = split_at_dashes(words);
     let args = parse(words, "-b -B");
-    let (commit, paths) = match after_dashes {
-        Some([]) => return switch(&args),
-        Some(paths) => (args.operands.first().map(known_name).transpose()?, paths),
-        None if args.operands.is_empty() || args.has_exactly("-b -B -t --track --detach") => {
-            return switch(&args);
-        }
-        None => (None, args.operands.as_slice()),
+    let has_paths = match after_dashes {
+        Some(paths) => !paths.is_empty(),
+        None => !args.operands.is_empty() && !args.has_exactly("-b -B -t --track --detach"),
     };
+    if !has_paths || (args.operand(0) == "-" && after_dashes.is_none()) {
+        return switch(&args);
+    }
     check_options(&args, "-f --force -q --quiet")?;
-    let may_start_with_commit = after_dashes.is_none();
-    let mut losses =
-        if may_start_with_commit && paths.len() == 1 { switch(&args)? } else { vec![] };
-    losses.push(GitLoss::Checkout { commit, paths: patterns(paths)?, may_start_with_commit });
+    let first = args.operands.first().map(known_name).transpose()?;
+    if let Some(paths) = after_dashes {
+        let with_staged = first.is_some();
+        return Ok(vec![GitLoss::Paths { source: first, paths: patterns(paths)?, with_staged }]);
+    }
+    let mut losses = if args.operands.len() == 1 { switch(&args)? } else { Vec::new() };
+    let paths = patterns(&args.operands)?;
+    losses.extend(first.map(|first| GitLoss::CommitOrPaths { first, paths }));
     Ok(losses)
 }
 
@@ -124,7 +127,8 @@ fn restore(args: &Args) -> Result<Vec<GitLoss>, Reason> {
     if args.operands.is_empty() || (with_staged && !args.has_exactly("-W --worktree")) {
         return Ok(Vec::new());
     }
-    Ok(vec![GitLoss::Restore { paths: patterns(&args.operands)?, with_staged }])
+    let source = args.value("-s --source").map(known_name).transpose()?;
+    Ok(vec![GitLoss::Paths { source, paths: patterns(&args.operands)?, with_staged }])
 }
 
 fn clean(args: &Args) -> Result<Vec<GitLoss>, Reason> {

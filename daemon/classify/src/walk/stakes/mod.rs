@@ -123,7 +123,7 @@ fn check_options(args: &Args, listed: &str) -> Result<(), Reason> {
 }
 
 fn known_text(word: &Word) -> Result<String, Reason> {
-    if word.is_known() && !word.text.starts_with('~') {
+    if word.is_known() && !word.text.starts_with('~') && !word.text.contains('\n') {
         Ok(word.text.clone())
     } else {
         Err(format!("only the host knows what {} stands for", word.text))

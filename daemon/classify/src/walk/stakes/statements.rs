@@ -1,7 +1,7 @@
 //! The files of statements that a database client is given, and code on an interpreter's input.
 
 use crate::{
-    Language,
+    Class, Language, Subject,
     args::{Args, Syntax},
     paths::basename,
     pattern::matches,
@@ -55,17 +55,26 @@ fn included_file(line: &str) -> Option<&str> {
 /// The shell opens the file, so it is on this host even if the client runs in a container.
 fn note_input(call: &mut Call) {
     let Stream::File(file) = call.input else { return };
-    let wrappers = usize::from(call.walker.context.sudo);
-    if call.part().program_starts.len() > wrappers + 1 || file.text == "/dev/null" {
-        return;
-    }
     let (program, words) = (call.program, call.words);
     let mut names = [program].into_iter().chain(words).map(|word| basename(&word.text));
     let last = words.iter().rfind(|word| word.text != "-").unwrap_or(program);
-    let is_read = call.part().class == crate::Class::Read;
-    if !is_read && names.any(|name| matches(SQL_CLIENTS, name)) {
-        call.walker.note_code(call.part, file, Language::Sql);
+    let language = if names.any(|name| matches(SQL_CLIENTS, name)) {
+        Language::Sql
     } else if matches(INTERPRETERS, basename(&last.text)) {
-        call.walker.note_code(call.part, file, Language::Other);
+        Language::Other
+    } else {
+        return;
+    };
+    let verdict = &mut call.walker.verdict;
+    let is_read = verdict.parts[call.part..].iter().all(|part| part.class == Class::Read);
+    if is_read || file.text == "/dev/null" {
+        return;
     }
+    // A program that this one starts has noted the file too, perhaps from another directory.
+    let is_the_file = |path: &String| basename(path) == basename(&file.text);
+    verdict.stakes.retain(|stake| match &stake.subject {
+        Subject::Code { paths, .. } => stake.part < call.part || !paths.iter().any(is_the_file),
+        _ => true,
+    });
+    call.walker.note_code(call.part, file, language);
 }
