@@ -1,5 +1,7 @@
 //! One judged piece of a text, and how a profile's rules match it.
 
+use std::sync::Arc;
+
 use crate::{Class, paths::basename};
 
 /// Reasons quote the command, which may be far longer than a person reads.
@@ -27,6 +29,12 @@ pub struct Part {
     pub(crate) grade: Grade,
     /// It does nothing but change the paths that the verdict lists for it.
     pub(crate) changes_only_files: bool,
+    /// All that it changes has a place, or is listed as not saved.
+    pub(crate) names_its_places: bool,
+    /// Every directory that it may run in. `None` is an unknown one.
+    pub(crate) directories: Arc<Vec<Option<String>>>,
+    /// Where it runs, unless on this host, as in "in the container web".
+    pub(crate) system: Option<Arc<str>>,
     /// The words up to an unknown program's subcommand, if a yes to them may cover other arguments.
     pub(crate) unknown_command: Option<Vec<String>>,
     /// What else its text may mean. Only deny and ask rules match these.
@@ -68,6 +76,9 @@ impl Part {
             confinement: ConfinementNeed::Required,
             grade: Grade::Vague,
             changes_only_files: false,
+            names_its_places: false,
+            directories: Arc::default(),
+            system: None,
             unknown_command: None,
             other_readings: Vec::new(),
         }

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Class, Part, Stake, Touched, paths};
+use crate::{
+    Class, Part, Stake, Touched, paths,
+    place::{Change, Gap},
+};
 
 const MAX_REASONS: usize = 8;
 
@@ -52,6 +55,10 @@ pub struct Verdict {
     /// A sentence that names the limit which the text exceeds.
     pub over_limit: Option<String>,
     pub(crate) home: Option<String>,
+    /// All that it does to files, in order.
+    pub(crate) changes: Vec<Change>,
+    /// What `changes` leaves out, by the index of the part that does it.
+    pub(crate) gaps: Vec<(usize, Gap)>,
     pub(crate) touched: Vec<Touched>,
     /// Why `touched` is not all that the text does to files.
     pub(crate) unknown_changes: Option<&'static str>,

@@ -17,6 +17,19 @@ pub enum Certainty {
     AnyWords,
 }
 
+/// How a word stands for other words than its text shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spread {
+    #[default]
+    One,
+    /// It is a loop's variable, which holds each match of a glob in turn.
+    EachMatch,
+    /// It is such a variable with more text around it, so it may name a new file.
+    BuiltOnMatch,
+    /// It is an end of a range such as `{1..5}`, and stands for the numbers between too.
+    RangeEnd,
+}
+
 /// One word of a command, with what is known of its value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Word {
@@ -25,6 +38,9 @@ pub struct Word {
     pub certainty: Certainty,
     /// The word holds an unquoted glob.
     pub glob: bool,
+    /// A `[` in it is an ordinary character.
+    pub has_quoted_bracket: bool,
+    pub spread: Spread,
     /// An expansion or glob could turn it into any option.
     pub may_be_option: bool,
     /// The word stands for each path that `find` finds. Unlike an expansion, it is never empty.

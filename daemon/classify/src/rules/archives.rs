@@ -21,7 +21,7 @@ const TAR_VALUE_OPTIONS: &str =
 const TAR_LIST_OPTIONS: &str = "\
     -t -v -f -z -j -J -a --list --verbose --file --gzip --bzip2 --xz --zstd --wildcards --exclude \
     --full-time --numeric-owner";
-const TAR: Syntax = Syntax { value_options: TAR_VALUE_OPTIONS, ..Syntax::GETOPT };
+pub const TAR: Syntax = Syntax { value_options: TAR_VALUE_OPTIONS, ..Syntax::GETOPT };
 
 pub const PROGRAMS: &[Program] = &[
     program("tar bsdtar", &[judged_by("", tar)]),
@@ -179,7 +179,7 @@ fn tar(call: &mut Call, _: &Args, _: &[Word]) {
 }
 
 /// `tar czf a b` means `tar -c -z -f a b`.
-fn with_dashes(words: &[Word]) -> Vec<Word> {
+pub fn with_dashes(words: &[Word]) -> Vec<Word> {
     let Some((letters, rest)) = words.split_first() else { return Vec::new() };
     if letters.text.starts_with('-') || !letters.is_exact() {
         return words.to_vec();

@@ -199,7 +199,8 @@ fn run(call: &mut Call, words: &[Word]) {
     }
     // The first operand is the image or the container.
     command.extend_from_slice(words_after(words, &args, 0));
-    call.on_other_system(|call| {
+    let container = if subcommand.text == "exec" { "the container" } else { "a container of" };
+    call.on_system(&format!("in {container} {}", args.operand(0)), |call| {
         for variable in args.values("-e|--env") {
             if variable.text.contains('=') {
                 call.assigns(variable);

@@ -1,16 +1,17 @@
 //! `find` and `fd`: what they delete, write and run for each path they find.
 
 use super::{
+    places::listings,
     table::{Program, judged_by, program},
     wrappers::substitute,
 };
 use crate::{
-    Class,
+    Class, Work,
     args::Args,
     paths,
     pattern::matches,
     stream::Stream,
-    walk::{Call, WriteMode},
+    walk::{Call, Kind, Names, Outline, WriteMode},
     word::{Certainty, Word, split_leading},
 };
 
@@ -45,6 +46,8 @@ struct Expression<'w> {
     alternatives: usize,
     deletes: bool,
     has_custom_output: bool,
+    /// A command runs in the directory of each file.
+    changes_directory: bool,
     /// The commands of `-exec` and the like.
     commands: Vec<&'w [Word]>,
 }
@@ -68,13 +71,34 @@ fn find(call: &mut Call, _: &Args, words: &[Word]) {
     } else {
         roots.iter().map(|root| expression.found_under(root)).collect()
     };
-    for path in &found {
-        if expression.deletes {
-            call.deletes(path);
-        }
-        for command in &expression.commands {
-            call.spawns(&substitute(command, "{}", path), &Stream::Closed);
-        }
+    let outlines: Vec<Vec<Outline>> =
+        roots.iter().map(|root| listings::found(call, root, rest)).collect();
+    for (path, own) in found.iter().zip(&outlines) {
+        let own = if roots.len() > MAX_ROOTS { outlines.concat() } else { own.clone() };
+        call.with_stand_in(path, own, |call| {
+            if expression.deletes {
+                call.deletes(path);
+            }
+            let first_part = call.count_parts();
+            for command in &expression.commands {
+                call.spawns(&substitute(command, "{}", path), &Stream::Closed);
+            }
+            // There, a relative path lies beside each file that is found.
+            if expression.changes_directory
+                && !expression.removes_files()
+                && call.changes_since(first_part)
+            {
+                call.works_at(path, Work::Wide, Names::Existing);
+            }
+        });
+    }
+    if expression.commands.is_empty() && !expression.has_custom_output {
+        call.prints_paths(outlines.concat());
+    } else if expression.commands.is_empty() {
+        let paths = outlines.into_iter().flatten().map(|path| path.searched(Kind::Within));
+        call.prints_paths(paths.chain([Outline::unknown()]).collect());
+    } else if roots.len() > 1 {
+        call.prints_paths(Vec::new());
     }
     if expression.removes_files() && !expression.is_narrowed {
         for root in roots {
@@ -113,6 +137,7 @@ fn read_expression<'w>(call: &mut Call, mut rest: &'w [Word]) -> Expression<'w> 
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 (values, _) = split_leading(after, |word| !matches(";|+", &word.text));
                 expression.commands.push(values);
+                expression.changes_directory |= word.text.ends_with("dir");
             }
             "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
                 if let Some(file) = after.first() {

@@ -25,6 +25,7 @@ mod linters;
 mod monitoring;
 mod network;
 mod packages;
+mod places;
 mod processes;
 mod queries;
 mod queues;
@@ -47,6 +48,7 @@ mod wrappers;
 
 use std::{collections::HashMap, sync::LazyLock};
 
+pub use places::name_places;
 use table::{Match, Program};
 
 use crate::{
@@ -58,45 +60,67 @@ use crate::{
     word::{Word, texts},
 };
 
-const FAMILIES: &[&[Program]] = &[
-    accounts::PROGRAMS,
-    archives::PROGRAMS,
-    builtins::PROGRAMS,
-    certificates::PROGRAMS,
-    cloud::PROGRAMS,
-    containers::PROGRAMS,
-    databases::PROGRAMS,
-    disks::PROGRAMS,
-    files::PROGRAMS,
-    filters::PROGRAMS,
-    find::PROGRAMS,
-    firewalls::PROGRAMS,
-    frameworks::PROGRAMS,
-    git::PROGRAMS,
-    hardware::PROGRAMS,
-    images::PROGRAMS,
-    interpreters::PROGRAMS,
-    kubernetes::PROGRAMS,
-    language_packages::PROGRAMS,
-    linters::PROGRAMS,
-    monitoring::PROGRAMS,
-    network::PROGRAMS,
-    packages::PROGRAMS,
-    processes::PROGRAMS,
-    queues::PROGRAMS,
-    readers::PROGRAMS,
-    servers::PROGRAMS,
-    services::PROGRAMS,
-    shells::PROGRAMS,
-    storage::PROGRAMS,
-    system::PROGRAMS,
-    text::PROGRAMS,
-    toolchains::PROGRAMS,
-    transfers::PROGRAMS,
-    utilities::PROGRAMS,
-    virtual_machines::PROGRAMS,
-    volumes::PROGRAMS,
-    wrappers::PROGRAMS,
+/// What a family of programs works on, which says what they may change when no rule names it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Domain {
+    /// The shell itself, or other commands.
+    Shell,
+    Interpreter,
+    /// A project's own files, as with builds and tests.
+    Project,
+    Services,
+    Processes,
+    Packages,
+    Databases,
+    Containers,
+    Disks,
+    System,
+    /// Something that is kept outside this host's files.
+    Remote,
+    Other,
+    /// The program has no table.
+    Unknown,
+}
+
+const FAMILIES: &[(&[Program], Domain)] = &[
+    (accounts::PROGRAMS, Domain::System),
+    (archives::PROGRAMS, Domain::Other),
+    (builtins::PROGRAMS, Domain::Shell),
+    (certificates::PROGRAMS, Domain::Other),
+    (cloud::PROGRAMS, Domain::Remote),
+    (containers::PROGRAMS, Domain::Containers),
+    (databases::PROGRAMS, Domain::Databases),
+    (disks::PROGRAMS, Domain::Disks),
+    (files::PROGRAMS, Domain::Other),
+    (filters::PROGRAMS, Domain::Other),
+    (find::PROGRAMS, Domain::Shell),
+    (firewalls::PROGRAMS, Domain::System),
+    (frameworks::PROGRAMS, Domain::Project),
+    (git::PROGRAMS, Domain::Other),
+    (hardware::PROGRAMS, Domain::System),
+    (images::PROGRAMS, Domain::Remote),
+    (interpreters::PROGRAMS, Domain::Interpreter),
+    (kubernetes::PROGRAMS, Domain::Remote),
+    (language_packages::PROGRAMS, Domain::Project),
+    (linters::PROGRAMS, Domain::Project),
+    (monitoring::PROGRAMS, Domain::Remote),
+    (network::PROGRAMS, Domain::System),
+    (packages::PROGRAMS, Domain::Packages),
+    (processes::PROGRAMS, Domain::Processes),
+    (queues::PROGRAMS, Domain::Remote),
+    (readers::PROGRAMS, Domain::Other),
+    (servers::PROGRAMS, Domain::Services),
+    (services::PROGRAMS, Domain::Services),
+    (shells::PROGRAMS, Domain::Shell),
+    (storage::PROGRAMS, Domain::Remote),
+    (system::PROGRAMS, Domain::System),
+    (text::PROGRAMS, Domain::Other),
+    (toolchains::PROGRAMS, Domain::Project),
+    (transfers::PROGRAMS, Domain::Other),
+    (utilities::PROGRAMS, Domain::Other),
+    (virtual_machines::PROGRAMS, Domain::Remote),
+    (volumes::PROGRAMS, Domain::Disks),
+    (wrappers::PROGRAMS, Domain::Shell),
 ];
 
 /// A familiar name anywhere else may be any program.
@@ -117,9 +141,17 @@ const VERSION_WITH_CAPITAL_V: &str = "\
 static BY_NAME: LazyLock<HashMap<&str, &Program>> = LazyLock::new(|| named_programs().collect());
 
 fn named_programs() -> impl Iterator<Item = (&'static str, &'static Program)> {
-    let programs = FAMILIES.iter().copied().flatten();
+    let programs = FAMILIES.iter().flat_map(|(programs, _)| *programs);
     programs
         .flat_map(|program| program.names.split_ascii_whitespace().map(move |name| (name, program)))
+}
+
+pub fn domain_of(name: &str) -> Domain {
+    let program = BY_NAME.get(name).or_else(|| BY_NAME.get(base_program_name(name)));
+    let holds = |programs: &[Program]| {
+        program.is_some_and(|program| programs.iter().any(|own| own.names == program.names))
+    };
+    FAMILIES.iter().find(|family| holds(family.0)).map_or(Domain::Unknown, |family| family.1)
 }
 
 /// Judges one run of one program.

@@ -103,7 +103,12 @@ fn shell(call: &mut Call, args: &Args, operands: &[Word]) {
         Some(option) if option.text.len() > 1 && option.text.starts_with('-') => {
             call.mark(Class::Opaque, "starts a shell with unusual options")
         }
-        Some(code) if args.has("-c") => call.runs_shell(code, call.input),
+        Some(code) if args.has("-c") => call.in_subprocess(|call| {
+            // The first argument is `$0`, which is most often only a name for the shell.
+            let has_name = operands.get(1).is_some_and(|first| matches("_|--|*sh", &first.text));
+            call.sets_arguments(&operands[1 + usize::from(has_name)..]);
+            call.runs_shell(code, call.input);
+        }),
         Some(file) if !args.has("-s") && !matches("-|/dev/stdin", &file.text) => {
             let content = run_file(call, file, Shell::New);
             unknown::judge_script(call, file, &Args::parse(operands, Syntax::GETOPT), content);
@@ -177,9 +182,11 @@ fn ssh(call: &mut Call, args: &Args, _: &[Word]) {
     if args.has("-f") {
         call.leaves_process_running();
     }
-    call.on_other_system(|call| match after_host.operands.as_slice() {
-        [] => run_input(call),
-        words => call.runs_shell(&Word::joined(words), call.input),
+    call.on_system(&format!("on {}", args.operand(0)), |call| {
+        match after_host.operands.as_slice() {
+            [] => run_input(call),
+            words => call.runs_shell(&Word::joined(words), call.input),
+        }
     });
 }
 

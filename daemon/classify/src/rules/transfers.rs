@@ -15,7 +15,7 @@ use crate::{
     word::Word,
 };
 
-const CURL_VALUE_OPTIONS: &str = "\
+pub const CURL_VALUE_OPTIONS: &str = "\
     -o -X -H -d -F -T -u -A -e -m -w -x -b -c -D -K -r -E -Q --output --request --header \
     --data* --json --form --upload-file --user --user-agent --max-time --connect-timeout \
     --write-out --resolve --retry --retry-delay --cacert --cert --key --cookie --cookie-jar \
@@ -271,7 +271,7 @@ fn copy_between_hosts(call: &mut Call, args: &Args, operands: &[Word]) {
 }
 
 /// The path in an operand of the form `host:path`.
-fn remote_path(operand: &Word) -> Option<Word> {
+pub fn remote_path(operand: &Word) -> Option<Word> {
     let (host, path) = operand.text.split_once(':')?;
     if host.contains('/') {
         return None;

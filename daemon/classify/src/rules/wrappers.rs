@@ -10,7 +10,7 @@ use crate::{
     args::{Args, Syntax},
     stream::Stream,
     syntax::is_name,
-    walk::{Call, WriteMode},
+    walk::{Call, Outline, WriteMode},
     word::{Certainty, Word, skip_leading, split_leading},
 };
 
@@ -298,9 +298,11 @@ fn xargs(call: &mut Call, args: &Args, words: &[Word]) {
     } else if args.has("-i|--replace") {
         substitute(words, "{}", &argument)
     } else {
-        [words, &[argument]].concat()
+        [words, std::slice::from_ref(&argument)].concat()
     };
-    call.spawns(&command, &Stream::Closed);
+    let paths =
+        if args.has("-a|--arg-file") { vec![Outline::unknown()] } else { call.input_paths() };
+    call.with_stand_in(&argument, paths, |call| call.spawns(&command, &Stream::Closed));
 }
 
 fn parallel(call: &mut Call, _: &Args, words: &[Word]) {

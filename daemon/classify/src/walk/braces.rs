@@ -1,6 +1,9 @@
 //! Brace expansion: `a{b,c}` becomes `ab ac`.
 
-use crate::{syntax::RawWord, word::Word};
+use crate::{
+    syntax::RawWord,
+    word::{Spread, Word},
+};
 
 const MAX_WORDS: usize = 64;
 const MAX_BYTES: usize = 1024;
@@ -23,7 +26,11 @@ pub fn expand_braces(raw: &RawWord, word: &Word) -> Vec<Word> {
     let texts = if has_quoted_braces { None } else { expand_text(&word.text) };
     let Some(texts) = texts else { return vec![Word::anything(&word.text)] };
     let may_be_option = word.may_be_option || word.glob;
-    texts.into_iter().map(|text| Word { may_be_option, ..word.with_text(text) }).collect()
+    let has_range = word.text.split('{').skip(1).any(|after| {
+        after.split('}').next().is_some_and(|inside| inside.contains("..") && !inside.contains(','))
+    });
+    let spread = if has_range { Spread::RangeEnd } else { word.spread };
+    texts.into_iter().map(|text| Word { may_be_option, spread, ..word.with_text(text) }).collect()
 }
 
 fn expand_text(text: &str) -> Option<Vec<String>> {

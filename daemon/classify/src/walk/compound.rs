@@ -1,17 +1,18 @@
 //! Follows branches, loops and functions, keeping every state that they may leave.
 
-use super::Walker;
+use super::{Outline, Walker};
 use crate::{
     Class,
     stream::Stream,
     syntax::{Branch, Command, Script, Simple},
-    word::{Certainty, Word},
+    word::{Certainty, Spread, Word},
 };
 
 struct LoopVariable<'a> {
     name: &'a str,
     /// What is known of its value in every round.
     value: Option<Word>,
+    outlines: Vec<Outline>,
 }
 
 impl Walker<'_> {
@@ -63,7 +64,9 @@ impl Walker<'_> {
         for value in values {
             self.check_for_hidden_code(value);
         }
-        let variable = LoopVariable { name: &name.text, value: loop_value(&name.text, values) };
+        let outlines = values.iter().flat_map(|value| self.outlines(value)).collect();
+        let variable =
+            LoopVariable { name: &name.text, value: loop_value(&name.text, values), outlines };
         self.walk_loop(body, input, Some(&variable));
     }
 
@@ -89,8 +92,12 @@ impl Walker<'_> {
         let start = self.state.clone();
         if let Some(variable) = variable {
             self.assign(variable.name, variable.value.clone());
+            self.state.set_outlines(variable.name, variable.outlines.clone());
         }
+        let outer_loop = self.first_part_in_loop;
+        self.first_part_in_loop.get_or_insert(self.verdict.parts.len());
         self.walk_script(body, input);
+        self.first_part_in_loop = outer_loop;
         self.state = start.merge(&self.state);
     }
 
@@ -102,6 +109,7 @@ impl Walker<'_> {
         }
         // Its `local` variables end with it, and it may return early.
         let before = self.state.clone();
+        self.state.set_outlines("@", Vec::new());
         self.nested(|walker| walker.walk_script(body, input));
         self.state = before.merge(&self.state);
         self.running.remove(name);
@@ -112,7 +120,8 @@ impl Walker<'_> {
 fn loop_value(name: &str, values: &[Word]) -> Option<Word> {
     match values {
         [only] if is_one_operand(only) => {
-            Some(Word { certainty: only.certainty.max(Certainty::Known), ..only.clone() })
+            let spread = if only.glob { only.spread.max(Spread::EachMatch) } else { only.spread };
+            Some(Word { certainty: only.certainty.max(Certainty::Known), spread, ..only.clone() })
         }
         [_, ..] if values.iter().all(is_plain_name) => Some(Word::restricted(format!("${name}"))),
         _ => None,

@@ -1,8 +1,8 @@
 //! Judges the deletion of a path.
 
-use super::{Walker, places::Place};
+use super::{Names, Walker, places::Place};
 use crate::{
-    Action, Class, Touch, paths,
+    Action, Class, Touch, Work, paths,
     verdict::OverwriteLoss,
     word::{Certainty, IfEmpty, Word},
 };
@@ -11,6 +11,8 @@ impl Walker<'_> {
     /// `action` is [`Action::Delete`] or [`Action::DeleteTree`].
     pub(super) fn delete(&mut self, part: usize, word: &Word, action: Action) {
         self.touch(part, word, Touch::Replaced, None);
+        let work = if action == Action::DeleteTree { Work::Removed } else { Work::Replaced };
+        self.work_at(part, word, &work, Names::Deleted);
         for place in self.places(word) {
             if self.is_scratch(part, word, &place) {
                 let reason = format!("deletes {}, which this session made", place.shown());

@@ -8,11 +8,14 @@ use crate::{
     pattern::matches,
     stream::Stream,
     syntax::{Command, Piece, PieceKind, RawWord, Script},
-    word::{Certainty, IfEmpty, Word},
+    word::{Certainty, IfEmpty, Spread, Word},
 };
 
 /// What bash usually puts in place of `<(…)` or `>(…)`.
 pub const PROCESS_SUBSTITUTION_PATH: &str = "/dev/fd/63";
+
+/// What stands for the path that `mktemp` prints.
+pub const TEMPORARY_FILE: &str = "/tmp/tmp.XXXXXX";
 
 /// Variables that hold a number or a plain name.
 const RESTRICTED_VARIABLES: &str =
@@ -40,7 +43,8 @@ impl Walker<'_> {
                 && let Some(value) = self.state.variable(name)
                 && value.is_known()
             {
-                words.extend(value.text.split_ascii_whitespace().map(field_of_variable));
+                let fields = value.text.split_ascii_whitespace().map(field_of_variable);
+                words.extend(fields.map(|field| Word { spread: value.spread, ..field }));
             } else if has_braces(raw) {
                 self.needs_bash("brace expansion");
                 words.extend(expand_braces(raw, &word));
@@ -121,6 +125,7 @@ impl Walker<'_> {
 
     fn expand_substitution(&mut self, piece: &Piece, script: &Script) -> Word {
         let output = self.walk_substituted(script, &Stream::Closed);
+        self.state.set_outlines(&piece.text, std::mem::take(&mut self.output_paths));
         let mut word = match self.predicted_output(piece, script) {
             Some(word) => word,
             None => as_written(piece, Certainty::AnyWord),
@@ -165,7 +170,7 @@ impl Walker<'_> {
         let is_under_tmp = matches!(arguments, "" | "-d")
             || arguments.trim_start_matches("-d ").starts_with("/tmp/");
         if program == "mktemp" && is_under_tmp {
-            return Some(Word::restricted("/tmp/tmp.XXXXXX"));
+            return Some(Word::restricted(TEMPORARY_FILE));
         }
         if matches(RESTRICTED_COMMANDS, program) && arguments.split(' ').all(keeps_output_plain) {
             return Some(Word::restricted(&piece.text));
@@ -194,6 +199,15 @@ impl WordBuilder {
         self.word.may_be_option |= self.may_make_option(&value);
         self.word.certainty = self.word.certainty.max(value.certainty);
         self.word.glob |= value.glob;
+        self.word.has_quoted_bracket |= value.has_quoted_bracket
+            || (piece.quoted && !value.glob && value.is_known() && value.text.contains('['));
+        self.word.spread = self.word.spread.max(value.spread);
+        if self.word.spread == Spread::EachMatch
+            && !self.word.text.is_empty()
+            && !value.text.is_empty()
+        {
+            self.word.spread = Spread::BuiltOnMatch;
+        }
         self.has_equals_sign |= value.is_known() && value.text.contains('=');
         if !value.is_arbitrary() {
             self.text_if_empty.push_str(&value.text);

@@ -1,5 +1,7 @@
 //! Follows lists and pipelines, keeping every state that their commands may leave.
 
+use std::rc::Rc;
+
 use super::{State, Walker};
 use crate::{
     Class,
@@ -42,6 +44,7 @@ impl Walker<'_> {
             outcome = self.walk_chain(chain, input);
             if index > 0 {
                 outcome.output = Stream::Pipe(None);
+                self.output_paths.clear();
             }
             if chain.last().is_some_and(|step| step.background) {
                 self.verdict.backgrounds = true;
@@ -84,6 +87,9 @@ impl Walker<'_> {
                 Join::Or => on_success = on_success.merge(&outcome.on_success),
                 Join::Then | Join::Pipe => {}
             }
+            if join != Join::Then {
+                self.output_paths.clear();
+            }
             let output = if join == Join::Then { printed } else { Stream::Pipe(None) };
             outcome = Outcome { on_success, on_failure, output };
         }
@@ -92,6 +98,7 @@ impl Walker<'_> {
 
     fn walk_pipeline(&mut self, pipeline: &[Step], input: &Stream) -> Stream {
         let was_piped = self.is_piped;
+        let outer_paths = self.input_paths.clone();
         let mut previous_output: Option<Stream> = None;
         // This is the text of the pipeline so far, for as long as a preview may run it.
         let mut preview = Some(String::new());
@@ -100,6 +107,12 @@ impl Walker<'_> {
                 matches!(redirect.kind, RedirectKind::Read | RedirectKind::Document)
             });
             self.is_piped = (was_piped || previous_output.is_some()) && !has_own_input;
+            let printed_paths = std::mem::take(&mut self.output_paths);
+            if has_own_input {
+                self.input_paths = Rc::default();
+            } else if previous_output.is_some() {
+                self.input_paths = Rc::new(printed_paths);
+            }
             let first_part = self.verdict.parts.len();
             let earlier_state_uses = self.shell_state_uses;
             let input = previous_output.as_ref().unwrap_or(input);
@@ -127,6 +140,7 @@ impl Walker<'_> {
             previous_output = Some(output);
         }
         self.is_piped = was_piped;
+        self.input_paths = outer_paths;
         previous_output.unwrap_or_default()
     }
 
@@ -153,6 +167,7 @@ impl Walker<'_> {
         let input = redirections.input.as_ref().unwrap_or(input);
         self.write_redirects(&redirections, &Stream::Pipe(None));
         self.nested(|walker| walker.walk_compound(&step.command, input));
+        self.output_paths.clear();
         Stream::Pipe(None)
     }
 }

@@ -9,6 +9,7 @@ mod expand;
 mod history;
 mod lists;
 mod moves;
+mod outline;
 mod places;
 mod redirects;
 mod simple;
@@ -16,13 +17,17 @@ mod stakes;
 mod state;
 mod touches;
 mod variables;
+mod work;
 mod writes;
 
-use std::collections::HashSet;
+use std::{collections::HashSet, rc::Rc, sync::Arc};
 
 pub use call::{Call, Content, Shell};
+pub use expand::TEMPORARY_FILE;
 pub use history::FileHistory;
+pub use outline::{Kind, Outline};
 use state::State;
+pub use work::{Names, Transfer, finds_only_files};
 pub use writes::WriteMode;
 
 use crate::{
@@ -50,6 +55,21 @@ pub struct Walker<'a> {
     privilege_reason: Option<&'static str>,
     /// The commands run in a container or on another host, which has its own paths and processes.
     is_on_other_system: bool,
+    /// Which one that is, as in "in the container web".
+    system: Option<Arc<str>>,
+    /// The paths that standard input lists. It is empty if they are not known.
+    input_paths: Rc<Vec<Outline>>,
+    /// The same for what the command just walked prints.
+    output_paths: Vec<Outline>,
+    /// The text that stands for each path in a command of `find` or `xargs`, and those paths.
+    stand_in: Option<Rc<(String, Vec<Outline>)>>,
+    first_part_in_loop: Option<usize>,
+    has_changed_globbing: bool,
+    has_physical_cd: bool,
+    /// A variable has told git where its repository is.
+    has_moved_git: bool,
+    /// Outlines have a bound of their own, so that they cannot change a class.
+    outline_work: usize,
     /// Standard input comes from a pipe, rather than from a file or a here-document.
     is_piped: bool,
     /// `HOME` was assigned, so `~` may be anywhere.
@@ -81,6 +101,15 @@ pub fn judge(text: &str, context: &Context, history: &mut FileHistory) -> Verdic
         backups_on_success: Vec::new(),
         privilege_reason: context.sudo.then_some("runs as root"),
         is_on_other_system: false,
+        system: None,
+        input_paths: Rc::default(),
+        output_paths: Vec::new(),
+        stand_in: None,
+        first_part_in_loop: None,
+        has_changed_globbing: false,
+        has_physical_cd: false,
+        has_moved_git: false,
+        outline_work: 0,
         is_piped: false,
         has_changed_home: context.tilde == Tilde::Unknown,
         shell_state_uses: 0,
@@ -184,7 +213,11 @@ impl<'a> Walker<'a> {
 
     /// Adds a part that is `read` so far, and returns its index.
     fn new_part(&mut self) -> usize {
-        self.verdict.parts.push(Part::new(self.privilege_reason));
+        self.verdict.parts.push(Part {
+            directories: self.state.directories.clone(),
+            system: self.system.clone(),
+            ..Part::new(self.privilege_reason)
+        });
         self.verdict.parts.len() - 1
     }
 

@@ -28,7 +28,7 @@ impl Place {
     }
 
     /// Resolves what follows the `~` of `~/a` or `~user/a`.
-    fn under_home(after_tilde: &str, home: &str) -> Option<Self> {
+    pub fn under_home(after_tilde: &str, home: &str) -> Option<Self> {
         let user_end = after_tilde.find('/').unwrap_or(after_tilde.len());
         let (user, rest) = after_tilde.split_at(user_end);
         let unfolded = match user {
@@ -101,7 +101,8 @@ impl Walker<'_> {
             self.add_finding(
                 Class::Opaque,
                 "uses the home directory after changing HOME or the user",
-            );
+            )
+            .names_its_places = true;
         }
     }
 

@@ -57,6 +57,7 @@ impl Walker<'_> {
             let input = match kind {
                 RedirectKind::Document => Stream::Text(target),
                 RedirectKind::Read if is_descriptor || target.text.starts_with("/dev/fd/") => {
+                    self.input_paths = std::mem::take(&mut self.output_paths).into();
                     Stream::Pipe(None)
                 }
                 RedirectKind::Read => {
@@ -97,6 +98,7 @@ impl Walker<'_> {
             let part = self.new_part();
             self.verdict.parts[part].confinement = ConfinementNeed::Optional;
             self.verdict.parts[part].changes_only_files = true;
+            self.verdict.parts[part].names_its_places = true;
             let mode = if *kind == RedirectKind::Append {
                 WriteMode::Append
             } else if redirections.files_read.contains(&file.text) {

@@ -88,6 +88,7 @@ impl Walker<'_> {
         input: &Stream,
         allow_rules: AllowRules,
     ) -> Stream {
+        self.output_paths.clear();
         let index = self.new_part();
         let part = &mut self.verdict.parts[index];
         if self.context.sudo {
@@ -123,6 +124,7 @@ impl Walker<'_> {
         if let Some(start) = part.words.len().checked_sub(words.len()) {
             part.program_starts.push(start);
         }
+        part.directories = self.state.directories.clone();
         let is_under_home = program.certainty == Certainty::Known && program.text.starts_with("~/");
         if (program.certainty != Certainty::Literal && !is_under_home) || program.glob {
             let reason = format!("runs a command named by an expansion: {}", program.text);
@@ -130,6 +132,7 @@ impl Walker<'_> {
             return Stream::Pipe(None);
         }
         let mut call = Call {
+            first_change: self.verdict.changes.len(),
             walker: self,
             part: index,
             program,
@@ -140,7 +143,11 @@ impl Walker<'_> {
         if matches(FILE_PROGRAMS, call.name()) {
             call.part().changes_only_files = true;
         }
+        let programs = call.part().program_starts.len();
         rules::judge(&mut call);
+        if call.part().program_starts.len() == programs {
+            rules::name_places(&mut call);
+        }
         super::stakes::note(&mut call);
         if call.part().class > Class::Read && !matches(MAKES_NO_CONTENT, call.name()) {
             call.walker.history.may_have_made_files = true;

@@ -1,8 +1,9 @@
 //! What is known of the shell at one point of a text: its directory, variables, functions and
 //! backups.
 
-use std::rc::Rc;
+use std::{rc::Rc, sync::Arc};
 
+use super::Outline;
 use crate::{syntax::Script, word::Word};
 
 // Forgetting is always safe, and these bounds keep every step's cost constant.
@@ -14,8 +15,10 @@ const MAX_VALUE_BYTES: usize = 1024;
 #[derive(Clone)]
 pub struct State {
     /// Every directory that the shell may be in, since a `cd` can fail. `None` is an unknown one.
-    pub directories: Rc<Vec<Option<String>>>,
+    pub directories: Arc<Vec<Option<String>>>,
     variables: Names<Word>,
+    /// The paths that a variable or a substitution of unknown value may hold.
+    outlines: Names<Vec<Outline>>,
     functions: Names<Script>,
     pub backups: Backups,
     /// This is false after `exit`.
@@ -43,10 +46,11 @@ type Names<T> = Rc<Vec<(Rc<str>, Rc<T>)>>;
 
 impl State {
     pub fn new(directory: &str) -> Self {
-        let directories = Rc::new(vec![Some(directory.into())]);
+        let directories = Arc::new(vec![Some(directory.into())]);
         Self {
             directories,
             variables: Rc::default(),
+            outlines: Rc::default(),
             functions: Rc::default(),
             backups: Backups::default(),
             reachable: true,
@@ -58,6 +62,8 @@ impl State {
     pub fn for_new_shell(&self) -> Self {
         Self {
             directories: self.directories.clone(),
+            // The code that it is given still holds the expansions of this shell.
+            outlines: self.outlines.clone(),
             backups: self.backups.clone(),
             ..Self::new("")
         }
@@ -72,6 +78,7 @@ impl State {
             self.add_directory(directory);
         }
         keep_shared(&mut self.variables, &other.variables);
+        keep_shared(&mut self.outlines, &other.outlines);
         keep_shared(&mut self.functions, &other.functions);
         keep_shared(&mut self.backups.0, &other.backups.0);
         self.exits_on_error_at = self.exits_on_error_at.and(other.exits_on_error_at);
@@ -84,15 +91,15 @@ impl State {
             return;
         }
         if self.directories.len() < MAX_DIRECTORIES {
-            Rc::make_mut(&mut self.directories).push(directory.clone());
+            Arc::make_mut(&mut self.directories).push(directory.clone());
         } else if !self.directories.contains(&None) {
-            Rc::make_mut(&mut self.directories).push(None);
+            Arc::make_mut(&mut self.directories).push(None);
         }
     }
 
     pub fn change_directory(&mut self, directory: &Word, home: &str) {
         let places = self.places(directory, home);
-        self.directories = Rc::default();
+        self.directories = Arc::default();
         for place in places {
             let is_known = place.is_start_known
                 && directory.is_exact()
@@ -109,10 +116,21 @@ impl State {
     pub fn set_variable(&mut self, name: &str, value: Option<Word>) {
         let value = value.filter(|value| value.text.len() <= MAX_VALUE_BYTES);
         define(&mut self.variables, name, value.map(Rc::new));
+        define(&mut self.outlines, name, None);
+    }
+
+    pub fn outlines(&self, name: &str) -> Option<&[Outline]> {
+        look_up(&self.outlines, name).map(|outlines| outlines.as_slice())
+    }
+
+    /// With no outlines, it forgets those that there were.
+    pub fn set_outlines(&mut self, name: &str, outlines: Vec<Outline>) {
+        define(&mut self.outlines, name, (!outlines.is_empty()).then(|| Rc::new(outlines)));
     }
 
     pub fn forget_variables(&mut self) {
         self.variables = Rc::default();
+        self.outlines = Rc::default();
     }
 
     pub fn knows_fewer_variables_than(&self, other: &Self) -> bool {

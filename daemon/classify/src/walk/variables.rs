@@ -37,9 +37,12 @@ impl Walker<'_> {
     pub(super) fn assign(&mut self, name: &str, value: Option<Word>) {
         self.judge_assignment(name, value.as_ref());
         self.verdict.variables_set.insert(name.to_owned());
+        let outlines =
+            value.as_ref().filter(|value| !value.is_known()).map(|value| self.outlines(value));
         // An unknown value is worth keeping only if a preview can run the command that prints it.
         let value = value.filter(|value| !value.is_arbitrary() || value.printed_by.is_some());
         self.state.set_variable(name, value.filter(|_| !matches(SET_BY_THE_SHELL, name)));
+        self.state.set_outlines(name, outlines.unwrap_or_default());
     }
 
     fn judge_assignment(&mut self, name: &str, value: Option<&Word>) {
@@ -56,6 +59,8 @@ impl Walker<'_> {
         if name == "CDPATH" && text != Some("") {
             self.add_finding(Class::Opaque, "sets CDPATH, which changes where cd leads");
         }
+        self.has_changed_globbing |= name == "GLOBIGNORE";
+        self.has_moved_git |= matches!(name, "GIT_DIR" | "GIT_WORK_TREE");
         if name == "HOME" {
             self.has_changed_home = true;
         }

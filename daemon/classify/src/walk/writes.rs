@@ -1,7 +1,7 @@
 //! Judges a write to a file by the file's name and by what the write would destroy.
 
-use super::{Walker, expand::PROCESS_SUBSTITUTION_PATH, places::Place};
-use crate::{Action, Class, GlobCopy, Touch, paths, verdict::OverwriteLoss, word::Word};
+use super::{Names, Walker, expand::PROCESS_SUBSTITUTION_PATH, places::Place};
+use crate::{Action, Class, GlobCopy, Touch, Work, paths, verdict::OverwriteLoss, word::Word};
 
 /// What a write does to the content that is already there.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +20,7 @@ impl Walker<'_> {
     pub(super) fn write(&mut self, part: usize, word: &Word, mode: WriteMode) {
         let how = if mode == WriteMode::Append { Touch::Appended } else { Touch::Written };
         self.touch(part, word, how, None);
+        self.work_at(part, word, &Work::Written, Names::Made);
         for place in self.places(word) {
             let is_process = place.path == PROCESS_SUBSTITUTION_PATH && !word.is_known();
             if place.is_start_known && (is_process || paths::discards_writes(&place.path)) {

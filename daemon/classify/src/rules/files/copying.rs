@@ -17,7 +17,7 @@ pub struct Destination<'a> {
     pub must_be_directory: bool,
 }
 
-fn sources_and_destination<'a>(
+pub fn sources_and_destination<'a>(
     args: &'a Args,
     operands: &'a [Word],
 ) -> Option<(&'a [Word], Destination<'a>)> {
@@ -172,7 +172,7 @@ fn new_paths(call: &mut Call, source: &Word, destination: Destination) -> Vec<Wo
     paths
 }
 
-fn is_directory(call: &mut Call, destination: Destination) -> bool {
+pub fn is_directory(call: &mut Call, destination: Destination) -> bool {
     let word = destination.path;
     destination.must_be_directory
         || word.text.ends_with('/')

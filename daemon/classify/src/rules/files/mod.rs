@@ -1,7 +1,7 @@
 //! Programs that delete, copy, move and write files, or change who may use them.
 
 pub mod copying;
-mod permissions;
+pub mod permissions;
 
 use copying::{copy, link};
 use permissions::{chmod, chown};

@@ -53,7 +53,7 @@ fn widens(mode: &str, file: &str) -> bool {
     !keeps_others_out && (!is_usual || is_secret)
 }
 
-fn is_chmod_option(text: &str) -> bool {
+pub fn is_chmod_option(text: &str) -> bool {
     text.starts_with("--") || matches("-R|-v|-c|-f|-Rv|-vR|-Rf|-fR|-Rc", text)
 }
 

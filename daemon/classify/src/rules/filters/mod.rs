@@ -15,7 +15,7 @@ pub const PROGRAMS: &[Program] = &[
 ];
 
 /// The scripts given by option or else as the first operand, and the files.
-fn scripts_and_files<'a>(args: &'a Args, options: &'a str) -> (Vec<&'a Word>, &'a [Word]) {
+pub fn scripts_and_files<'a>(args: &'a Args, options: &'a str) -> (Vec<&'a Word>, &'a [Word]) {
     if args.has(options) || args.has("-f|--file") {
         return (args.values(options).collect(), &args.operands);
     }

@@ -123,6 +123,9 @@ impl Call<'_, '_> {
             self.mark(Class::Opaque, format!("the script {} runs itself", file.text));
             return;
         }
+        // Its commands have their own places, unless an earlier part may have replaced it.
+        self.part().names_its_places = !self.may_have_replaced(file);
+        self.sets_arguments(&[]);
         let code = Word::literal(content);
         match shell {
             Shell::New => self.runs_shell(&code, self.input),
@@ -141,6 +144,12 @@ impl Call<'_, '_> {
 
     /// Judges what happens in a container or on another host.
     pub fn on_other_system(&mut self, judge: impl FnOnce(&mut Self)) {
+        self.on_system("on another system", judge);
+    }
+
+    /// Like [`Self::on_other_system`]. `system` says where that is, as in "in the container web".
+    pub fn on_system(&mut self, system: &str, judge: impl FnOnce(&mut Self)) {
+        let outer_system = self.walker.system.replace(system.into());
         let was_on_other_system = std::mem::replace(&mut self.walker.is_on_other_system, true);
         let history = std::mem::take(self.walker.history);
         self.in_subprocess(|call| {
@@ -148,6 +157,8 @@ impl Call<'_, '_> {
             judge(call);
         });
         self.walker.is_on_other_system = was_on_other_system;
+        self.walker.system = outer_system;
+        self.walker.output_paths.clear();
         self.walker.backups_on_success.clear();
         *self.walker.history = history;
     }

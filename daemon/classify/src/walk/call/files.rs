@@ -47,7 +47,10 @@ impl Call<'_, '_> {
     pub fn without_touching(&mut self, writes: impl FnOnce(&mut Self)) {
         let listed = self.walker.verdict.touched.len();
         let unknown_changes = self.walker.verdict.unknown_changes;
+        let (changes, gaps) = (self.walker.verdict.changes.len(), self.walker.verdict.gaps.len());
         writes(self);
+        self.walker.verdict.changes.truncate(changes);
+        self.walker.verdict.gaps.truncate(gaps);
         self.walker.verdict.touched.truncate(listed);
         self.walker.verdict.unknown_changes = unknown_changes;
     }

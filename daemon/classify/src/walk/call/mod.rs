@@ -1,10 +1,11 @@
 //! One run of one program. A rule says what the program does by calling the methods of [`Call`].
 //!
-//! This file has the methods that mark the call itself. `files`, `commands` and `shell` have those
-//! for what it does to files, what else it runs, and what it does to the shell.
+//! This file has the methods that mark the call itself. `files`, `places`, `commands` and `shell` have
+//! those for what it does to files, where it works, what else it runs, and what it does to the shell.
 
 mod commands;
 mod files;
+mod places;
 mod shell;
 
 pub use commands::{Content, ENVIRONMENT_SCRIPTS, Shell};
@@ -25,6 +26,8 @@ pub struct Call<'c, 'a> {
     pub(super) walker: &'c mut Walker<'a>,
     /// The index of the call's part in the verdict.
     pub(super) part: usize,
+    /// How many changes the verdict had before this program.
+    pub(super) first_change: usize,
     pub program: &'c Word,
     /// The words after the program.
     pub words: &'c [Word],
