@@ -33,7 +33,9 @@ pub use paths::{
     fold, is_data_store, is_disposable, is_protected, is_system_setting, is_temporary, judge_write,
 };
 pub use place::{Arrival, Landing, Place, Work};
-pub use stake::{GitLoss, Language, PackageChange, PackageManager, Severity, Stake, Subject};
+pub use stake::{
+    GitLoss, Language, PackageChange, PackageManager, Severity, Stake, Subject, Tree, TreeWork,
+};
 pub use touched::{PathPattern, Touch, Touched};
 pub use verdict::{Action, AffectedPath, Found, GlobCopy, OpenedFile, Stop, UnseenScript, Verdict};
 pub use walk::FileHistory;

@@ -28,6 +28,7 @@ pub enum Subject {
         loss: GitLoss,
     },
     Packages(PackageChange),
+    Tree(Tree),
     /// No fixed probe would give the right answer.
     NotChecked {
         program: String,
@@ -77,6 +78,25 @@ pub enum GitLoss {
     AllStashes,
 }
 
+/// Files that `find` can list.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tree {
+    pub directories: Vec<String>,
+    /// The option of `find` that follows the same links as the command.
+    pub links: String,
+    /// They are spelled as in the command, since a test such as `-path` depends on that.
+    pub roots: Vec<PathPattern>,
+    pub work: TreeWork,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TreeWork {
+    /// `expression` holds listed tests and one `-print0`. A filter may leave out some matches.
+    Search { expression: Vec<String>, is_filtered: bool },
+    /// The owners or modes of all of them change.
+    Attributes,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct PackageChange {
     pub manager: PackageManager,
@@ -115,7 +135,15 @@ impl Verdict {
     }
 
     pub fn severity_of_stake(&self, stake: &Stake) -> Severity {
-        Severity::of(&self.parts[stake.part])
+        match stake.subject {
+            // The harm is done by the programs that act on the matches.
+            Subject::Tree(Tree { work: TreeWork::Search { .. }, .. }) => self.parts[stake.part..]
+                .iter()
+                .take(2)
+                .map(Severity::of)
+                .fold(Severity::HARMLESS, Ord::max),
+            _ => Severity::of(&self.parts[stake.part]),
+        }
     }
 
     pub fn severity_of_target(&self, target: &AffectedPath) -> Severity {

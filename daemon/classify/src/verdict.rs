@@ -54,6 +54,8 @@ pub struct Verdict {
     pub opened_as_root: Option<Vec<OpenedFile>>,
     /// A sentence that names the limit which the text exceeds.
     pub over_limit: Option<String>,
+    /// The last `find` that only prints, until `xargs` acts on that.
+    pub(crate) printed_search: Option<Stake>,
     pub(crate) home: Option<String>,
     /// All that it does to files, in order.
     pub(crate) changes: Vec<Change>,

@@ -270,3 +270,108 @@ async fn a_dry_run_shows_nothing_of_a_file_that_is_off_limits() {
         assert_lacks(&person.dry_run(command).await, &["DROP COLUMN"]);
     }
 }
+
+const TREE: &str = "mkdir -p logs/old 'logs/odd dir'; cd logs
+    for n in $(seq 10 24); do head -c 1024 /dev/zero >old/$n.gz; done
+    touch -d 2001-01-01 old/*.gz; touch new.gz keep.log; chmod 600 keep.log
+    touch \"odd dir/$(printf 'two\\nlines').tmp\"";
+
+#[tokio::test]
+async fn find_shows_what_it_matches_and_runs_none_of_its_actions() {
+    let person = Person::after(TREE).await;
+    for command in [
+        "find logs -name '*.gz' -mtime +7 -delete",
+        "find logs -type f -mtime +7 -exec rm {} +",
+        "cd logs && find . -maxdepth 2 -mtime +7 -print0 | xargs -0 rm -f",
+        "find ~/lo*/old -type f -delete",
+        "cd logs; find . -path './new*' -prune -o -name '*.gz' -exec gunzip {} \\; -print; rm gone",
+        "find logs -name new.gz -o -name '*.gz' -delete",
+    ] {
+        let expected = ["find matches under", "15 files, 15", "old/", "and 3 more"];
+        assert_lacks(&person.sees(command, &expected).await, &["/new.gz"]);
+    }
+    let command = "find logs -name old -exec rm -r {} +";
+    person.sees(command, &["0 files", "1 folder holding"]).await;
+    let command = "find logs -name '*.tmp' -exec sh -c 'touch ran' \\; -delete";
+    assert_has(&person.dry_run(command).await, "not checked");
+    let command = "find logs -name '*.gz' | grep -v new | xargs rm";
+    person.sees(command, &["before the pipe's filters", "16 files"]).await;
+    person.account.run("cd logs; touch ./-delete").await;
+    assert_has(&person.dry_run("cd logs && find * -name keep.log -delete").await, "1 file");
+    assert_has(&person.dry_run("find logs -name '*.tmp' -delete").await, "two\\nlines.tmp");
+    assert_has(&person.dry_run("find logs -fprint ran -delete").await, "not checked");
+    assert_has(&person.dry_run("find gone -name a -delete").await, "not checked");
+    assert!(!person.account.has("ran").await && person.account.has("logs/old/10.gz").await);
+}
+
+#[tokio::test]
+async fn a_recursive_change_shows_the_owners_and_modes_that_it_replaces() {
+    let person = Person::after(TREE).await;
+    let Account { name, home, .. } = &person.account;
+    lab::root(&format!("chown www-data: {home}/logs/old/*")).await;
+    let owners = format!("www-data:www-data (15), {name}:{name} (6)");
+    let expected = ["18 files and 3 folders", &owners, "600 (1)"];
+    for command in ["sudo chown -R root: logs", "chmod -R 755 logs", "sudo chgrp -R adm log*"] {
+        person.sees(command, &expected).await;
+    }
+    person.account.run("ln -s logs link").await;
+    person.sees("sudo chown -R root link", &["1 file and 0 folders"]).await;
+    person.sees("chmod -R 755 link", &["18 files"]).await;
+    lab::root(&format!("chown root {home}/logs/old; chmod 700 {home}/logs/old")).await;
+    person.sees("sudo chown -R root logs", &["3 files", "closed to the login"]).await;
+}
+
+#[tokio::test]
+async fn the_probes_work_with_each_hosts_tools() {
+    for place in Place::each().await {
+        place.prepare("mkdir -p d/e; echo 12345 >d/e/a.gz; echo 'DROP TABLE a;' >d/a.sql").await;
+        let directory = place.at("d");
+        for (command, expected) in [
+            ("find . -name '*.gz' -delete", "1 file, 6 B\n./e/a.gz"),
+            ("chmod -R 700 .", "2 files and 2 folders"),
+            ("psql -f a.sql", "DROP TABLE a;"),
+        ] {
+            let arguments = json!({"command": command, "cwd": directory, "dry_run": true});
+            place.client.call("ssh_exec", arguments).await.says(expected);
+        }
+    }
+}
+
+#[tokio::test]
+async fn apt_writes_neither_a_cache_nor_a_log_as_root() {
+    let account = Account::with_free_sudo().await;
+    let person = Person::with(account, json!({"approval": "never"}), "").await;
+    let state = async || lab::root("find /var/cache/apt /var/log/apt -printf '%p %C@\\n'").await;
+    let before = state().await;
+    assert_has(&person.dry_run("sudo apt-get remove -y less").await, "remove less ");
+    assert_eq!(state().await, before);
+}
+
+#[tokio::test]
+async fn a_deploy_script_in_a_plan_shows_what_its_lines_put_at_stake() {
+    let script = r#"cat >../deploy.sh <<'EOF'
+#!/bin/bash
+set -euo pipefail
+. "$HOME/.env"
+APP=/home/LOGIN/app
+cd "$APP"
+git fetch -q origin
+git reset --hard origin/main
+find "$APP/uploads" -type f -mtime -9 -delete
+sqlite3 shop.db < ../002.sql
+EOF
+        sed -i "s/LOGIN/$(id -un)/" ../deploy.sh
+        echo 'TOKEN="Zq81hhTk20vbXw"' >../.env; echo 'DROP TABLE a;' >../002.sql"#;
+    let person = Person::after(&format!("{REPOSITORY}\n{script}")).await;
+    let plan = json!({"steps": [super::run("uptime"), super::run("bash deploy.sh")]});
+    let call = person.client.begin("ssh_plan", plan).await;
+    person.window.armed().await;
+    let screen = person.window.screen();
+    for part in ["edited  (modified)", "only here", "uploads/a", "DROP TABLE a;", "only sets TOKEN"]
+    {
+        assert_has(&screen, part);
+    }
+    assert_eq!(screen.matches("set -euo pipefail").count(), 1, "{screen}");
+    assert_lacks(&screen, &["Zq81hhTk20vbXw", "not checked"]);
+    person.window.deny(call).await.fails("denied");
+}

@@ -7,6 +7,7 @@
 # record path: a path as git is given it
 # record is_glob: whether the shell would expand it
 . lib/prelude.sh
+. lib/enter.sh
 
 # A repository's settings can name programs, and a partial clone fetches what it lacks.
 GIT_ALLOW_PROTOCOL=none GIT_NO_LAZY_FETCH=1
@@ -80,8 +81,7 @@ list_stash() {
   if untracked=$(commit_of "$1^3"); then inert_git ls-tree -r --full-tree --name-only "$untracked"; fi
 }
 
-# `cd` would not say in the same words under every shell that a directory is closed.
-ls -d "$directory/." >/dev/null && cd "$directory" || exit
+enter "$directory"
 top=$(inert_git rev-parse --show-toplevel) || exit
 mark repository && printf '%s' "$top"
 switch_off_filters

@@ -4,14 +4,13 @@ use std::cmp::Reverse;
 
 use futures_util::future::join_all;
 use itertools::Itertools;
-use ssh_mcp_classify::{Action, AffectedPath, Class, Severity, Stop};
+use ssh_mcp_classify::{Action, AffectedPath, Class, Severity, Stop, Subject};
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::text::printable;
 
 use super::finding::was_denied;
 use super::lookup::words_printed_by;
-use super::stakes::{self, StakeProbe};
-use super::{DEADLINE, Finding, MAX_LINES, RunsUnasked, contents};
+use super::{DEADLINE, Finding, MAX_LINES, RunsUnasked, contents, stakes};
 use crate::inbox::messages::Block;
 use crate::inspect::{ReadScript, Reader};
 use crate::plan::ClassifiedCommand;
@@ -23,7 +22,7 @@ const NOTHING: &str = "nothing matches at the moment";
 
 enum AnyProbe<'a> {
     Targets(Probe<'a>),
-    Stake(StakeProbe<'a>),
+    Stake { subject: &'a Subject, follows_a_change: bool },
 }
 
 enum Probe<'a> {
@@ -57,7 +56,9 @@ pub async fn findings(
     let probes = all_probes(commands);
     let running = probes.iter().take(MAX_PROBES).map(async |(severity, probe)| {
         let mut findings = match probe {
-            AnyProbe::Stake(probe) => probe.findings(reader).await,
+            AnyProbe::Stake { subject, follows_a_change } => {
+                stakes::findings(reader, subject, *follows_a_change).await
+            }
             AnyProbe::Targets(probe) => {
                 let found = probe.run(cwd, reader, runs_unasked).await;
                 vec![found.unwrap_or_else(|error| probe.says(format!("not checked: {error}")))]
@@ -86,8 +87,11 @@ fn all_probes(commands: &[ClassifiedCommand]) -> Vec<(Severity, AnyProbe<'_>)> {
         targets.map(|(severity, probe)| (severity, AnyProbe::Targets(probe))).collect_vec();
     let mut follows_a_change = false;
     for ClassifiedCommand { verdict, .. } in commands {
-        let stakes = stakes::probes(verdict, follows_a_change).into_iter();
-        all.extend(stakes.map(|(severity, probe)| (severity, AnyProbe::Stake(probe))));
+        for stake in &verdict.stakes {
+            let follows_a_change = follows_a_change || verdict.follows_a_change(stake);
+            let probe = AnyProbe::Stake { subject: &stake.subject, follows_a_change };
+            all.push((verdict.severity_of_stake(stake), probe));
+        }
         follows_a_change |= verdict.class() > Class::Read;
     }
     all.sort_by_key(|(severity, _)| Reverse(*severity));

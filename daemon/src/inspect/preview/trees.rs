@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use anyhow::{Context, ensure};
 use itertools::Itertools;
-use ssh_mcp_classify::PathPattern;
+use ssh_mcp_classify::{PathPattern, Tree, TreeWork, fold};
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::text::printable;
 
@@ -14,15 +14,42 @@ use crate::inbox::messages::Block;
 use crate::inspect::{Output, ReadScript, Reader};
 use crate::support::wording::{and_more, count, size, some_of};
 
-async fn probe(
-    reader: &Reader,
-    kind: &str,
-    root: &PathPattern,
-    tests: &[String],
-) -> anyhow::Result<Output> {
-    let script = ReadScript::new(reading::PREVIEW_TREE).set("kind", kind).list(tests);
-    let script = script.set("root", &root.text).set("is_glob", root.glob).within(DEADLINE);
-    reader.query(&script).await
+pub async fn finding(reader: &Reader, tree: &Tree) -> anyhow::Result<Finding> {
+    let (kind, expression) = match &tree.work {
+        TreeWork::Search { expression, .. } => ("matches", expression.clone()),
+        TreeWork::Attributes => ("attributes", vec!["-print0".to_owned()]),
+    };
+    let script = ReadScript::new(reading::PREVIEW_TREE).set("kind", kind).set("links", &tree.links);
+    let roots = tree.roots.iter().map(|root| (&root.text, if root.glob { "glob" } else { "root" }));
+    let words = roots.chain(expression.iter().map(|word| (word, "expression")));
+    let script = words.fold(script.list(&tree.directories), |script, (word, role)| {
+        script.record(vec![("word", word.clone()), ("role", role.into())])
+    });
+    let output = reader.query(&script.within(DEADLINE)).await?;
+    let Some(directory) = output.find("directory") else {
+        return Ok(Finding::failed(title(tree, &tree.directories.join(" or ")), &output));
+    };
+    let (found, text) = match tree.work {
+        TreeWork::Search { .. } => matches(&output)?,
+        TreeWork::Attributes => attributes(&output)?,
+    };
+    let title = title(tree, &directory.text());
+    if has_failed(&output, found) {
+        return Ok(Finding::failed(title, &output));
+    }
+    Ok(Finding::open(Block::plain(title, text)).noting_closed_parts(&output))
+}
+
+pub fn title(tree: &Tree, directory: &str) -> String {
+    let absolute =
+        |root: &PathPattern| fold(&Path::new(directory).join(&root.text).to_string_lossy());
+    let roots = some_of(&tree.roots.iter().map(absolute).collect_vec());
+    let title = match tree.work {
+        TreeWork::Search { is_filtered: false, .. } => format!("find matches under {roots}"),
+        TreeWork::Search { .. } => format!("find matches under {roots}, before the pipe's filters"),
+        TreeWork::Attributes => format!("Would change all under {roots}"),
+    };
+    if tree.directories.len() > 1 { title + ", if it runs there" } else { title }
 }
 
 /// Whether `find` complained of more than closed directories, and of files that have just gone.
@@ -35,20 +62,11 @@ fn has_failed(output: &Output, found: u64) -> bool {
     !output.stderr.lines().all(|line| line.is_empty() || is_harmless(line))
 }
 
-pub async fn matches(
-    reader: &Reader,
-    title: &str,
-    root: &PathPattern,
-    tests: Option<&[String]>,
-) -> anyhow::Result<Finding> {
-    let tests = tests.context("the preview does not know all of the search's tests and actions")?;
-    let output = probe(reader, "matches", root, tests).await?;
+/// How many entries there are, and the text about them.
+fn matches(output: &Output) -> anyhow::Result<(u64, String)> {
     let text = |mark| output.find(mark).map(|section| section.text()).unwrap_or_default();
     let totals = text("totals").split(' ').filter_map(|word| word.parse().ok()).collect_tuple();
     let (files, bytes, folders): (u64, u64, u64) = totals.ok_or_else(|| output.failure())?;
-    if has_failed(&output, files + folders) {
-        return Ok(Finding::failed(title, &output));
-    }
     let mut lines = vec![format!("{}, {}", count(files, "file"), size(bytes))];
     if folders > 0 {
         let held: u64 = text("held").parse()?;
@@ -57,20 +75,15 @@ pub async fn matches(
     let names = text("names");
     // The last name may be cut off.
     let names = names.split_inclusive('\0').filter_map(|name| name.strip_suffix('\0'));
-    lines.extend(names.take(MAX_LINES).map(|name| printable(&name.replace("/./", "/")).into()));
+    lines.extend(names.take(MAX_LINES).map(|name| printable(name).into()));
     match ((files + folders) as usize).saturating_sub(lines.len() - 1) {
         0 => {}
         others => lines.push(format!("… {}", and_more(others))),
     }
-    Ok(Finding::open(Block::plain(title, lines.join("\n"))).noting_closed_parts(&output))
+    Ok((files + folders, lines.join("\n")))
 }
 
-pub async fn attributes(
-    reader: &Reader,
-    title: &str,
-    root: &PathPattern,
-) -> anyhow::Result<Finding> {
-    let output = probe(reader, "attributes", root, &[]).await?;
+fn attributes(output: &Output) -> anyhow::Result<(u64, String)> {
     let text = output.find("attributes").ok_or_else(|| output.failure())?.text();
     let (mut files, mut folders, mut links) = (0, 0, 0);
     let (mut owners, mut modes) = (BTreeMap::new(), BTreeMap::new());
@@ -88,10 +101,6 @@ pub async fn attributes(
             *modes.entry(mode).or_default() += number;
         }
     }
-    if has_failed(&output, files + folders + links) {
-        return Ok(Finding::failed(title, &output));
-    }
-    ensure!(files + folders > 0 || links == 0, "it is a link, which only some options follow");
     let text = format!(
         "{} and {}\nowners now: {}\nmodes now: {}",
         count(files + links, "file"),
@@ -99,7 +108,7 @@ pub async fn attributes(
         by_frequency(owners),
         by_frequency(modes)
     );
-    Ok(Finding::open(Block::plain(title, text)).noting_closed_parts(&output))
+    Ok((files + folders + links, text))
 }
 
 fn by_frequency(counts: BTreeMap<&str, u64>) -> String {

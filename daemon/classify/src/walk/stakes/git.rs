@@ -1,8 +1,10 @@
 //! What a git command would discard.
 
-use super::{Reason, check_options, known_name, known_text, paths_from};
+use super::{
+    Reason, UNKNOWN_DIRECTORY, check_options, known_name, known_text, paths_from, patterns,
+};
 use crate::{
-    GitLoss, PathPattern, Subject,
+    GitLoss, Subject,
     args::{Args, Syntax},
     walk::Call,
     word::Word,
@@ -18,10 +20,10 @@ pub fn subjects(call: &Call) -> Result<Vec<Subject>, Reason> {
     let Some((verb, words)) = global.operands.split_first() else { return Ok(Vec::new()) };
     let losses = match verb.text.as_str() {
         "reset" => reset(words)?,
-        "checkout" => checkout(words)?,
+        "checkout" => checkout(call, words)?,
         "switch" => switch(&parse(words, "-c -C"))?,
-        "restore" => restore(&parse(words, "-s --source"))?,
-        "clean" => clean(&parse(words, "-e --exclude"))?,
+        "restore" => restore(call, &parse(words, "-s --source"))?,
+        "clean" => clean(call, &parse(words, "-e --exclude"))?,
         "stash" => stash(&parse(words, ""))?,
         _ => Vec::new(),
     };
@@ -34,8 +36,7 @@ pub fn subjects(call: &Call) -> Result<Vec<Subject>, Reason> {
     for directory in global.values("-C") {
         state.change_directory(directory, home);
     }
-    let directories = paths_from(&state, &Word::literal("."), home)
-        .ok_or("the text does not tell in which directory it runs")?;
+    let directories = paths_from(&state, &Word::literal("."), home).ok_or(UNKNOWN_DIRECTORY)?;
     let subject = |loss| Subject::Git { directories: directories.clone(), loss };
     Ok(losses.into_iter().map(subject).collect())
 }
@@ -50,10 +51,6 @@ fn split_at_dashes(words: &[Word]) -> (&[Word], Option<&[Word]>) {
         Some(index) => (&words[..index], Some(&words[index + 1..])),
         None => (words, None),
     }
-}
-
-fn patterns(words: &[Word]) -> Result<Vec<PathPattern>, Reason> {
-    words.iter().map(|word| Ok(PathPattern { text: known_text(word)?, glob: word.glob })).collect()
 }
 
 fn commit(word: Option<&Word>) -> Result<String, Reason> {
@@ -82,7 +79,7 @@ fn reset(words: &[Word]) -> Result<Vec<GitLoss>, Reason> {
     Ok(losses)
 }
 
-fn checkout(words: &[Word]) -> Result<Vec<GitLoss>, Reason> {
+fn checkout(call: &Call, words: &[Word]) -> Result<Vec<GitLoss>, Reason> {
     let (words, after_dashes) = split_at_dashes(words);
     let args = parse(words, "-b -B");
     let has_paths = match after_dashes {
@@ -96,10 +93,14 @@ fn checkout(words: &[Word]) -> Result<Vec<GitLoss>, Reason> {
     let first = args.operands.first().map(known_name).transpose()?;
     if let Some(paths) = after_dashes {
         let with_staged = first.is_some();
-        return Ok(vec![GitLoss::Paths { source: first, paths: patterns(paths)?, with_staged }]);
+        return Ok(vec![GitLoss::Paths {
+            source: first,
+            paths: patterns(call, paths)?,
+            with_staged,
+        }]);
     }
     let mut losses = if args.operands.len() == 1 { switch(&args)? } else { Vec::new() };
-    let paths = patterns(&args.operands)?;
+    let paths = patterns(call, &args.operands)?;
     losses.extend(first.map(|first| GitLoss::CommitOrPaths { first, paths }));
     Ok(losses)
 }
@@ -121,17 +122,17 @@ fn switch(args: &Args) -> Result<Vec<GitLoss>, Reason> {
     Ok(losses)
 }
 
-fn restore(args: &Args) -> Result<Vec<GitLoss>, Reason> {
+fn restore(call: &Call, args: &Args) -> Result<Vec<GitLoss>, Reason> {
     check_options(args, "-s --source -S --staged -W --worktree -q --quiet")?;
     let with_staged = args.has_exactly("-S --staged");
     if args.operands.is_empty() || (with_staged && !args.has_exactly("-W --worktree")) {
         return Ok(Vec::new());
     }
     let source = args.value("-s --source").map(known_name).transpose()?;
-    Ok(vec![GitLoss::Paths { source, paths: patterns(&args.operands)?, with_staged }])
+    Ok(vec![GitLoss::Paths { source, paths: patterns(call, &args.operands)?, with_staged }])
 }
 
-fn clean(args: &Args) -> Result<Vec<GitLoss>, Reason> {
+fn clean(call: &Call, args: &Args) -> Result<Vec<GitLoss>, Reason> {
     if args.has_exactly("-n --dry-run") {
         return Ok(Vec::new());
     }
@@ -146,7 +147,7 @@ fn clean(args: &Args) -> Result<Vec<GitLoss>, Reason> {
             _ => {}
         }
     }
-    Ok(vec![GitLoss::Untracked { options, paths: patterns(&args.operands)? }])
+    Ok(vec![GitLoss::Untracked { options, paths: patterns(call, &args.operands)? }])
 }
 
 fn stash(args: &Args) -> Result<Vec<GitLoss>, Reason> {

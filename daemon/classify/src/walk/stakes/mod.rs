@@ -3,16 +3,18 @@
 mod git;
 mod packages;
 mod statements;
+mod trees;
 
 use super::{Call, Walker, WriteMode, call::ENVIRONMENT_SCRIPTS};
 use crate::{
-    Language, Stake, Subject,
+    Language, PathPattern, Stake, Subject,
     args::{Args, Flag},
     pattern::matches,
     word::Word,
 };
 
 const MAX_STAKES: usize = 32;
+const UNKNOWN_DIRECTORY: &str = "the text does not tell in which directory it runs";
 
 /// Why a command is not checked.
 type Reason = String;
@@ -25,6 +27,9 @@ pub fn note(call: &mut Call) {
     let subjects = match call.name() {
         "git" => git::subjects(call),
         "apt" | "apt-get" | "dnf" | "dnf5" | "yum" => packages::subjects(call),
+        "find" => trees::find(call),
+        "xargs" => Ok(trees::xargs(call)),
+        "chown" | "chgrp" | "chmod" => trees::attributes(call),
         _ => return statements::note(call),
     };
     let not_checked = |reason| vec![Subject::NotChecked { program: call.name().into(), reason }];
@@ -128,6 +133,22 @@ fn known_text(word: &Word) -> Result<String, Reason> {
     } else {
         Err(format!("only the host knows what {} stands for", word.text))
     }
+}
+
+/// The paths as a program is given them.
+fn patterns(call: &Call, words: &[Word]) -> Result<Vec<PathPattern>, Reason> {
+    let pattern = |word: &Word| {
+        let text = match word.text.strip_prefix('~') {
+            Some(rest)
+                if (rest.is_empty() || rest.starts_with('/')) && !call.walker.has_changed_home =>
+            {
+                format!("{}{rest}", call.walker.home())
+            }
+            _ => word.text.clone(),
+        };
+        Ok(PathPattern { text: known_text(&word.with_text(text))?, glob: word.glob })
+    };
+    words.iter().map(pattern).collect()
 }
 
 /// A name that a probe cannot take for an option.

@@ -1,7 +1,7 @@
 //! The files of statements that a database client is given, and code on an interpreter's input.
 
 use crate::{
-    Class, Language, Subject,
+    Language, Subject,
     args::{Args, Syntax},
     paths::basename,
     pattern::matches,
@@ -65,14 +65,12 @@ fn note_input(call: &mut Call) {
     } else {
         return;
     };
-    let verdict = &mut call.walker.verdict;
-    let is_read = verdict.parts[call.part..].iter().all(|part| part.class == Class::Read);
-    if is_read || file.text == "/dev/null" {
+    if call.only_reads() || file.text == "/dev/null" {
         return;
     }
     // A program that this one starts has noted the file too, perhaps from another directory.
     let is_the_file = |path: &String| basename(path) == basename(&file.text);
-    verdict.stakes.retain(|stake| match &stake.subject {
+    call.walker.verdict.stakes.retain(|stake| match &stake.subject {
         Subject::Code { paths, .. } => stake.part < call.part || !paths.iter().any(is_the_file),
         _ => true,
     });
