@@ -7,7 +7,7 @@ use std::{cmp::Reverse, collections::HashSet};
 
 use programs::{Reach, reach};
 
-use crate::{Class, Part, PathPattern, Verdict, paths, pattern::matches};
+use crate::{Class, Part, PathPattern, Verdict, paths, pattern::matches, walk::is_temporary_file};
 
 /// More than this are not worth saving one by one.
 pub(crate) const MAX_CHANGES: usize = 500;
@@ -130,8 +130,14 @@ impl Verdict {
             let part = &self.parts[part];
             let is_held = manner == Manner::CopyTree && part.class >= Class::Destructive;
             let overwrites = overwrites && !is_held;
-            // What `mktemp` makes is new, and its name is not known.
-            if !path.text.starts_with(crate::walk::TEMPORARY_FILE) {
+            if !is_temporary_file(&path.text) {
+                // The host cannot list the way through a directory that is not there yet.
+                let through_temporary = path.text.contains("/tmp.XXXXXX/");
+                let path = if through_temporary {
+                    PathPattern { text: paths::fold(&path.text), ..path }
+                } else {
+                    path
+                };
                 places.push(Place { path, work, privileged: part.privileged, overwrites });
             }
         }

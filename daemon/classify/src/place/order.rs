@@ -30,7 +30,11 @@ pub fn settle(changes: &[Change], unknown_parts: &[usize]) -> (Vec<Change>, Vec<
             changes.extend([change.at(source.clone(), Work::Moved), change.clone()]);
         } else {
             changes.push(change.at(source.clone(), Work::Whole));
-            changes.extend(change.at_landings(&Work::Whole));
+            // The host works out from the source which names a glob will add.
+            match source.glob {
+                true => changes.push(change.clone()),
+                false => changes.extend(change.at_landings(&Work::Whole)),
+            }
         }
     }
     (changes, settled.gaps)
@@ -282,6 +286,10 @@ fn may_equal(one: &str, other: &str) -> bool {
     const WILD: [char; 4] = ['*', '?', '[', ']'];
     if !one.contains(WILD) && !other.contains(WILD) {
         return one == other;
+    }
+    // No wildcard matches a leading dot.
+    if one.starts_with('.') != other.starts_with('.') {
+        return false;
     }
     let [start, other_start] = [one, other].map(|name| name.split(WILD).next().unwrap_or_default());
     let [end, other_end] = [one, other].map(|name| name.rsplit(WILD).next().unwrap_or_default());

@@ -64,7 +64,10 @@ impl Walker<'_> {
         for value in values {
             self.check_for_hidden_code(value);
         }
-        let outlines = values.iter().flat_map(|value| self.outlines(value)).collect();
+        let outlines = match values {
+            [] => self.variable_outlines("@"),
+            _ => values.iter().flat_map(|value| self.outlines(value)).collect(),
+        };
         let variable =
             LoopVariable { name: &name.text, value: loop_value(&name.text, values), outlines };
         self.walk_loop(body, input, Some(&variable));

@@ -15,7 +15,7 @@ use crate::{
 pub const PROCESS_SUBSTITUTION_PATH: &str = "/dev/fd/63";
 
 /// What stands for the path that `mktemp` prints.
-pub const TEMPORARY_FILE: &str = "/tmp/tmp.XXXXXX";
+const TEMPORARY_FILE: &str = "/tmp/tmp.XXXXXX";
 
 /// Variables that hold a number or a plain name.
 const RESTRICTED_VARIABLES: &str =
@@ -259,6 +259,11 @@ impl WordBuilder {
         }
         self.word
     }
+}
+
+/// Whether the path is what `mktemp` made, or lies in it. That is new, and its name is not known.
+pub fn is_temporary_file(path: &str) -> bool {
+    path.starts_with(TEMPORARY_FILE) && crate::fold(path).starts_with(TEMPORARY_FILE)
 }
 
 /// An expansion of unknown value keeps the text that it has in the command.

@@ -23,7 +23,7 @@ mod writes;
 use std::{collections::HashSet, rc::Rc, sync::Arc};
 
 pub use call::{Call, Content, Shell};
-pub use expand::TEMPORARY_FILE;
+pub use expand::is_temporary_file;
 pub use history::FileHistory;
 pub use outline::{Kind, Outline};
 use state::State;

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A word with more readings than this is not known.
-const MAX_OUTLINES: usize = 64;
+pub const MAX_OUTLINES: usize = 64;
 const MAX_OUTLINE_BYTES: usize = 4096;
 
 /// Expansions that give a name which no earlier run gave.
@@ -88,7 +88,7 @@ impl Outline {
         if is_empty(self) {
             return next.clone();
         }
-        let may_climb = self.kind.clone().max(next.kind.clone()) >= Kind::Within
+        let may_climb = self.kind.clone().max(next.kind.clone()) >= Kind::Fresh
             && next.text.split('/').any(|name| name == "..");
         if may_climb || self.text.len() > MAX_OUTLINE_BYTES {
             return Self::unknown();
@@ -112,7 +112,7 @@ impl Outline {
     }
 
     /// What is left of a name whose end is cut off or rewritten, as by `${file%.txt}`.
-    fn with_other_ending(&self) -> Self {
+    pub fn with_other_ending(&self) -> Self {
         if self.kind >= Kind::Within {
             return self.clone().searched(Kind::Within);
         }
@@ -130,6 +130,9 @@ impl Outline {
 impl Walker<'_> {
     /// Every reading of the word. They may be relative.
     pub(super) fn outlines(&mut self, word: &Word) -> Vec<Outline> {
+        if word.text.len() > MAX_OUTLINE_BYTES {
+            return vec![Outline::unknown()];
+        }
         let mut outlines = vec![Outline::default()];
         let mut rest = word.text.as_str();
         while !rest.is_empty() {
@@ -225,7 +228,7 @@ impl Walker<'_> {
         values.map(change).collect()
     }
 
-    fn variable_outlines(&self, name: &str) -> Vec<Outline> {
+    pub(super) fn variable_outlines(&self, name: &str) -> Vec<Outline> {
         let is_argument = name.parse::<u8>().is_ok();
         if let Some(outlines) = self.state.outlines(if is_argument { "@" } else { name }) {
             return outlines.to_vec();

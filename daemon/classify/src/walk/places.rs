@@ -1,6 +1,6 @@
 //! Works out which paths a word may name, given the directories that the shell may be in.
 
-use super::{State, Walker};
+use super::{State, Walker, work::WORKING_DIRECTORY};
 use crate::{Action, AffectedPath, Class, OpenedFile, paths, verdict::OverwriteLoss, word::Word};
 
 /// No host has a longer path, and the bound keeps look-ups by ancestor cheap.
@@ -93,7 +93,9 @@ impl Walker<'_> {
 
     pub(super) fn change_directory(&mut self, directory: &Word) {
         self.check_home(directory);
+        let outlines = self.outline_directory(directory);
         self.state.change_directory(directory, self.home());
+        self.state.set_outlines(WORKING_DIRECTORY, outlines);
     }
 
     fn check_home(&mut self, path: &Word) {

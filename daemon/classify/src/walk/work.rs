@@ -3,8 +3,8 @@
 
 use super::{
     Walker,
-    expand::PROCESS_SUBSTITUTION_PATH,
-    outline::{Kind, Outline},
+    expand::{PROCESS_SUBSTITUTION_PATH, is_temporary_file},
+    outline::{Kind, MAX_OUTLINES, Outline},
     places::Place,
 };
 use crate::{
@@ -14,6 +14,9 @@ use crate::{
     touched::is_virtual,
     word::{Spread, Word},
 };
+
+/// The name under which the state keeps the outlines of a directory that it does not know.
+pub const WORKING_DIRECTORY: &str = ".";
 
 /// What a program does with the names that a word stands for.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,50 +32,94 @@ pub enum Names {
 
 impl Walker<'_> {
     pub(super) fn work_at(&mut self, part: usize, word: &Word, work: &Work, names: Names) {
-        if word.text == PROCESS_SUBSTITUTION_PATH {
-            return;
+        if word.text != PROCESS_SUBSTITUTION_PATH {
+            let paths = self.outlines(word);
+            self.work_at_outlines(part, word, &paths, work, names);
         }
-        for directory in self.state.directories.clone().iter() {
-            for path in self.absolute_outlines(word, directory.as_deref()) {
+    }
+
+    pub(super) fn work_at_outlines(
+        &mut self,
+        part: usize,
+        word: &Word,
+        paths: &[Outline],
+        work: &Work,
+        names: Names,
+    ) {
+        for directory in self.directory_outlines() {
+            for path in paths {
+                let path = self.make_absolute(path, &directory);
                 self.work_at_outline(part, word, path, work.clone(), names);
             }
         }
     }
 
-    fn absolute_outlines(&mut self, word: &Word, directory: Option<&str>) -> Vec<Outline> {
-        let outlines = self.outlines(word).into_iter();
-        outlines.map(|outline| self.make_absolute(outline, directory)).collect()
+    /// Every directory that the shell may be in.
+    fn directory_outlines(&self) -> Vec<Outline> {
+        let mut outlines = Vec::new();
+        for directory in self.state.directories.iter() {
+            match (directory, self.state.outlines(WORKING_DIRECTORY)) {
+                (Some(known), _) if self.has_physical_cd => {
+                    outlines.push(Outline::new(known, Kind::Named))
+                }
+                // `cd` applies a `..` before it follows links, and any other program after.
+                (Some(known), _) => outlines.push(Outline::new(&paths::fold(known), Kind::Named)),
+                (None, Some(possible)) => outlines.extend_from_slice(possible),
+                (None, None) => outlines.push(Outline::unknown()),
+            }
+        }
+        outlines
     }
 
-    fn make_absolute(&self, mut path: Outline, directory: Option<&str>) -> Outline {
-        let start = if path.text.starts_with('/') || path.kind == Kind::Unknown {
-            Some(String::new())
-        } else if path.text.starts_with('~') {
+    /// Where a `cd` to the word leads, if the state will not know. Call it before the `cd`.
+    pub(super) fn outline_directory(&mut self, word: &Word) -> Vec<Outline> {
+        if word.is_exact() && !self.state.directories.contains(&None) {
+            return Vec::new();
+        }
+        let paths = self.outlines(word);
+        let mut outlines = Vec::new();
+        for directory in self.directory_outlines() {
+            outlines.extend(paths.iter().map(|path| self.make_absolute(path, &directory)));
+        }
+        let may_climb = word.text.contains("..");
+        if may_climb || outlines.len() > MAX_OUTLINES { Vec::new() } else { outlines }
+    }
+
+    fn make_absolute(&self, path: &Outline, directory: &Outline) -> Outline {
+        let mut path =
+            if path.glob && self.has_changed_globbing { path.directory() } else { path.clone() };
+        if path.text.starts_with('/') || path.kind == Kind::Unknown {
+            return path;
+        }
+        let start = if path.text.starts_with('~') {
             let rest = path.text.split_off(path.text.find('/').unwrap_or(path.text.len()));
             let tilde = std::mem::replace(&mut path.text, rest);
             // Another account's home may be anywhere.
             let is_known = (tilde == "~" && !self.has_changed_home) || tilde == "~root";
-            Place::under_home(&tilde[1..], self.home()).filter(|_| is_known).map(|at| at.unfolded)
+            let home = Place::under_home(&tilde[1..], self.home()).filter(|_| is_known);
+            home.map_or_else(Outline::unknown, |home| Outline::new(&home.unfolded, Kind::Named))
         } else {
-            if matches!(path.text.as_str(), "" | ".") {
-                path.text.clear();
-            } else {
-                path.text = format!("/{}", path.text.trim_start_matches("./"));
-            }
-            // `cd` applies a `..` before it follows links, and any other program after.
-            let directory = directory.map(|directory| match self.has_physical_cd {
-                true => directory.to_owned(),
-                false => paths::fold(directory),
-            });
-            directory
-                .map(|start| if start == "/" && !path.text.is_empty() { "".into() } else { start })
+            path.text = match path.text.trim_start_matches("./") {
+                "" | "." => String::new(),
+                relative => format!("/{relative}"),
+            };
+            directory.clone()
         };
-        let Some(start) = start else { return Outline::unknown() };
-        if path.glob && self.has_changed_globbing {
-            path = path.directory();
+        if start.kind == Kind::Named && !start.glob {
+            let start = if path.glob { start.text.replace(['[', '\\'], "?") } else { start.text };
+            return Outline { text: (start + &path.text).replace("//", "/"), ..path };
         }
-        let start = if path.glob { start.replace(['[', '\\'], "?") } else { start };
-        Outline { text: start + &path.text, ..path }
+        match path.kind {
+            _ if path.text.is_empty() && path.kind == Kind::Named => start,
+            Kind::Within | Kind::Found(_) if !path.text.contains("..") => {
+                start.searched(Kind::Within)
+            }
+            // In each directory that a glob matches, the name may be new.
+            _ if start.kind == Kind::Named => {
+                start.join(&Outline { kind: path.kind.max(Kind::Built), ..path })
+            }
+            _ => start.join(&path),
+        }
     }
 
     fn work_at_outline(&mut self, part: usize, word: &Word, at: Outline, work: Work, names: Names) {
@@ -92,6 +139,11 @@ impl Walker<'_> {
             }
             Kind::Within | Kind::Found(_) if matches!(work, Work::Attributes { .. }) => {
                 add(&at, Work::Attributes { recursive: true });
+            }
+            // A plain copy of a database that is in use may not open.
+            Kind::Within | Kind::Found(_) if work == Work::Database => {
+                add(&at, Work::Wide);
+                add(&Outline::unknown(), work);
             }
             Kind::Within => add(&at, Work::Wide),
             Kind::Found(tests) => {
@@ -124,7 +176,9 @@ impl Walker<'_> {
             Gap::Files(format!("the paths after the first {MAX_CHANGES}"))
         } else {
             let path = PathPattern { text: path.clone(), glob: at.glob };
-            let overwrites = names == Names::Overwritten && work != Work::Created;
+            // A dated name is taken to be new.
+            let overwrites =
+                names == Names::Overwritten && work != Work::Created && at.kind != Kind::Stamped;
             let first_in_loop = self.first_part_in_loop;
             let change =
                 Change { part, path, work, overwrites, manner: Manner::Other, first_in_loop };
@@ -150,11 +204,14 @@ impl Walker<'_> {
 
     /// Records a copy, a move or a link.
     pub(super) fn transfer(&mut self, part: usize, transfer: &Transfer) {
-        for directory in self.state.directories.clone().iter() {
-            let sources = self.absolute_outlines(transfer.source, directory.as_deref());
-            for to in self.absolute_outlines(transfer.destination, directory.as_deref()) {
+        let sources = self.outlines(transfer.source);
+        let destinations = self.outlines(transfer.destination);
+        for directory in self.directory_outlines() {
+            for to in &destinations {
+                let to = self.make_absolute(to, &directory);
                 for from in &sources {
-                    self.transfer_outline(part, transfer, from, &to);
+                    let from = self.make_absolute(from, &directory);
+                    self.transfer_outline(part, transfer, &from, &to);
                 }
             }
         }
@@ -169,7 +226,8 @@ impl Walker<'_> {
             let is_directory = landing == Landing::Inside || to.text.ends_with('/');
             let varies = !source.is_exact() || source.spread != Spread::One;
             let may_collide = self.first_part_in_loop.is_some() && !(varies && is_directory);
-            if !is_named || to.glob || is_virtual(&to.text) || may_collide {
+            let has_no_place = to.glob || is_virtual(&to.text) || is_temporary_file(&to.text);
+            if !is_named || has_no_place || may_collide {
                 self.work_at_outline(part, source, from.clone(), Work::Whole, Names::Existing);
                 manner = Manner::KeptMove;
             }

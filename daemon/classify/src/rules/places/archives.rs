@@ -78,11 +78,7 @@ pub fn compress(call: &mut Call, args: &Args) -> Listed {
         } else if let Some(stem) = short.iter().find_map(|end| file.text.strip_suffix(end)) {
             derives(call, &file.with_text(format!("{stem}.tar")));
         } else {
-            // The name has lost or lacks a suffix that is not known, so only its directory is.
-            let beside = Word { certainty: Word::anything("").certainty, ..file.clone() };
-            let directory = file.text.rsplit_once('/').map_or(".", |(directory, _)| directory);
-            let directory = if file.is_known() { file.with_text(directory) } else { beside };
-            call.works_at(&directory, Work::Wide, Names::Existing);
+            call.works_beside(file);
         }
     }
     Listed::All
@@ -90,9 +86,7 @@ pub fn compress(call: &mut Call, args: &Args) -> Listed {
 
 pub fn tar(call: &mut Call, _: &Args) -> Listed {
     let args = Args::parse(&with_dashes(call.words), TAR);
-    if args.may_hide_option() && !args.has("-c|-x|-t|-r|-u|--create|--extract|--list") {
-        return Listed::Some;
-    }
+
     // Each `-C` starts from the one before it.
     let mut directories = Vec::new();
     for directory in args.values("-C|--directory") {

@@ -247,9 +247,7 @@ pub fn patch(call: &mut Call, args: &Args) -> Listed {
     let directory = args.value("-d|--directory").cloned().unwrap_or_else(here);
     let Some(file) = args.value("-o|--output").or(args.operands.first()) else {
         call.works_at(&directory, Work::Wide, Names::Overwritten);
-        if args.values("-p|--strip").any(|strip| strip.text == "0") && directory.text == "/" {
-            return Listed::Some;
-        }
+
         return Listed::All;
     };
     let file = under(&directory, file);
@@ -276,8 +274,7 @@ pub fn rename(call: &mut Call, args: &Args) -> Listed {
     };
     let files = args.operands_from(skipped);
     for file in files {
-        let directory = if file.is_known() { parent(file) } else { file.clone() };
-        call.works_at(&directory, Work::Wide, Names::Existing);
+        call.works_beside(file);
     }
     let rules = args.operands.iter().take(skipped).chain(args.values("-e|-E"));
     let most_slashes = if skipped == 2 { 0 } else { 3 };

@@ -14,7 +14,7 @@ use crate::{
     args::{Args, Syntax},
     pattern::matches,
     walk::{Call, Kind, Names},
-    word::Word,
+    word::{Certainty, Word},
 };
 
 /// Whether a program's places are all that it changes, apart from what its rule says is not saved.
@@ -76,13 +76,23 @@ pub fn name_places(call: &mut Call) {
     let name = call.name();
     if let Some((_, value_options, rule)) = RULES.iter().find(|rule| matches(rule.0, name)) {
         let args = Args::parse(call.words, Syntax { value_options, ..Syntax::GETOPT });
+        // For these, one option decides whether they write at all.
+        if matches("tar sed", name)
+            && call.words.first().is_some_and(|first| first.certainty == Certainty::AnyWords)
+        {
+            call.changes_unknown_files(format!(
+                "what {name} changes with options that are not known"
+            ));
+        }
         let is_trial = call.part().reason.as_ref().is_some_and(|why| why.starts_with("shows what"));
         if is_trial || rule(call, &args) == Listed::All {
             call.part().names_its_places = true;
             return;
         }
     }
-    if matches!(domain_of(name), Domain::Unknown | Domain::Project | Domain::Other) {
+    if call.words.iter().any(|word| !word.is_known())
+        && matches!(domain_of(name), Domain::Unknown | Domain::Project | Domain::Other)
+    {
         // It may do anything to the files that a search hands to it, and beside them.
         for word in call.words.iter().filter(|word| !word.is_known()) {
             if call.outlines(word).iter().all(|path| matches!(path.kind, Kind::Found(_))) {

@@ -15,6 +15,13 @@ impl Call<'_, '_> {
         self.walker.work_at(self.part, path, &work, names);
     }
 
+    /// The program gives these files other names in their own directory.
+    pub fn works_beside(&mut self, file: &Word) {
+        let paths: Vec<Outline> =
+            self.outlines(file).iter().map(Outline::with_other_ending).collect();
+        self.walker.work_at_outlines(self.part, file, &paths, &Work::Wide, Names::Existing);
+    }
+
     pub fn makes_directory(&mut self, path: &Word) {
         self.walker.in_manner(&Manner::MakesDirectory, |walker| {
             walker.work_at(self.part, path, &Work::Created, Names::Made);
