@@ -90,6 +90,8 @@ fn assert_explained(text: &str) {
     let start: String = text.chars().take(200).collect();
     assert!(verdict.class() == Class::Read || !verdict.reasons().is_empty(), "{start}");
     assert!(verdict.over_limit.is_none() || verdict.class() >= Class::Opaque, "{start}");
+    let changes_nothing = verdict.places().is_empty() && verdict.not_saved().is_empty();
+    assert!(verdict.class() > Class::Read || changes_nothing, "{start}");
 }
 
 #[test]

@@ -53,8 +53,8 @@ impl Settled<'_> {
             _ => {}
         }
         let mut changes = self.with_unsure_source(change);
-        for change in &mut changes.clone() {
-            changes.extend(self.behind_new_names(change));
+        for change in changes.clone() {
+            changes.extend(self.behind_new_names(&change));
         }
         if let Some(first) = changes.first().cloned()
             && let Some((source, _)) = first.source().filter(|_| first.manner == Manner::Move)
@@ -141,10 +141,12 @@ impl Settled<'_> {
     /// The same change where its path really leads, if that goes through a name which an earlier
     /// part links, moves or copies with its links.
     fn behind_new_names(&mut self, change: &Change) -> Vec<Change> {
-        let follows_last = change.path.text.ends_with('/')
-            || !matches!(change.work, Work::Removed | Work::Replaced | Work::Created | Work::Whole)
-                && !(change.source().is_some_and(|of| of.1 == Landing::At)
-                    && !change.manner.copies());
+        let stops_at_link = match change.work {
+            Work::Removed | Work::Replaced | Work::Created | Work::Whole => true,
+            Work::Receives { landing: Landing::At, .. } => !change.manner.copies(),
+            _ => false,
+        };
+        let follows_last = !stops_at_link || change.path.text.ends_with('/');
         let mut paths = vec![(fold(&change.path.text), change.path.glob)];
         for (earlier, reach) in self.changes.iter().rev().filter(|one| one.0.part != change.part) {
             for (path, glob) in paths.clone() {

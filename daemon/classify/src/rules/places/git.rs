@@ -82,7 +82,7 @@ fn subcommand(call: &mut Call, name: &str, args: &Args) -> Listed {
         ("submodule", _) => call.works_at(&here(), Work::Wide, Names::Existing),
         ("push", _) => call.changes_elsewhere("what it pushes to the remote"),
         ("config", _) if args.has("--global|--system|-f|--file") => return Listed::Some,
-        _ if is_mild && matches(LOSES_NOTHING, name) || args.has("-o|--output") && is_mild => {
+        _ if is_mild && (matches(LOSES_NOTHING, name) || args.has("-o|--output")) => {
             for file in args.values("-o|--output").filter(|_| name != "commit") {
                 let work = if name == "format-patch" { Work::Wide } else { Work::Written };
                 call.works_at(file, work, Names::Made);
