@@ -33,13 +33,26 @@ fn assemble(path: &str, included: &mut HashSet<String>) -> io::Result<String> {
     for line in text.split_inclusive('\n') {
         match line.strip_prefix(". lib/").map(str::trim) {
             Some(library) if included.insert(library.to_owned()) => {
-                source += &assemble(&format!("lib/{library}"), included)?;
+                let text = assemble(&format!("lib/{library}"), included)?;
+                source += &match library.strip_suffix(".awk") {
+                    Some(name) => as_variable(name, &text),
+                    None => text,
+                };
             }
             Some(_) => {}
             None => source += line,
         }
     }
     Ok(source)
+}
+
+/// An awk program becomes the shell variable `NAME_awk`.
+fn as_variable(path: &str, program: &str) -> String {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let code = program.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let text: String = code.flat_map(|line| [line, "\n"]).collect();
+    assert!(!text.contains('\''), "{path} must write a quote as \\047");
+    format!("# shellcheck disable=SC2016\n{name}_awk='{text}'\n")
 }
 
 /// Comments and indentation are left out, since a host would only spend time on them.

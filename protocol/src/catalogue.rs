@@ -307,7 +307,7 @@ mod tests {
                 .iter()
                 .map(|tool| json!([tool.name, tool.description, tool.arguments]).to_string().len())
                 .sum();
-            assert!(size <= 20_000, "{size} bytes");
+            assert!(size <= 23_000, "{size} bytes");
         }
     }
 }

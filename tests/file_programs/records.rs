@@ -14,12 +14,11 @@ pub fn sum(content: &str) -> String {
 }
 
 /// The inputs of every program that saves for undo.
-pub fn saving(change_id: &str) -> Values {
+pub fn saving(checkpoint_name: &str) -> Values {
     Values::default()
-        .set("change_id", change_id)
-        .set("summary", "a trial")
-        .set("is_promised", true)
-        .set("now", 1000)
+        .set("checkpoint_name", checkpoint_name)
+        .set("about", "2\na trial")
+        .set("keeper", 65534)
         .set("oldest", 0)
         .set("budget_kb", 10_000)
 }
@@ -46,10 +45,12 @@ pub fn text(name: &str, content: &str) -> Values {
         .set("precondition", "none")
         .set("wanted_stamp", "")
         .set("pending", "")
+        .set("number", u16::from_str_radix(&sum(name)[..4], 16).unwrap())
+        .set("needs", "whole")
 }
 
 pub fn write(program: Program, records: Vec<Values>) -> Call {
-    Call { records, ..Call::new(program, saving("c1")) }
+    Call { records, ..Call::new(program, saving("c1.1000")) }
 }
 
 /// Uploads the tree `t`. Its files hold "new", and a name that ends in a slash is a directory.
@@ -75,7 +76,5 @@ pub fn upload(entries: &[(&str, u32)], adjust: impl Fn(Values) -> Values) -> Cal
     Call { stream: Some(stream), ..write(changing::WRITE_TREE, vec![record]) }
 }
 
-/// A command that undoes what [`write`] has saved.
-pub fn undo() -> String {
-    Call::new(changing::RESTORE, saving("").set("id", "c1").set("seen", "any")).command()
-}
+/// Enters the copy of the scratch directory in what [`write`] has saved.
+pub const ENTER_COPIES: &str = "cd ~/.ssh-mcp/changes/c1.*/*[0-9]/@here";

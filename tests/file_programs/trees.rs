@@ -4,7 +4,7 @@ use ssh_mcp_host::reading;
 use ssh_mcp_tests::AWKWARD;
 
 use crate::harness::{Call, HERE, Values};
-use crate::records::{LITTER, sum, undo, upload};
+use crate::records::{ENTER_COPIES, LITTER, sum, upload};
 
 /// Prints each path below `t` with its mode, and with its content or its target.
 fn look() -> String {
@@ -88,10 +88,10 @@ fn a_merge_keeps_what_else_is_there() {
 }
 
 #[test]
-fn any_name_keeps_its_mode_and_an_upload_can_be_undone() {
+fn any_name_keeps_its_mode_and_its_old_file_is_saved() {
     let before = r#"mkdir t; printf old >"t/$odd"; chmod 600 "t/$odd""#;
     let state = r#"$(stat -c %a "t/$odd"; cat "t/$odd"; find t -type f -printf x)"#;
-    let after = format!("written={state}; {}; echo $written {state}", undo());
+    let after = format!("written={state}; {ENTER_COPIES}; echo $written {state}");
     for merges in [false, true] {
         let call =
             upload(&[(AWKWARD, 0o644), ("-n", 0o644)], |record| record.set("merges", merges));

@@ -4,7 +4,7 @@ use ssh_mcp_host::changing;
 use ssh_mcp_tests::AWKWARD;
 
 use crate::harness::{Call, HERE, Tools, Values};
-use crate::records::{LITTER, saving, sum, text, undo, write};
+use crate::records::{ENTER_COPIES, LITTER, saving, sum, text, write};
 
 /// The same write with its content in the script, and streamed.
 fn both_ways(record: Values) -> [Call; 2] {
@@ -58,7 +58,7 @@ fn a_file_gets_its_content_and_keeps_all_else() {
             "getfattr --only-values -n user.a f; cat f",
             "1new",
         ),
-        (old(""), f(), "placed", "cat ~/.ssh-mcp/versions/*.644.65534:65534", "old and longer\n"),
+        (old(""), f(), "placed", "cat ~/.ssh-mcp/changes/c1.*/*[0-9]/@here/f", "old and longer\n"),
     ] {
         for call in both_ways(record) {
             for trial in call.tried(&before, &then(after)) {
@@ -162,16 +162,16 @@ fn watched_files_are_kept_or_taken_back_together() {
 }
 
 #[test]
-fn an_undo_brings_back_the_content_and_the_mode() {
+fn the_old_content_is_saved_with_its_mode_and_the_live_file_keeps_its_own() {
     let call = write(changing::WRITE_FILES, vec![text("f", "new").set("wanted_mode", 444)]);
-    let after = format!("{}; stat -c '%n %a %h %s' *", undo());
+    let after = format!("stat -c '%n %a %s' f; {ENTER_COPIES} && stat -c '%n %a %s' *");
     for (before, expected) in [
-        ("touch other", "other 644 1 0"),
-        ("echo 'old and longer' >f; chmod 600 f", "f 600 1 15"),
-        ("printf o >f; ln f twin", "f 644 2 1\ntwin 644 2 1"),
+        ("touch other", "f 444 3"),
+        ("echo 'old and longer' >f; chmod 600 f", "f 444 3\nf 600 15"),
+        ("printf o >f; ln f twin", "f 444 3\nf 644 1"),
     ] {
         for trial in call.tried(before, &after) {
-            trial.says("restored").leaves(expected);
+            trial.says("saving stored").leaves(expected);
         }
     }
 }

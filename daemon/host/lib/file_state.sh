@@ -2,7 +2,6 @@
 . lib/paths.sh
 . lib/digest.sh
 
-versions=$HOME/.ssh-mcp/versions
 # The same as MAX_FILE_BYTES.
 max_saved_bytes=10485760
 
@@ -63,7 +62,7 @@ inspect() {
   elif [ -f "$place" ]; then
     kind='file'
     examine "$place"
-    [ "$size" -le "$max_saved_bytes" ] && [ -r "$place" ] && { [ -w "$versions" ] || [ -w "$HOME" ]; } || lossy=true
+    [ "$size" -le "$max_saved_bytes" ] && [ -r "$place" ] || lossy=true
   elif [ -n "$closed" ]; then
     kind=closed
   fi

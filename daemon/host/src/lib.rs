@@ -7,7 +7,8 @@
 //! - `shell` programs set up and clear the warm shell itself, and print no marks.
 //!
 //! A program names its libraries in `. lib/NAME.sh` lines, and may use `lib/changing/` only if it
-//! changes things itself. It declares each variable that the daemon sets in a comment,
+//! changes things itself. `. lib/NAME.awk` sets the variable `NAME_awk` to that awk program. A program
+//! declares each variable that the daemon sets in a comment,
 //! `# input NAME: meaning`, or `# record NAME: meaning` for one that `for_each_record` sets.
 //!
 //! `SOURCES` has every program with its libraries and comments, for the tests.

@@ -23,6 +23,8 @@ pub struct Memory {
     pub cursors: HashMap<String, u64>,
     /// What a write found at a path, where that was worse than its plan had assumed.
     pub path_states: HashMap<String, PathState>,
+    /// The places at which a call was held back because they could not be saved.
+    pub unsaved: Vec<Unsaved>,
     /// Why a download to a local path turned out to need the person.
     pub download_concerns: HashMap<PathBuf, String>,
     /// The SHA-256 of each file that it created as an unprivileged login, by real path.
@@ -53,6 +55,22 @@ pub struct PathState {
     pub real: String,
     /// Something is there that cannot be saved before it is replaced.
     pub is_lossy: bool,
+}
+
+/// A place that cannot be saved, or not all of it.
+#[derive(Clone, Debug, PartialEq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Unsaved {
+    pub place: String,
+    pub is_partly_saved: bool,
+    /// A clause.
+    pub reason: String,
+}
+
+impl std::fmt::Display for Unsaved {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let part = if self.is_partly_saved { "part of " } else { "" };
+        write!(out, "{part}{} ({})", self.place, self.reason)
+    }
 }
 
 impl Memory {

@@ -15,7 +15,7 @@ use ssh_mcp_protocol::wire::Progress;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-pub use self::memory::{Memory, PathState, ShellState};
+pub use self::memory::{Memory, PathState, ShellState, Unsaved};
 pub use self::patience::Patience;
 pub use self::session::{Session, Tunnel};
 pub use self::terminal::{COLUMNS, ROWS, Terminal, TerminalState};
@@ -56,6 +56,11 @@ impl Call {
 
     pub fn change_id(&self) -> String {
         format!("c{:010x}", self.change)
+    }
+
+    /// Names what the rollback of its plan replaces.
+    pub fn rollback_id(&self) -> String {
+        format!("c{:010x}", self.change ^ 0xff_ffff_ffff)
     }
 
     pub fn put_back(&self) -> &[Secret] {

@@ -7,11 +7,12 @@ use ssh_mcp_classify::Class;
 use super::admission::Approver;
 use super::answers::Subject;
 use super::policy::ApprovalNeeded;
+use super::previewing::usable_paths;
 use super::{Consent, Gate, Proposal, Refusal};
 use crate::audit::{DecidedBy, Decision};
 use crate::inspect::HostAccess;
 use crate::masking::Mask;
-use crate::plan::{Plan, Step};
+use crate::plan::{Plan, Promise, Step};
 
 /// It cannot be cloned, and only the gate can build one. `run::execute` uses it up.
 #[must_use]
@@ -110,9 +111,13 @@ impl Gate {
         }
         if by == DecidedBy::Person {
             plan.safeguards.adopt(&consent.protections);
+            let added = consent.protections.also_saved.as_deref().unwrap_or_default();
+            plan.safeguards.also_saved.extend(usable_paths(&access, added, &plan.steps).await.0);
             if plan.safeguards.reveals {
                 access.mask = access.mask.revealing();
             }
+        } else if ruling.relies_on_saving {
+            plan.safeguards.promise = Promise::Overwrites;
         }
         Ok(Permit { access, plan, confinement })
     }

@@ -49,6 +49,8 @@ pub struct Ruling {
     pub held_commands: Vec<bool>,
     /// Something other than a command is a reason to ask.
     pub holds_other_work: bool,
+    /// If nobody is asked, it may overwrite only what is saved.
+    pub relies_on_saving: bool,
 }
 
 /// From the mildest to the strictest.
@@ -69,6 +71,7 @@ impl Ruling {
             confined: either(&self.confined, &other.confined),
             held_commands: either(&self.held_commands, &other.held_commands),
             holds_other_work: self.holds_other_work || other.holds_other_work,
+            relies_on_saving: self.relies_on_saving || other.relies_on_saving,
             level: self.level.max(other.level),
             ..if other.need > self.need { other } else { self }
         }
@@ -108,6 +111,8 @@ fn decide(plan: &Plan, policy: &Policy, traits: HostTraits) -> Result<Ruling, Re
         by_rule: parts(plan).any(|part| is_allowed(part, policy)),
         ..Ruling::default()
     };
+    let is_listed = ruling.by_rule && !plan.verdicts().any(|one| has_unlisted_change(one, policy));
+    ruling.relies_on_saving = level != Approval::Never && !is_listed;
     let threshold = Threshold::of(policy, level, traits);
     let mut is_above_level = false;
     for (index, step) in plan.steps.iter().enumerate() {
@@ -141,6 +146,15 @@ fn decide(plan: &Plan, policy: &Policy, traits: HostTraits) -> Result<Ruling, Re
     } else if ruling.held_commands.contains(&true) {
         ruling.need = ApprovalNeeded::PersonOrGrant;
         ruling.cause = Some("the rest of the command could use the allowed sudo too".into());
+    }
+    if let Some(place) =
+        plan.safeguards.unsaved_overwrite(&plan.steps).filter(|_| ruling.relies_on_saving)
+    {
+        ruling.need = ruling.need.max(ApprovalNeeded::PersonOrGrant);
+        ruling.holds_other_work = true;
+        ruling
+            .cause
+            .get_or_insert(format!("it may overwrite files at {place}, which cannot be saved"));
     }
     Ok(ruling)
 }

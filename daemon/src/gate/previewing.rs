@@ -12,9 +12,10 @@ use super::proposal::Held;
 use super::shared_blocks::shared_blocks;
 use super::waiting::Request;
 use crate::audit::{DecidedBy, Decision};
-use crate::inbox::messages::{Block, Preview, Role};
+use crate::call::Unsaved;
+use crate::inbox::messages::{Block, Preview, Role, Stakes};
 use crate::inspect::HostAccess;
-use crate::inspect::changes::{find_obstacle, has_paths_to_save};
+use crate::inspect::changes::survey;
 use crate::inspect::preview::{RunsUnasked, has_preview, preview};
 use crate::masking::Mask;
 use crate::plan::{ExecStep, Plan, RunAs, Step};
@@ -29,15 +30,22 @@ struct Previews {
     hosts: Vec<(HostAccess, Plan)>,
     /// How many hosts have something to preview, including those beyond the limit.
     total: usize,
+    /// The paths that the person has added with `s`.
+    added: Vec<String>,
 }
 
 pub fn needs_preview(plan: &Plan) -> bool {
-    plan.steps.iter().any(|step| has_preview(step) || has_paths_to_save(step))
+    plan.steps.iter().any(has_preview) || !plan.safeguards.groups_of_places(&plan.steps).is_empty()
+}
+
+/// The person may add a path to save for any changing command.
+fn may_have_preview(plan: &Plan) -> bool {
+    needs_preview(plan) || plan.verdicts().any(|verdict| verdict.class() > Class::Read)
 }
 
 pub fn start(request: Arc<Request>, all: &[Held<'_>]) {
-    let mut previews = Previews { hosts: Vec::new(), total: 0 };
-    for Held { proposal, .. } in all.iter().filter(|held| needs_preview(&held.proposal.plan)) {
+    let mut previews = Previews { hosts: Vec::new(), total: 0, added: Vec::new() };
+    for Held { proposal, .. } in all.iter().filter(|held| may_have_preview(&held.proposal.plan)) {
         previews.total += 1;
         if previews.total <= MAX_PREVIEWED_HOSTS {
             // The request outlives its call, and so must its preview.
@@ -56,26 +64,36 @@ pub fn start(request: Arc<Request>, all: &[Held<'_>]) {
 }
 
 impl Previews {
-    async fn show(&self, request: &Request) {
-        let as_login = timeout(PREVIEW_TIME, self.gather(RunAs::Login)).await;
-        let as_login = as_login.unwrap_or_else(|_| not_checked("the host did not answer in time"));
-        request.pending.show_preview(as_login.clone());
-
-        request.pending.root_preview_wanted().await;
-        request.pending.show_preview(Preview { loading: true, needs_root: false, ..as_login });
-        let as_root = self.gather(RunAs::Root).await;
-        request.pending.show_preview(Preview { needs_root: false, ..as_root });
+    async fn show(&mut self, request: &Request) {
+        let mut run_as = RunAs::Login;
+        loop {
+            let preview = match run_as {
+                RunAs::Root => Preview { needs_root: false, ..self.gather(run_as).await },
+                RunAs::Login => {
+                    let gathered = timeout(PREVIEW_TIME, self.gather(run_as)).await;
+                    gathered.unwrap_or_else(|_| not_checked("the host did not answer in time"))
+                }
+            };
+            request.pending.show_preview(preview.clone());
+            tokio::select! {
+                added = request.pending.more_to_save() => self.added = added,
+                () = request.pending.root_preview_wanted() => {
+                    request.pending.show_preview(Preview { loading: true, needs_root: false, ..preview });
+                    run_as = RunAs::Root;
+                }
+            }
+        }
     }
 
     async fn gather(&self, run_as: RunAs) -> Preview {
         let of_each = self.hosts.iter().map(async |(access, plan)| match run_as {
-            RunAs::Login => of_host(access, plan, run_as).await,
-            RunAs::Root => of_host_as_root(access, plan).await,
+            RunAs::Login => of_host(access, plan, &self.added, run_as).await,
+            RunAs::Root => of_host_as_root(access, plan, &self.added).await,
         });
         let parts = join_all(of_each).await;
         let mut whole = Preview {
             needs_root: parts.iter().any(|part| part.needs_root),
-            undo_obstacle: parts.iter().find_map(|part| part.undo_obstacle.clone()),
+            stakes: parts.iter().filter_map(|part| part.stakes.clone()).reduce(Stakes::joined),
             ..Preview::default()
         };
         let left_out = self.total - self.hosts.len();
@@ -99,7 +117,7 @@ impl Previews {
     }
 }
 
-async fn of_host(access: &HostAccess, plan: &Plan, run_as: RunAs) -> Preview {
+async fn of_host(access: &HostAccess, plan: &Plan, added: &[String], run_as: RunAs) -> Preview {
     let facts = access.facts_if_posix().await.ok().flatten();
     let traits = HostTraits::of(facts.as_deref(), access.usual_level);
     let policies = access.policies.clone();
@@ -110,20 +128,49 @@ async fn of_host(access: &HostAccess, plan: &Plan, run_as: RunAs) -> Preview {
     });
     // The person sees what the host really has.
     let reader = HostAccess { mask: Mask::default(), ..access.clone() }.reader(run_as);
-    let (preview, obstacle) =
-        tokio::join!(preview(plan, &reader, &runs_unasked), find_obstacle(access, &plan.steps));
-    Preview { undo_obstacle: obstacle.map(|obstacle| obstacle.clause().to_owned()), ..preview }
+    let mut safeguards = plan.safeguards.clone();
+    let (usable, refused) = usable_paths(access, added, &plan.steps).await;
+    safeguards.also_saved.extend(usable);
+    safeguards.unsaved.extend(refused);
+    let (preview, stakes) = tokio::join!(
+        preview(plan, &reader, &runs_unasked),
+        survey(&reader, &safeguards, &plan.steps)
+    );
+    Preview { stakes: Some(stakes.unwrap_or_else(|_| safeguards.stakes(&plan.steps))), ..preview }
+}
+
+/// The absolute form of the paths that the person has typed, and those that the profile rules out.
+pub async fn usable_paths(
+    access: &HostAccess,
+    typed: &[String],
+    steps: &[Step],
+) -> (Vec<String>, Vec<Unsaved>) {
+    let (mut usable, mut refused) = (Vec::new(), Vec::new());
+    for path in typed {
+        // A refusal here is not the call's.
+        let reader = HostAccess { record: access.record.branch("preview"), ..access.clone() }
+            .reader(RunAs::Login);
+        match reader.paths_to_save(std::slice::from_ref(path), steps).await {
+            Ok(paths) => usable.extend(paths),
+            Err(error) => refused.push(Unsaved {
+                place: path.clone(),
+                is_partly_saved: false,
+                reason: error.to_string(),
+            }),
+        }
+    }
+    (usable, refused)
 }
 
 /// The person's key runs sudo, so it goes on record like any approval.
-async fn of_host_as_root(access: &HostAccess, plan: &Plan) -> Preview {
+async fn of_host_as_root(access: &HostAccess, plan: &Plan, added: &[String]) -> Preview {
     let record = access.record.branch("preview");
     record.set_profile(&access.profile);
     record.set_plan("looks at what a request would hit", Vec::new(), Class::Read, true).await;
     record.set_decision(Decision::Approved, DecidedBy::Person);
     let access = HostAccess { record: record.clone(), ..access.clone() };
     let preview = match record.commit().await {
-        Ok(()) => of_host(&access, plan, RunAs::Root).await,
+        Ok(()) => of_host(&access, plan, added, RunAs::Root).await,
         Err(error) => not_checked(&format!("the audit log failed ({error})")),
     };
     record.finish(&Report::default()).await;

@@ -7,7 +7,7 @@ use super::proposal::Held;
 use super::shared_blocks::shared_blocks;
 use crate::inbox::grants::{GRANT_SECONDS, Scope};
 use crate::inbox::messages::{
-    Approval, Block, Extra, Kind, Protection, Protections, Question, Time,
+    Approval, Block, Extra, Kind, Protection, Protections, Question, Stakes, Time,
 };
 use crate::support::wording::{count, headline};
 
@@ -57,6 +57,11 @@ pub fn about(all: &[Held<'_>], last_ran: Option<Time>) -> Question {
     question.protections = Protections {
         undo: protections.iter().filter_map(|one| one.undo.clone()).reduce(weaker),
         guard: protections.iter().filter_map(|one| one.guard.clone()).reduce(weaker),
+        also_saved: protections.iter().find_map(|one| one.also_saved.clone()),
+        stakes: protections
+            .into_iter()
+            .map(|one| one.stakes)
+            .fold(Stakes::default(), Stakes::joined),
     };
     question
 }

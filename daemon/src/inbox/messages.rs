@@ -6,6 +6,8 @@ use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::status::Status;
 use ssh_mcp_protocol::tools::jobs::JobState;
 
+pub use crate::call::Unsaved;
+
 /// Seconds since the epoch.
 pub type Time = i64;
 
@@ -34,6 +36,39 @@ pub struct Question {
 pub struct Protections {
     pub undo: Option<Protection>,
     pub guard: Option<Protection>,
+    pub stakes: Stakes,
+    /// The paths that the person has added with `s`. `None` if there is no command to save them for.
+    pub also_saved: Option<Vec<String>>,
+}
+
+/// What of a request can be put back, and what cannot. Each phrase continues "Saved: " or "Not saved: ".
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stakes {
+    pub saved: Vec<String>,
+    /// What lies beyond its places, the worst first.
+    pub beyond: Vec<String>,
+    pub unsaved: Vec<Unsaved>,
+}
+
+impl Stakes {
+    pub fn not_saved(&self) -> Vec<String> {
+        self.unsaved.iter().map(Unsaved::to_string).chain(self.beyond.iter().cloned()).collect()
+    }
+
+    /// What holds for the hosts of both.
+    pub fn joined(mut self, other: Self) -> Self {
+        fn add<Item: PartialEq>(list: &mut Vec<Item>, more: Vec<Item>) {
+            for item in more {
+                if !list.contains(&item) {
+                    list.push(item);
+                }
+            }
+        }
+        add(&mut self.saved, other.saved);
+        add(&mut self.beyond, other.beyond);
+        add(&mut self.unsaved, other.unsaved);
+        self
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +94,10 @@ impl Protection {
 }
 
 impl Protections {
+    pub fn can_save_more(&self) -> bool {
+        self.also_saved.is_some() && self.undo.as_ref().is_some_and(Protection::is_in_force)
+    }
+
     /// `None` unless the person may switch it.
     pub fn switchable(&self, kind: ProtectionKind) -> Option<&Protection> {
         let protection = match kind {
@@ -212,8 +251,8 @@ pub struct Preview {
     pub blocks: Vec<Block>,
     /// Part of it is closed to the login; `p` fetches it with sudo.
     pub needs_root: bool,
-    /// Why the host could not save what the request changes.
-    pub undo_obstacle: Option<String>,
+    /// What the host has said about saving, if it was asked.
+    pub stakes: Option<Stakes>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -238,6 +277,7 @@ pub enum FromWindow {
     Reply { question: u64, reply: Reply },
     PreviewAsRoot { question: u64 },
     Switch { question: u64, kind: ProtectionKind },
+    Save { question: u64, path: String },
     Revoke { grant: u64 },
     Forget { answer: u64 },
     SetPaused(bool),

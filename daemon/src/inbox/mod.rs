@@ -76,6 +76,7 @@ struct Entry {
     grantable: Vec<Scope>,
     resolution: watch::Sender<Option<Resolution>>,
     root_preview: Arc<Notify>,
+    more_to_save: Arc<Notify>,
     /// Gets what the question showed when the person answered.
     as_answered: Arc<OnceLock<Protections>>,
 }
@@ -156,6 +157,7 @@ impl Inbox {
             let id = state.last_id;
             let (sender, resolution) = watch::channel(None);
             let root_preview = Arc::<Notify>::default();
+            let more_to_save = Arc::<Notify>::default();
             let as_answered = Arc::<OnceLock<Protections>>::default();
             let place = state.place_for(question.session, rank);
             state.queue.insert(
@@ -166,13 +168,21 @@ impl Inbox {
                     grantable,
                     resolution: sender,
                     root_preview: root_preview.clone(),
+                    more_to_save: more_to_save.clone(),
                     as_answered: as_answered.clone(),
                 },
             );
             if let Some(listener) = self.listener.get() {
                 let _ = listener.send(id);
             }
-            Ok(PendingQuestion { id, inbox: self.clone(), resolution, root_preview, as_answered })
+            Ok(PendingQuestion {
+                id,
+                inbox: self.clone(),
+                resolution,
+                root_preview,
+                more_to_save,
+                as_answered,
+            })
         })
     }
 

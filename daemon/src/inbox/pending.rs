@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use tokio::sync::{Notify, watch};
 
 use super::Inbox;
-use super::messages::{Preview, Protections, Reply};
+use super::messages::{Preview, Protections, Reply, Stakes};
 
 /// Why a question left the inbox without a word from the person.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +23,7 @@ pub struct PendingQuestion {
     pub(super) inbox: Arc<Inbox>,
     pub(super) resolution: watch::Receiver<Option<Resolution>>,
     pub(super) root_preview: Arc<Notify>,
+    pub(super) more_to_save: Arc<Notify>,
     pub(super) as_answered: Arc<OnceLock<Protections>>,
 }
 
@@ -52,8 +53,10 @@ impl PendingQuestion {
         self.inbox.change(|state| {
             if let Some(entry) = state.entry(self.id) {
                 let question = Arc::make_mut(&mut entry.question);
-                if let Some(undo) = &mut question.protections.undo {
-                    undo.obstacle = undo.obstacle.take().or(preview.undo_obstacle.clone());
+                if let Some(found) = preview.stakes.clone() {
+                    let stakes = &mut question.protections.stakes;
+                    *stakes =
+                        found.joined(Stakes { beyond: stakes.beyond.clone(), ..Stakes::default() });
                 }
                 question.preview = preview;
             }
@@ -63,6 +66,16 @@ impl PendingQuestion {
     /// Completes when the person presses `p`.
     pub async fn root_preview_wanted(&self) {
         self.root_preview.notified().await;
+    }
+
+    /// Completes when the person adds a path with `s`, and gives all that they have added.
+    pub async fn more_to_save(&self) -> Vec<String> {
+        self.more_to_save.notified().await;
+        let mut state = self.inbox.state.lock();
+        state
+            .entry(self.id)
+            .and_then(|entry| entry.question.protections.also_saved.clone())
+            .unwrap_or_default()
     }
 }
 

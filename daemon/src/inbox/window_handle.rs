@@ -52,6 +52,15 @@ impl WindowHandle {
                     Arc::make_mut(&mut entry.question).protections.switch(kind);
                 }
             }
+            FromWindow::Save { question, path } => {
+                let Some(entry) = state.entry(question) else { return };
+                let Question { protections, preview, .. } = Arc::make_mut(&mut entry.question);
+                if let Some(paths) = &mut protections.also_saved {
+                    paths.push(path);
+                    preview.loading = true;
+                    entry.more_to_save.notify_one();
+                }
+            }
             FromWindow::Revoke { grant } => state.grants.revoke(grant),
             FromWindow::SetPaused(is_paused) => drop(self.inbox.paused.send_replace(is_paused)),
             // The gate keeps those, and the window socket tells it.

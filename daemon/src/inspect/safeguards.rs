@@ -1,11 +1,15 @@
 //! Choosing a plan's safeguards from the call's arguments and its profile.
 
+use anyhow::ensure;
+use itertools::Itertools;
 use ssh_mcp_classify::{Class, LoginArea};
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
 
-use super::{Elevator, HostAccess};
+use super::changes::{saved_as, survey};
+use super::{Elevator, HostAccess, Reader};
+use crate::call::Unsaved;
 use crate::config::profiles::UndoLimits;
-use crate::plan::{LoginGuard, RunAs, Safeguards, Saving, Step, login_changes};
+use crate::plan::{ClassifiedCommand, LoginGuard, RunAs, Safeguards, Saving, Step, login_changes};
 use crate::ssh::Facts;
 
 impl HostAccess {
@@ -25,10 +29,18 @@ impl HostAccess {
         let Some(facts) = self.facts_if_posix().await? else {
             return Ok(Safeguards { saving: Saving::Ruled, ..Safeguards::default() });
         };
-        let saving = self.saving(asked);
+        let also_saved = self.reader(RunAs::Login).paths_to_save(&asked.save, steps).await?;
+        let mut own =
+            Safeguards { saving: self.saving(asked), also_saved, ..Safeguards::default() };
+        let groups = own.groups_of_places(steps);
+        let is_named =
+            |one: &&Unsaved| groups.iter().flatten().any(|place| place.path.text == one.place);
+        own.unsaved =
+            self.memory(|memory| memory.unsaved.iter().filter(is_named).cloned().collect());
         let mut login = self.login_guard(steps, asked, &facts);
         let commands = || steps.iter().flat_map(Step::commands);
-        let saves_as_root = saving == Saving::On && commands().any(|one| one.saved_as().is_root());
+        let saves_as_root = own.saving == Saving::On
+            && commands().any(|one| saved_as(&own.places_of(one)).is_root());
         let mut lacks_root_shell = false;
         if saves_as_root || login.as_ref().is_some_and(|login| login.run_as.is_root()) {
             let privileged = commands().filter(|command| command.verdict.privileged());
@@ -40,7 +52,13 @@ impl HostAccess {
         {
             login.obstacle = Some("sudo allows only the command itself");
         }
-        Ok(Safeguards { saving, lacks_root_shell, login, ..Safeguards::default() })
+        // A single call finds this out as it runs, and is planned again. A plan must not stop halfway.
+        let overwrites =
+            |one: &ClassifiedCommand| own.places_of(one).iter().any(|place| place.overwrites);
+        if steps.len() > 1 && own.saving == Saving::On && commands().any(overwrites) {
+            own.unsaved = survey(&self.reader(RunAs::Login), &own, steps).await?.unsaved;
+        }
+        Ok(Safeguards { lacks_root_shell, login, ..own })
     }
 
     fn saving(&self, asked: &SafeguardArguments) -> Saving {
@@ -82,5 +100,32 @@ impl HostAccess {
             obstacle,
             proven_by: None,
         })
+    }
+}
+
+impl Reader {
+    /// The absolute form of the paths of `save`. They start at the commands' directory, if those share one.
+    pub async fn paths_to_save(
+        &self,
+        given: &[String],
+        steps: &[Step],
+    ) -> anyhow::Result<Vec<String>> {
+        let directories = steps.iter().filter_map(Step::exec_options).map(|options| &options.cwd);
+        let cwd = directories.dedup().exactly_one().ok().and_then(Option::as_ref);
+        let from_cwd = |path: &String| match cwd {
+            Some(cwd) if !path.is_empty() && !path.starts_with(['/', '~']) => {
+                format!("{cwd}/{path}")
+            }
+            _ => path.clone(),
+        };
+        let paths = self.paths(&given.iter().map(from_cwd).collect_vec()).await?;
+        for path in paths.iter().filter(|_| self.guards_paths()) {
+            ensure!(
+                !path.contains(['*', '?']),
+                "bad argument `save`: this profile's pathSecurity allows no glob"
+            );
+            self.check_tree(path, &self.real_path(path).await?)?;
+        }
+        Ok(paths)
     }
 }

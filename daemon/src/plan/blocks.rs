@@ -166,7 +166,6 @@ fn write_line(file: &FileWrite) -> String {
     match &file.content {
         Content::Local(listing) => details.push(listing.to_string()),
         Content::Remote(source) => details.push(format!("from {source} ({} bytes)", source.bytes)),
-        Content::SavedVersion => details.push("its last saved version".to_owned()),
         Content::Bytes(_) | Content::Edits(_) | Content::Append(_) => {}
     }
     if let Some(mode) = mode {

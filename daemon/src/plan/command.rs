@@ -79,15 +79,6 @@ impl ClassifiedCommand {
             && self.scripts.iter().all(|script| script.origin != ScriptOrigin::Unchecked)
     }
 
-    pub fn has_paths_to_save(&self) -> bool {
-        self.verdict.paths_to_save().next().is_some()
-    }
-
-    /// Who saves the paths that it changes.
-    pub fn saved_as(&self) -> RunAs {
-        RunAs::from_sudo(self.verdict.paths_to_save().any(|touched| touched.privileged))
-    }
-
     pub(super) fn size(&self) -> usize {
         self.text.len() + self.scripts.iter().map(|script| script.content.len()).sum::<usize>()
     }

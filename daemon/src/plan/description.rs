@@ -20,7 +20,7 @@ pub struct Description {
     pub must_ask: Option<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Risk {
     pub class: Class,
     pub privileged: bool,

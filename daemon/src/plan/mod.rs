@@ -12,6 +12,7 @@ mod exec_options;
 mod local_listing;
 mod reasons;
 mod safeguards;
+mod saving;
 mod sequence_blocks;
 mod step;
 mod terminal;
@@ -29,11 +30,14 @@ pub use self::edits::{MAX_FILE_BYTES, apply_edits};
 pub use self::exclude::{BULK_NOTE, Exclude};
 pub use self::exec_options::{ExecOptions, RunAs, is_variable_name};
 pub use self::local_listing::{FileIdentity, LocalEntry, LocalListing};
-pub use self::safeguards::{LoginGuard, Safeguards, Saving, login_changes};
+pub use self::safeguards::{LoginGuard, Safeguards, login_changes};
+pub use self::saving::{Need, Promise, Saving};
 pub use self::step::*;
 pub use self::terminal::{ShownScreen, TerminalStep};
-pub use self::undo::{SavedChange, SavedPath, UndoStep};
-pub use self::write::{Blob, Content, FileWrite, RemoteFile, Validate, WriteOptions, WriteStep};
+pub use self::undo::{OLD_VERSIONS, Outline, SavedChange, UndoStep, risk_of_undoing};
+pub use self::write::{
+    Blob, Content, FileWrite, RemoteFile, Validate, WriteOptions, WriteStep, key_of,
+};
 use crate::support::digest::{Fingerprint, fingerprint};
 
 /// The steps of one call on one host, with what the gate derives from them.

@@ -72,8 +72,11 @@ impl Plan {
         // The request lists the files, so naming each here would only push their diffs down.
         if matches!(single, Step::Write(_)) && mild.len() > 1 {
             all.push(((Class::Change, false), format!("writes {} files", mild.len())));
-        } else if matches!(single, Step::Undo(_)) && mild.len() > 1 {
-            all.push(((Class::Change, false), format!("undoes {} paths", mild.len())));
+        } else if let Step::Undo(undo) = single
+            && undo.outline.paths > 1
+            && !mild.is_empty()
+        {
+            all.push(((Class::Change, false), format!("undoes {} paths", undo.outline.paths)));
         } else {
             all.extend(mild.iter().map(ranked));
         }

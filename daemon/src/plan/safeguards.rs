@@ -3,14 +3,17 @@
 use itertools::Itertools;
 use ssh_mcp_classify::{Class, LoginArea, LoginChange};
 
-use super::{ClassifiedCommand, Plan, RunAs, Step};
-use crate::inbox::messages::{Protection, Protections};
+use super::{Plan, Promise, RunAs, Saving, Step};
+use crate::inbox::messages::{Protection, Protections, Unsaved};
 
 #[derive(Clone, Default, Hash)]
 pub struct Safeguards {
     pub saving: Saving,
-    /// The window has said that it can be undone, so what cannot be saved must not run.
-    pub is_promised: bool,
+    pub promise: Promise,
+    /// The absolute paths that the caller or the person wants saved around each changing command.
+    pub also_saved: Vec<String>,
+    /// The places that are known beforehand not to be saved.
+    pub unsaved: Vec<Unsaved>,
     /// sudo allows its commands by name, so none of our scripts can run as root beside them.
     pub lacks_root_shell: bool,
     /// It is set if the plan changes something that the login depends on.
@@ -19,15 +22,6 @@ pub struct Safeguards {
     pub reveals: bool,
     /// What only the person can allow, such as moving a secret, each as a clause.
     pub must_ask: Vec<String>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Hash)]
-pub enum Saving {
-    /// The profile rules it out, or the host cannot do it.
-    Ruled,
-    #[default]
-    Off,
-    On,
 }
 
 #[derive(Clone, Hash)]
@@ -59,7 +53,10 @@ impl Safeguards {
             if undo.is_switched && self.saving != Saving::Ruled {
                 self.saving = if undo.is_on { Saving::On } else { Saving::Off };
             }
-            self.is_promised = undo.is_in_force();
+            if undo.is_in_force() {
+                self.promise = Promise::Shown;
+                self.unsaved = shown.stakes.unsaved.clone();
+            }
         }
         if let (Some(guard), Some(login)) = (&shown.guard, &mut self.login)
             && guard.is_switched
@@ -76,7 +73,7 @@ pub fn login_changes(steps: &[Step], home: &str) -> Vec<LoginChange> {
     for step in steps {
         let paths: Vec<String> = match step {
             Step::Write(write) => write.files.iter().map(|file| file.real_path()).collect(),
-            Step::Undo(undo) if !undo.purges => undo.paths().map(|one| one.path.clone()).collect(),
+            Step::Undo(undo) if !undo.purges => undo.outline.login_paths.clone(),
             _ => Vec::new(),
         };
         let real_paths = step.commands().iter().flat_map(|command| &command.real_paths);
@@ -89,60 +86,32 @@ pub fn login_changes(steps: &[Step], home: &str) -> Vec<LoginChange> {
     changes.into_iter().rev().unique_by(|change| change.area).sorted().collect()
 }
 
-impl Step {
-    /// Why saved files could not undo all of this step, as a clause.
-    pub fn beyond_undo(&self) -> Option<String> {
-        match self {
-            Self::Exec(step) => step.commands.iter().find_map(|one| one.verdict.beyond_undo()),
-            Self::StartJob(_) => Some("nothing is saved for a job".to_owned()),
-            Self::Terminal(_) => Some("nothing is saved for a terminal".to_owned()),
-            Self::SignalJob(_) => Some("it stops a job".to_owned()),
-            Self::Download(_) => Some("files on this machine are not saved".to_owned()),
-            Self::Undo(step) if step.purges => Some("it drops saved files".to_owned()),
-            // A validate is taken for a check, unless it is known to do harm.
-            Self::Write(step) => step
-                .validate
-                .as_ref()
-                .filter(|validate| validate.command.verdict.risky())
-                .map(|_| "what its validate changes is not saved".to_owned()),
-            Self::Read(_) | Self::Tunnel(_) | Self::Undo(_) | Self::DryRun(_) => None,
-        }
-    }
-
-    /// Whether it changes files that can be saved.
-    fn changes_files(&self) -> bool {
-        match self {
-            Self::Exec(step) => step.commands.iter().any(ClassifiedCommand::has_paths_to_save),
-            Self::Write(_) | Self::Undo(_) => true,
-            _ => false,
-        }
-    }
-}
-
 impl Plan {
     /// What the window says about taking it back, before the host has been asked for room.
     pub fn protections(&self) -> Protections {
         let Safeguards { saving, lacks_root_shell, login, .. } = &self.safeguards;
-        let steps = &self.steps;
-        let mut obstacle = (1..).zip(steps).find_map(|(number, step)| {
-            let reason = step.beyond_undo()?;
-            Some(if steps.len() > 1 { format!("step {number}: {reason}") } else { reason })
+        let stakes = self.safeguards.stakes(&self.steps);
+        let has_places = !self.safeguards.groups_of_places(&self.steps).is_empty();
+        let is_undo = self.steps.iter().any(|step| matches!(step, Step::Undo(_)));
+        let has_command = self.steps.iter().any(|step| {
+            !matches!(step, Step::Terminal(_))
+                && step.commands().iter().any(|one| one.verdict.class() > Class::Read)
         });
-        if *saving == Saving::Ruled {
-            obstacle = Some("nothing is saved on this host".to_owned());
-        } else if *lacks_root_shell {
-            obstacle = Some("sudo allows only the command itself, and no saving".to_owned());
-        }
-        let changes_files = steps.iter().any(Step::changes_files);
-        let undo = Protection {
-            is_on: *saving == Saving::On,
-            can_be_switched: changes_files && *saving != Saving::Ruled,
-            is_switched: false,
-            obstacle,
+        let obstacle = match saving {
+            Saving::Ruled if !is_undo => Some("nothing is saved on this host"),
+            _ if *lacks_root_shell => Some("sudo allows only the command itself"),
+            _ => None,
         };
-        let is_relevant = self.class() > Class::Read && (changes_files || undo.obstacle.is_some());
+        let undo = Protection {
+            is_on: *saving == Saving::On || !(has_places || has_command),
+            can_be_switched: has_places && *saving != Saving::Ruled,
+            is_switched: false,
+            obstacle: obstacle.map(str::to_owned),
+        };
         Protections {
-            undo: is_relevant.then_some(undo),
+            undo: (self.class() > Class::Read).then_some(undo),
+            stakes,
+            also_saved: has_command.then(Vec::new),
             guard: login.as_ref().map(|login| Protection {
                 is_on: login.is_on,
                 can_be_switched: login.obstacle.is_none(),

@@ -1,139 +1,111 @@
 //! Putting back a saved change, and how risky that is.
 
 use itertools::Itertools;
-use ssh_mcp_classify::{
-    Class, is_data_store, is_disposable, is_protected, is_system_setting, judge_write,
-};
+use ssh_mcp_classify::{Class, is_system_setting, judge_write};
 use ssh_mcp_protocol::text::printable;
+use ssh_mcp_undo::Agreed;
 
 use super::{Description, Risk, RunAs};
 use crate::inbox::messages::Block;
-use crate::support::wording::{count, size};
+use crate::support::wording::{count, size, some_names};
 
-#[derive(Clone, Hash)]
+/// The id under which the old versions of files that earlier releases kept are listed and purged.
+pub const OLD_VERSIONS: &str = "versions";
+
+#[derive(Clone, Default, Hash)]
 pub struct UndoStep {
-    /// What the login and root have saved of it, the later first. A purge may have many changes.
+    /// The checkpoints of the change, the latest first. For a purge, whole changes.
     pub changes: Vec<SavedChange>,
     /// The saved data is dropped, and nothing is put back.
     pub purges: bool,
     /// The agent asked for the person's approval.
     pub asks: bool,
-    /// The login's home, which decides which paths are sensitive.
-    pub home: String,
+    /// Only these paths are put back, unless there are none.
+    pub chosen: Vec<String>,
+    pub outline: Outline,
 }
 
-/// What one user's store holds of a change.
-#[derive(Clone, Hash)]
+/// A checkpoint in one user's store.
+#[derive(Clone, Default, Hash)]
 pub struct SavedChange {
     pub id: String,
+    /// `ID.MILLISECONDS`, or the name of an old version.
+    pub name: String,
     pub run_as: RunAs,
     pub made_at_ms: i64,
     pub summary: String,
     pub bytes: u64,
+    pub format: u32,
     pub is_undone: bool,
-    pub paths: Vec<SavedPath>,
-    /// How the host described the paths. The undo runs only if it would still say the same.
-    pub seen: String,
+    /// An undo has made it.
+    pub is_of_undo: bool,
+    /// For an old version, the path of its file.
+    pub version_of: Option<String>,
 }
 
-#[derive(Clone, Hash)]
-pub struct SavedPath {
-    /// It has no link in its directory.
-    pub path: String,
-    /// False if the change created it, so that undoing removes it.
-    pub was_there: bool,
-    pub now: Present,
-    pub has_changed_since: bool,
-    /// From what is there now to what will be, if both are short texts.
-    pub diff: Option<String>,
-}
-
-/// What is at a path. A link counts as a file.
-#[derive(Clone, Copy, PartialEq, Hash, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum Present {
-    Absent,
-    File,
-    Directory,
+/// What an undo would do, as far as the person is shown. Its size does not grow with the change's.
+#[derive(Clone, Default, Hash)]
+pub struct Outline {
+    /// The first lines about its paths, the most doubtful first.
+    pub lines: Vec<String>,
+    pub paths: usize,
+    pub risks: Vec<Risk>,
+    /// Some of those that the login depends on.
+    pub login_paths: Vec<String>,
+    /// From what is at a path now to what will be, for some short texts.
+    pub diffs: Vec<(String, String)>,
+    pub must_ask: Option<String>,
+    /// What the person's yes covers.
+    pub agreed: Agreed,
 }
 
 impl UndoStep {
-    pub fn paths(&self) -> impl Iterator<Item = &SavedPath> {
-        self.changes.iter().flat_map(|change| &change.paths)
-    }
-
     pub(super) fn describe(&self) -> Description {
-        let ids = self.changes.iter().map(|change| &change.id).unique().join(", ");
+        let ids = self.changes.iter().map(|change| &change.id).unique().collect_vec();
+        let ids = some_names(&ids[..ids.len().min(20)], ids.len());
         if self.purges {
             let reason = format!("drops the saved files of {ids}, which then cannot be undone");
-            let risk = |change: &SavedChange| Risk::new(Class::Destructive, change.run_as, &reason);
+            let users = self.changes.iter().map(|change| change.run_as).unique();
             return Description {
                 summary: format!("purge {ids}"),
-                risks: self.changes.iter().map(risk).collect(),
+                risks: users.map(|user| Risk::new(Class::Destructive, user, &reason)).collect(),
                 must_ask: (!self.changes.is_empty()).then(|| "a purge always asks".to_owned()),
             };
         }
-        let mut risks = Vec::new();
-        for change in &self.changes {
-            risks.extend(change.paths.iter().map(|path| path.risk(change.run_as, &self.home)));
-        }
-        let must_ask = match self.paths().find(|path| path.has_changed_since) {
-            Some(changed) => Some(format!("{} has changed since", changed.path)),
-            None if self.asks && !risks.is_empty() => {
-                Some("your approval was asked for".to_owned())
-            }
-            None => None,
-        };
-        Description { summary: format!("undo {ids}"), risks, must_ask }
+        let Outline { risks, must_ask, .. } = self.outline.clone();
+        let asked =
+            (self.asks && !risks.is_empty()).then(|| "your approval was asked for".to_owned());
+        Description { summary: format!("undo {ids}"), risks, must_ask: must_ask.or(asked) }
     }
 
     pub(super) fn blocks(&self) -> Vec<Block> {
         let line = |change: &SavedChange| {
-            printable(&format!("{} ({}): {}", change.id, size(change.bytes), change.summary))
-                .into_owned()
+            let bytes =
+                if self.purges { format!(" ({})", size(change.bytes)) } else { String::new() };
+            printable(&format!("{}{bytes}: {}", change.id, change.summary)).into_owned()
         };
         let title = if self.purges { "Purges" } else { "Undoes" };
-        let mut blocks = vec![Block::plain(title, self.changes.iter().map(line).join("\n"))];
+        let mut blocks =
+            vec![Block::plain(title, self.changes.iter().map(line).unique().join("\n"))];
         if self.purges {
             return blocks;
         }
-        let title = count(self.paths().count() as u64, "path");
-        blocks.push(Block::plain(title, self.paths().map(SavedPath::line).join("\n")));
-        for SavedPath { path, diff, .. } in self.paths() {
-            blocks
-                .extend(diff.as_ref().map(|diff| Block::diff(format!("Changes to {path}"), diff)));
+        let Outline { lines, paths, diffs, .. } = &self.outline;
+        let mut text = lines.iter().map(|line| printable(line)).join("\n");
+        if *paths > lines.len() {
+            text += &format!("\n{}", crate::support::wording::and_more(paths - lines.len()));
         }
+        blocks.push(Block::plain(count(*paths as u64, "path"), text));
+        blocks.extend(
+            diffs.iter().map(|(path, diff)| Block::diff(format!("Changes to {path}"), diff)),
+        );
         blocks
     }
 }
 
-impl SavedPath {
-    fn action(&self) -> String {
-        let path = &self.path;
-        match (self.was_there, self.now) {
-            (true, Present::Directory) => format!("replaces the directory {path} whole"),
-            (true, _) => format!("puts back {path}"),
-            (false, Present::Directory) => format!("removes the directory {path}"),
-            (false, _) => format!("removes {path}"),
-        }
-    }
-
-    fn line(&self) -> String {
-        let since = if self.has_changed_since { ", which has CHANGED SINCE" } else { "" };
-        format!("{}{since}", printable(&self.action()))
-    }
-
-    fn risk(&self, run_as: RunAs, home: &str) -> Risk {
-        let path = &self.path;
-        let loses_tree = self.now == Present::Directory && !is_disposable(path);
-        let (class, reason) = match judge_write(path, Some(home)) {
-            _ if loses_tree && (is_protected(path, Some(home)) || is_data_store(path)) => {
-                (Class::Final, self.action())
-            }
-            Some(danger) => danger,
-            None if loses_tree => (Class::Destructive, self.action()),
-            None => (Class::Change, self.action()),
-        };
-        Risk { is_risky: is_system_setting(path), ..Risk::new(class, run_as, reason) }
-    }
+/// An undo keeps what it replaces, so only the place that it writes to can make it grave.
+pub fn risk_of_undoing(path: &str, action: &str, run_as: RunAs, home: &str) -> Risk {
+    let (class, reason) =
+        judge_write(path, Some(home)).unwrap_or_else(|| (Class::Change, action.to_owned()));
+    Risk { is_risky: is_system_setting(path), ..Risk::new(class, run_as, reason) }
 }

@@ -63,7 +63,6 @@ pub enum Content {
     Local(Arc<LocalListing>),
     /// It is streamed from another host after the approval.
     Remote(RemoteFile),
-    SavedVersion,
 }
 
 #[derive(Clone, PartialEq, Hash)]
@@ -126,9 +125,9 @@ impl FileWrite {
         fold(&self.expected.real)
     }
 
-    /// Names the file's saved versions and its lock on the host.
+    /// Names the file's lock on the host.
     pub fn key(&self) -> String {
-        digest::of(self.real_path().as_bytes())[..32].to_owned()
+        key_of(self.real_path().as_bytes())
     }
 
     pub fn risk(&self) -> Risk {
@@ -152,7 +151,7 @@ impl FileWrite {
             );
         } else if self.expected.is_lossy && self.options.overwrite {
             dangers.push(if self.content.tree().is_none() {
-                (Class::Destructive, format!("overwrites {real} with no backup"))
+                (Class::Destructive, format!("overwrites {real}, which is large or cannot be read"))
             } else if is_protected(&real, home) || is_data_store(&real) {
                 (Class::Final, format!("replaces all of {real}"))
             } else {
@@ -161,9 +160,6 @@ impl FileWrite {
         }
         let (class, reason) = match dangers.into_iter().max_by_key(|(class, _)| *class) {
             Some(strictest) => strictest,
-            None if matches!(self.content, Content::SavedVersion) => {
-                (Class::Change, format!("restores {real}"))
-            }
             None => (Class::Change, format!("writes {real}")),
         };
         Risk { is_risky: self.is_risky(), ..Risk::new(class, self.options.run_as, reason) }
@@ -185,9 +181,14 @@ impl FileWrite {
             Content::Edits(edits) => edits.iter().map(|edit| edit.old.len() + edit.new.len()).sum(),
             Content::Append(text) => text.len(),
             Content::Local(listing) => listing.entries.len() * BYTES_PER_PATH,
-            Content::Bytes(_) | Content::Remote(_) | Content::SavedVersion => BYTES_PER_PATH,
+            Content::Bytes(_) | Content::Remote(_) => BYTES_PER_PATH,
         }
     }
+}
+
+/// Names the lock of a path with no link in it, and the old versions that earlier releases kept of it.
+pub fn key_of(path: &[u8]) -> String {
+    digest::of(path)[..32].to_owned()
 }
 
 impl Content {

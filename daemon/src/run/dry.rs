@@ -4,8 +4,9 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use crate::inspect::HostAccess;
+use crate::inspect::changes::survey;
 use crate::inspect::preview::{RunsUnasked, preview};
-use crate::plan::DryRunStep;
+use crate::plan::{DryRunStep, Saving, Step};
 use crate::report::Report;
 
 pub async fn run(access: &HostAccess, dry: DryRunStep) -> Report {
@@ -18,6 +19,18 @@ pub async fn run(access: &HostAccess, dry: DryRunStep) -> Report {
     );
     for reason in &finding.reasons {
         let _ = writeln!(text, "- {reason}");
+    }
+    if plan.safeguards.saving == Saving::On
+        && let Ok(stakes) = survey(&access.reader(run_as), &plan.safeguards, &plan.steps).await
+    {
+        for (title, phrases) in [("Not saved", stakes.not_saved()), ("Saved", stakes.saved)] {
+            if !phrases.is_empty() {
+                let _ = writeln!(text, "{title}: {}.", phrases.join("; "));
+            }
+        }
+    }
+    if let [Step::Undo(undo)] = &plan.steps[..] {
+        let _ = writeln!(text, "\n{}", undo.outline.lines.join("\n"));
     }
     for block in preview.blocks {
         let _ = writeln!(text, "\n{}\n{}", block.title, block.text.trim_end());

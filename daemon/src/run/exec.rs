@@ -6,13 +6,12 @@ use std::time::Duration;
 use ssh_mcp_classify::{Class, Touch, Touched, fold};
 use tokio::time::Instant;
 
-use super::ChangeScript;
-use super::changes::{Saver, broken_promise};
+use super::StepError;
+use super::changes::{CommandCheckpoint, HeldBack, Saver, has_surely_ended};
 use super::outcome::{CommandRun, ExecOutcome};
 use super::{jobs, login_notes, secret_files};
 use crate::call::Patience;
 use crate::gate::Confinement;
-use crate::inspect::changes::SavingObstacle;
 use crate::inspect::{HostAccess, NO_SUM};
 use crate::plan::{ClassifiedCommand, ExecOptions, ExecStep};
 use crate::ssh::{Command, Halt, HostError, Ran};
@@ -33,17 +32,19 @@ pub async fn run(
     confinement: &Confinement,
     saver: &Saver,
     extra_output_bytes: usize,
-) -> ExecOutcome {
+) -> Result<ExecOutcome, StepError> {
     let mut sent = step.clone();
     let secret_paths = secret_files::make_private(access, &mut sent.commands, &step.options).await;
-    let mut results = run_saved(access, &sent, confinement, saver, extra_output_bytes).await;
+    let (mut results, mut checkpoint) =
+        run_saved(access, &sent, confinement, saver, extra_output_bytes).await?;
     if let Some(limit) = step.repeats_for {
         let mut patience = Patience::since(Instant::now(), limit);
         while results.ran.last().is_none_or(|ran| ran.end != Ok(0))
             && patience.pause(&access.call, "Waiting for the command to succeed").await
         {
             access.record.forget_results();
-            results = run_saved(access, &sent, confinement, saver, extra_output_bytes).await;
+            (results, checkpoint) =
+                run_saved(access, &sent, confinement, saver, extra_output_bytes).await?;
         }
     }
     let Results { mut ran, error } = results;
@@ -51,7 +52,7 @@ pub async fn run(
     let mut job = None;
     if let Some(process) = ran.last_mut().and_then(|last| last.report.process.take()) {
         let command = &step.commands[ran.len() - 1];
-        job = Some(Box::pin(jobs::adopt(access, command, process, step.timeout)).await);
+        job = Some(Box::pin(jobs::adopt(access, command, process, step.timeout, checkpoint)).await);
     }
     remember_commands(access, &step.commands[..ran.len()]);
     for (command, ran) in step.commands.iter().zip(&ran) {
@@ -80,20 +81,22 @@ pub async fn run(
             ran: result,
         });
     }
-    ExecOutcome { runs, error, timeout: step.timeout, job, mask: access.mask.clone() }
+    Ok(ExecOutcome { runs, error, timeout: step.timeout, job, mask: access.mask.clone() })
 }
 
-/// Runs each command that has paths to save by itself, and the others together.
+/// Runs each command that has places to save by itself, and the others together. It also gives the
+/// checkpoint of the last command.
 async fn run_saved(
     access: &HostAccess,
     step: &ExecStep,
     confinement: &Confinement,
     saver: &Saver,
     extra_output_bytes: usize,
-) -> Results {
+) -> Result<(Results, Option<CommandCheckpoint>), StepError> {
     let mut all = Results { ran: Vec::new(), error: None };
+    let mut checkpoint = None;
     let both_unsaved = |one: &ClassifiedCommand, next: &ClassifiedCommand| {
-        !one.has_paths_to_save() && !next.has_paths_to_save() && !step.stops_on_failure
+        !saver.has_places(one) && !saver.has_places(next) && !step.stops_on_failure
     };
     for group in step.commands.chunk_by(both_unsaved) {
         let mut commands = to_run(group, &step.options, confinement, all.ran.len());
@@ -106,10 +109,27 @@ async fn run_saved(
         if step.goes_on_as_job && !saver.is_guarded() {
             commands.iter_mut().for_each(|command| command.lasts_up_to = Some(LONGEST_RUN));
         }
-        let results = match saver.around(&group[0]) {
+        checkpoint = saver.checkpoint_for(&group[0], step.options.run_as);
+        let results = match &checkpoint {
             None => run_commands(access, &commands, &step.options, step.timeout).await,
-            Some(script) => {
-                Box::pin(run_between(access, step, &group[0], commands, script, saver)).await
+            Some(checkpoint) => {
+                match Box::pin(run_inside(
+                    checkpoint,
+                    access,
+                    commands,
+                    &step.options,
+                    step.timeout,
+                ))
+                .await
+                {
+                    Ok(results) => results,
+                    Err(held) if held.may_plan_again && all.ran.is_empty() => {
+                        return Err(held.into_error());
+                    }
+                    Err(held) => {
+                        Results { ran: Vec::new(), error: Some(HostError::Other(held.to_string())) }
+                    }
+                }
             }
         };
         all.ran.extend(results.ran);
@@ -119,66 +139,37 @@ async fn run_saved(
             break;
         }
     }
-    all
+    Ok((all, checkpoint))
 }
 
-/// Runs one command between the two halves of the script that saves its paths.
-async fn run_between(
+/// Runs one command between the two halves of its checkpoint.
+pub async fn run_inside(
+    checkpoint: &CommandCheckpoint,
     access: &HostAccess,
-    step: &ExecStep,
-    classified: &ClassifiedCommand,
     mut commands: Vec<Command>,
-    script: ChangeScript,
-    saver: &Saver,
-) -> Results {
-    let held_back = |obstacle| Results {
-        ran: Vec::new(),
-        error: Some(HostError::Other(broken_promise(obstacle))),
-    };
-    let run_as = classified.saved_as();
-    let run = async |commands: &[Command]| {
-        run_commands(access, commands, &step.options, step.timeout).await
-    };
+    options: &ExecOptions,
+    timeout: Duration,
+) -> Result<Results, HeldBack> {
     // The login's shell around a sudo in the text could not save what root changes.
-    if !step.options.run_as.is_root() && (commands[0].calls_sudo || commands[0].calls_doas()) {
-        let obstacle = match saver.run_apart(script.clone().set("moment", "before"), run_as).await {
-            Ok(output) => saver.note(run_as, &output.sections),
-            Err(_) => Some(SavingObstacle::Sudo),
-        };
-        match obstacle {
-            Some(obstacle) if saver.is_promised() => return held_back(obstacle),
-            Some(obstacle) => saver.note_obstacle(obstacle),
-            None => {}
+    let calls_sudo = commands[0].calls_sudo || commands[0].calls_doas();
+    if checkpoint.run_as != options.run_as || (calls_sudo && !options.run_as.is_root()) {
+        checkpoint.keep().await?;
+        let results = run_commands(access, &commands, options, timeout).await;
+        if results.ran.last().is_none_or(|ran| has_surely_ended(ran.end)) {
+            checkpoint.seal().await;
         }
-        let results = run(&commands).await;
-        let status = results.ran.last().and_then(|ran| ran.end.ok()).unwrap_or(1);
-        let after = script.set("moment", "after").set("exit_status", status);
-        if obstacle.is_none()
-            && let Ok(output) = saver.run_apart(after, run_as).await
-        {
-            saver.note(run_as, &output.sections);
-        }
-        return results;
+        return Ok(results);
     }
-    commands[0].around = Some(script.into_around(saver.is_promised()));
-    let mut results = run(&commands).await;
-    let Some(ran) = results.ran.last() else {
-        if let Some(HostError::Sudo(reason)) = &mut results.error
-            && saver.is_promised()
-        {
+    commands[0].around = Some(checkpoint.around());
+    let mut results = run_commands(access, &commands, options, timeout).await;
+    match (results.ran.last(), &mut results.error) {
+        (Some(ran), _) => checkpoint.note_run(ran).await?,
+        (None, Some(HostError::Sudo(reason))) if checkpoint.is_needed => {
             *reason += ". Saving needs a root shell; with undo: false a command may not";
         }
-        return results;
-    };
-    let obstacle = saver.note(step.options.run_as, &ran.report.notes);
-    if ran.report.is_held_back {
-        return held_back(obstacle.unwrap_or(SavingObstacle::Failed));
+        (None, _) => {}
     }
-    let was_left_out = ran.report.notes.is_empty() && ran.end.is_ok();
-    if let Some(obstacle) = obstacle.or(was_left_out.then_some(SavingObstacle::Sudo)) {
-        saver.note_obstacle(obstacle);
-    }
-    results
+    Ok(results)
 }
 
 /// `first` is the index of the first of them in their step.

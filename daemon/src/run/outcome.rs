@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::anyhow;
 use async_trait::async_trait;
 use ssh_mcp_protocol::status::TunnelStatus;
-use ssh_mcp_protocol::tools::files::{Delivery, Placement, Validation};
+use ssh_mcp_protocol::tools::files::{Delivery, Method, Placement, Validation};
 use ssh_mcp_protocol::tools::jobs::Job;
 use ssh_mcp_protocol::tools::undo::UndonePath;
 
@@ -42,9 +42,13 @@ impl SequenceOutcome {
 }
 
 pub struct Rollback {
-    pub outcome: UndoOutcome,
-    /// Why the files were not all that the steps changed.
-    pub not_undone: Option<String>,
+    pub restored: Restored,
+    /// The id of the change that holds what it replaced or removed.
+    pub kept_as: Option<String>,
+    /// The arguments of `ssh_undo` for what it left.
+    pub call_for_rest: Option<String>,
+    /// What the steps changed beyond their saved files.
+    pub not_undone: Vec<String>,
 }
 
 pub enum StepError {
@@ -126,15 +130,30 @@ pub enum SignalOutcome {
 }
 
 pub enum UndoOutcome {
-    /// The error says why the rest of the change was not tried.
-    Restored {
-        paths: Vec<UndonePath>,
-        error: Option<anyhow::Error>,
-    },
-    Purged {
-        purged: usize,
-        left: usize,
-    },
+    Restored(Restored),
+    Purged { purged: usize, left: usize },
+}
+
+/// What came of an undo's paths. A path counts as undone only if it was seen to be as before.
+#[derive(Default)]
+pub struct Restored {
+    /// The first of each.
+    pub undone: Vec<UndonePath>,
+    pub left: Vec<UndonePath>,
+    pub undone_count: usize,
+    pub left_count: usize,
+    /// The person's yes would put back some of what is left.
+    pub can_be_asked: bool,
+    /// Why the rest of the change was not tried.
+    pub error: Option<anyhow::Error>,
+    /// The size of the last file that was put back, and how that was done.
+    pub last_file: Option<(u64, Method)>,
+}
+
+impl Restored {
+    pub fn is_empty(&self) -> bool {
+        self.undone_count + self.left_count == 0 && self.error.is_none()
+    }
 }
 
 pub struct FilesOutcome {

@@ -18,7 +18,7 @@ pub async fn execute(
     saver: &Saver,
     extra_output_bytes: usize,
 ) -> Result<Outcome, StepError> {
-    saver.note_beyond_undo(step.beyond_undo());
+    saver.note_beyond(step.not_saved());
     let runs_change = step.commands().iter().any(|command| command.verdict.class() > Class::Read);
     let is_change = runs_change || matches!(step, Step::Terminal(TerminalStep::Send { .. }));
     if is_change {
@@ -31,13 +31,13 @@ pub async fn execute(
     Ok(match step {
         Step::Read(read) => Outcome::Read(access.reader(read.run_as)),
         Step::Exec(step) => {
-            Outcome::Exec(exec::run(&access, step, &confinement, saver, extra_output_bytes).await)
+            Outcome::Exec(exec::run(&access, step, &confinement, saver, extra_output_bytes).await?)
         }
         Step::StartJob(mut step) => {
             let command = std::slice::from_mut(&mut step.command);
             secret_files::make_private(&access, command, &step.options).await;
             exec::remember_commands(&access, std::slice::from_ref(&step.command));
-            Outcome::JobStarted(jobs::start(&access, &step, &confinement).await?)
+            Outcome::JobStarted(jobs::start(&access, &step, &confinement, saver).await?)
         }
         Step::SignalJob(step) => Outcome::JobSignalled(jobs::signal(&access, &step).await?),
         Step::Write(step) => {
@@ -53,6 +53,6 @@ pub async fn execute(
             let terminal = Box::pin(terminal::run(&access, step, &confinement)).await?;
             Outcome::Terminal(terminal, access.reader(RunAs::Login))
         }
-        Step::Undo(step) => Outcome::Undone(changes::run(saver, step).await?),
+        Step::Undo(step) => Outcome::Undone(Box::pin(changes::run(saver, step)).await?),
     })
 }

@@ -7,8 +7,8 @@ use anyhow::{anyhow, ensure};
 use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::tools::undo::GuardResult;
 
-use super::changes::{Saver, roll_back};
-use super::outcome::{Outcome, Reporter, Rollback, SequenceOutcome, StepError, UndoOutcome};
+use super::changes::{Saver, forget_unchanged, remove_expired, roll_back};
+use super::outcome::{Outcome, Reporter, Restored, Rollback, SequenceOutcome, StepError};
 use super::{guard, step};
 use crate::config::profiles::Profile;
 use crate::gate::{Confinement, Permit, Refusal, wait_out_pause};
@@ -45,7 +45,13 @@ pub async fn execute(
     if safeguards.login.is_none() {
         access.root_shell = root_shell.lend();
     }
-    let saver = Saver::new(&access, &safeguards);
+    let saver = Saver::new(&access, &safeguards, kind == PlanKind::Call);
+    // The person may be about to ask for a change that is past its time.
+    let is_about_undo = (0..steps.len())
+        .any(|index| matches!(reporter.tool_name(index), "ssh_undo" | "ssh_file_restore"));
+    if !is_about_undo {
+        remove_expired(&access);
+    }
     let run = Run {
         access: access.clone(),
         kind,
@@ -59,7 +65,7 @@ pub async fn execute(
     let Some(login) = &safeguards.login else { return Ok(saver.report(work.await?)) };
     let (report, result) = Box::pin(guard::around(&access, login, guard_profile, work)).await?;
     if result == GuardResult::Reverted {
-        saver.forget_unchanged().await;
+        forget_unchanged(&saver).await;
     }
     Ok(saver.report(report))
 }
@@ -170,9 +176,14 @@ impl Run {
             let error = anyhow!(
                 "a command still runs and may need the files; use ssh_undo once it has ended"
             );
-            let outcome = UndoOutcome::Restored { paths: Vec::new(), error: Some(error) };
-            return Rollback { outcome, not_undone: None };
+            let restored = Restored { error: Some(error), ..Restored::default() };
+            return Rollback {
+                restored,
+                kept_as: None,
+                call_for_rest: None,
+                not_undone: Vec::new(),
+            };
         }
-        roll_back(&self.saver).await
+        Box::pin(roll_back(&self.saver)).await
     }
 }

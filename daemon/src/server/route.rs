@@ -104,15 +104,20 @@ fn sequence(call: plan::Steps, arguments: &Value) -> anyhow::Result<Calls> {
         !call.rollback || arguments["undo"] != false,
         "bad argument `rollback`: it needs the saving that undo: false switches off"
     );
-    let mut tools = Vec::new();
+    let (mut tools, mut also_saved) = (Vec::new(), Vec::new());
     for (number, step) in (1..).zip(call.steps) {
         ensure!(step.tool != "ssh_plan", "step {number}: a plan cannot hold a plan");
         ensure!(
             step.arguments.get("profile").is_none_or(|own| own == profile),
             "step {number}: leave out `profile`, since all steps run on the plan's host"
         );
-        let inner = InnerCall::parse(&step.tool, step.arguments)
+        let cwd = step.arguments.get("cwd").and_then(Value::as_str).map(str::to_owned);
+        let mut inner = InnerCall::parse(&step.tool, step.arguments)
             .with_context(|| format!("step {number}"))?;
+        also_saved.extend(inner.safeguards.save.drain(..).map(|path| match &cwd {
+            Some(cwd) if !path.starts_with(['/', '~']) => format!("{}/{path}", from_home(cwd)),
+            _ => path,
+        }));
         ensure!(
             inner.safeguards == SafeguardArguments::default(),
             "step {number}: undo, guard, guardProfile and dry_run hold for a whole plan; give them to ssh_plan"
@@ -123,7 +128,12 @@ fn sequence(call: plan::Steps, arguments: &Value) -> anyhow::Result<Calls> {
         tools,
         kind: PlanKind::Sequence { rolls_back: call.rollback },
         agent_note: call.description,
+        also_saved,
     })
+}
+
+fn from_home(path: &str) -> String {
+    if path.starts_with(['/', '~']) { path.to_owned() } else { format!("~/{path}") }
 }
 
 pub struct ParsedCall {

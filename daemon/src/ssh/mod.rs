@@ -17,6 +17,7 @@ pub use self::login::agent::live_agent;
 pub use self::login::askpass;
 pub use self::login::command_line::ssh_version;
 pub use self::login::new_keys::{LogKey, NewKeys};
+pub use self::shell::around::Around;
 pub use self::shell::capture;
 pub use self::shell::commands::{Command, Ran};
 pub use self::shell::kill::survivors_in;

@@ -9,6 +9,22 @@ pub fn quote_all<Word: AsRef<str>>(words: impl IntoIterator<Item = Word>) -> Str
     words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
+/// The same for a path that need not be text. The word may hold a command substitution of our own.
+pub fn quote_bytes(value: &[u8]) -> String {
+    let mut word = String::new();
+    for chunk in value.utf8_chunks() {
+        word += &quote(chunk.valid());
+        for byte in chunk.invalid() {
+            word += &format!(r#""$(printf '\{byte:o}')""#);
+        }
+    }
+    if word.is_empty() { quote("") } else { word }
+}
+
+pub fn quote_all_bytes<Word: AsRef<[u8]>>(words: impl IntoIterator<Item = Word>) -> String {
+    words.into_iter().map(|word| quote_bytes(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -17,12 +17,14 @@ pub struct Calls {
     pub kind: PlanKind,
     /// The agent's own account of the call, for the person who approves it.
     pub agent_note: Option<String>,
+    /// What the steps of a plan name in `save`.
+    pub also_saved: Vec<String>,
 }
 
 impl Calls {
     pub fn one(name: &'static str, tool: Box<dyn Tool>) -> Self {
         let agent_note = tool.agent_note().map(str::to_owned);
-        Self { tools: vec![(name, tool)], kind: PlanKind::Call, agent_note }
+        Self { tools: vec![(name, tool)], kind: PlanKind::Call, agent_note, also_saved: Vec::new() }
     }
 
     /// Each step is planned in the light of those before it.
@@ -120,11 +122,20 @@ fn opening(done: usize, total: usize, rollback: Option<&str>) -> String {
 }
 
 fn describe_rollback(rollback: Rollback) -> String {
-    let text = match rollback.outcome {
-        UndoOutcome::Restored { paths, error: None } if paths.is_empty() => {
-            "No saved file had been changed.\n".to_owned()
-        }
-        outcome => undo::report(outcome).text(),
+    let Rollback { restored, kept_as, call_for_rest, not_undone } = rollback;
+    let mut text = if restored.is_empty() {
+        "No saved file had been changed.\n".to_owned()
+    } else {
+        undo::report(UndoOutcome::Restored(restored)).text()
     };
-    text + &rollback.not_undone.map(|reason| format!("NOT undone: {reason}.\n")).unwrap_or_default()
+    if !not_undone.is_empty() {
+        text += &format!("NOT undone: {}.\n", not_undone.join("; "));
+    }
+    if let Some(call) = call_for_rest {
+        text += &format!("ssh_undo {call} would put back what was left.\n");
+    }
+    if let Some(id) = kept_as {
+        text += &format!("What the rollback replaced or removed is kept as the change {id}.\n");
+    }
+    text
 }

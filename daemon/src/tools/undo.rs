@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use anyhow::ensure;
 use async_trait::async_trait;
+use itertools::Itertools;
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::undo::{ListedChange, Undo, UndoResult, UndonePath};
 
@@ -11,11 +12,12 @@ use super::Tool;
 use crate::inspect::Reader;
 use crate::plan::{RunAs, SavedChange, Step, UndoStep};
 use crate::report::Report;
-use crate::run::outcome::{Outcome, UndoOutcome};
-use crate::support::wording::{count, size};
+use crate::run::outcome::{Outcome, Restored, UndoOutcome};
+use crate::support::wording::{and_more, count, size};
 
 const MAX_LISTED: usize = 100;
 const MAX_NAMED_PATHS: usize = 20;
+const MAX_PATHS_IN_FIELDS: usize = 1000;
 
 #[async_trait]
 impl Tool for Undo {
@@ -27,25 +29,35 @@ impl Tool for Undo {
             ),
             "bad argument `id`: it must be a change_id; with no id, ssh_undo lists them"
         );
-        let changes = match id {
+        ensure!(
+            self.paths.is_empty() || (id.is_some() && !self.purge),
+            "bad argument `paths`: it needs an `id`, and cannot go with `purge`"
+        );
+        let step = match id {
             _ if self.purge => {
                 let mut changes = host.all_changes(self.sudo).await?;
                 changes.retain(|change| id.is_none_or(|id| change.id == id));
                 ensure!(!changes.is_empty(), "no such change is saved here, so nothing was purged");
-                changes
+                UndoStep { changes, purges: true, ..UndoStep::default() }
             }
-            Some(id) => host.change_to_undo(id, self.sudo).await?,
+            Some(id) => {
+                let changes = host.change_to_undo(id, self.sudo).await?;
+                let mut chosen = Vec::new();
+                for path in host.paths(&self.paths).await? {
+                    chosen.push(host.real_name(&path).await?);
+                }
+                host.plan_undo(changes, chosen).await?
+            }
             None => {
                 return Ok(Step::read("the saved changes".to_owned(), RunAs::from_sudo(self.sudo)));
             }
         };
-        let home = host.facts().await?.home.clone();
-        Ok(Step::Undo(UndoStep { changes, purges: self.purge, asks: self.ask, home }))
+        Ok(Step::Undo(UndoStep { asks: self.ask, ..step }))
     }
 
     async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         match outcome {
-            Outcome::Read(host) => Ok(list(&host.list_all_changes().await?)),
+            Outcome::Read(host) => Ok(list(&host.all_changes(host.run_as().is_root()).await?)),
             Outcome::Undone(outcome) => Ok(report(outcome)),
             other => Err(other.unexpected()),
         }
@@ -69,36 +81,47 @@ fn list(changes: &[SavedChange]) -> Report {
         let (sudo, undone) = (change.run_as.is_root(), change.is_undone);
         listed.push(ListedChange { id, made_at, summary, bytes, sudo, undone });
     }
-    Report::new(text).with_fields(&UndoResult { changes: Some(listed), paths: Vec::new() })
+    Report::new(text).with_fields(&UndoResult { changes: Some(listed), ..UndoResult::default() })
 }
 
 pub fn report(outcome: UndoOutcome) -> Report {
-    let (paths, error) = match outcome {
-        UndoOutcome::Restored { paths, error } => (paths, error),
+    let restored = match outcome {
+        UndoOutcome::Restored(restored) => restored,
         UndoOutcome::Purged { purged, left } => {
             let rest = if left > 0 { format!(", but not {left} more") } else { String::new() };
             let text = format!("Purged {}{rest}.", count(purged as u64, "saved change"));
             return Report::new(text).error_if(left > 0).with_fields(&UndoResult::default());
         }
     };
-    let (undone, failed): (Vec<&UndonePath>, Vec<&UndonePath>) =
-        paths.iter().partition(|path| path.undone);
-    let is_error = error.is_some() || !failed.is_empty();
-    let mut text = if is_error {
-        format!("Error: only {} could be undone.\n", count(undone.len() as u64, "path"))
-    } else if paths.is_empty() {
-        "The change saved nothing on this host, so nothing was done.\n".to_owned()
-    } else {
-        format!("Undone at {}. No service was reloaded.\n", count(undone.len() as u64, "path"))
+    let is_empty = restored.is_empty();
+    let Restored { undone, left, undone_count, left_count, can_be_asked, error, .. } = restored;
+    let is_error = error.is_some() || left_count > 0;
+    let paths = count(undone_count as u64, "path");
+    let mut text = match left_count {
+        _ if is_empty => "The change saved nothing on this host, so nothing was done.\n".to_owned(),
+        0 if !is_error => format!("Undone at {paths}. No service was reloaded.\n"),
+        0 => format!("Error: only {paths} could be undone.\n"),
+        _ => format!("Error: only {paths} could be undone, and {left_count} left.\n"),
     };
     if let Some(error) = error {
         let _ = writeln!(text, "✗ {error:#}");
     }
-    for UndonePath { path, reason, .. } in failed {
-        let _ = writeln!(text, "✗ {path}: {}", reason.as_deref().unwrap_or_default());
+    for (mark, named, total) in [("✗", &left, left_count), ("✓", &undone, undone_count)] {
+        // A path that is back with a remark comes before those with none.
+        for UndonePath { path, reason, .. } in
+            named.iter().sorted_by_key(|one| one.reason.is_none()).take(MAX_NAMED_PATHS)
+        {
+            let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            let _ = writeln!(text, "{}", printable(&format!("{mark} {path}{reason}")));
+        }
+        if total > MAX_NAMED_PATHS {
+            let _ = writeln!(text, "{mark} {}", and_more(total - MAX_NAMED_PATHS));
+        }
     }
-    for UndonePath { path, .. } in undone.iter().take(MAX_NAMED_PATHS) {
-        let _ = writeln!(text, "✓ {path}");
+    if can_be_asked {
+        text += "To have the person agree to files that have changed or are open, undo again, or name them in `paths`.\n";
     }
-    Report::new(text).error_if(is_error).with_fields(&UndoResult { changes: None, paths })
+    let paths = left.into_iter().chain(undone).take(MAX_PATHS_IN_FIELDS).collect();
+    let fields = UndoResult { changes: None, paths, undone: undone_count, left: left_count };
+    Report::new(text).error_if(is_error).with_fields(&fields)
 }

@@ -33,6 +33,13 @@ pub enum Tab {
     Rules,
 }
 
+/// What the person is typing about a request.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    Message,
+    PathToSave,
+}
+
 /// How much there is to scroll through, and how much of it fits.
 #[derive(Clone, Copy, Default)]
 pub struct Extent {
@@ -85,7 +92,7 @@ pub struct App {
     pub arming: Arming,
     /// A profile's name, a secret or a message, as typed so far.
     pub input: String,
-    pub is_writing_message: bool,
+    pub field: Option<Field>,
     pub pending_approval: Option<PendingApproval>,
     pub gap: Option<Gap>,
     /// Messages that wait to be sent to the daemon.
@@ -137,7 +144,7 @@ impl App {
 
     /// Whether keys go into a text field: a secret, or a message to the agent.
     pub fn has_text_field(&self) -> bool {
-        self.is_writing_message || self.is_asking_secret()
+        self.field.is_some() || self.is_asking_secret()
     }
 
     pub fn receive(&mut self, message: ToWindow, now: Instant) {
@@ -201,7 +208,7 @@ impl App {
         self.tab = tab;
         self.position = 0;
         self.shows_details = false;
-        self.is_writing_message = false;
+        self.field = None;
         self.pending_approval = None;
         self.input.clear();
         self.arming.disarm();

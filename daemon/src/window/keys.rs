@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use strum::VariantArray;
 
-use super::app::{App, PendingApproval, Tab};
+use super::app::{App, Field, PendingApproval, Tab};
 use super::arming::{Keystroke, QUIET_BEFORE};
 use crate::inbox::messages::{Extra, FromWindow, Kind, ProtectionKind, Reply};
 
@@ -87,13 +87,21 @@ impl App {
                 return Keystroke::Typing;
             }
             KeyCode::Backspace => self.delete_last_character(),
-            KeyCode::Enter if self.is_writing_message => {
+            KeyCode::Enter if self.field == Some(Field::PathToSave) => {
+                let path = self.input.trim().to_owned();
+                let question =
+                    self.question().map(|question| question.id).filter(|_| !path.is_empty());
+                self.outbox.extend(question.map(|question| FromWindow::Save { question, path }));
+                self.open(Tab::Approvals);
+                self.arming.disarm();
+            }
+            KeyCode::Enter if self.field == Some(Field::Message) => {
                 let text = self.input.trim();
                 let message = if text.is_empty() { None } else { Some(text.to_owned()) };
                 self.reply(Reply::No { message });
             }
             KeyCode::Enter if !self.input.is_empty() => self.reply(Reply::Text(self.input.clone())),
-            KeyCode::Esc if self.is_writing_message => self.open(Tab::Approvals),
+            KeyCode::Esc if self.field.is_some() => self.open(Tab::Approvals),
             KeyCode::Esc => self.reply(Reply::No { message: None }),
             other => return self.navigate(other),
         }
@@ -140,7 +148,10 @@ impl App {
             }
             KeyCode::Char('y' | 'Y') if may_approve => self.begin_approval(Reply::Yes, now),
             KeyCode::Char('n' | 'N') | KeyCode::Esc => self.reply(Reply::No { message: None }),
-            KeyCode::Char('m') if self.approval().is_some() => self.is_writing_message = true,
+            KeyCode::Char('m') if self.approval().is_some() => self.field = Some(Field::Message),
+            KeyCode::Char('s') if question.protections.can_save_more() => {
+                self.field = Some(Field::PathToSave)
+            }
             KeyCode::Char(key @ ('k' | 'l')) => {
                 let kind = if key == 'k' { ProtectionKind::Undo } else { ProtectionKind::Guard };
                 if question.protections.switchable(kind).is_none() {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 
-use super::app::{App, Tab};
+use super::app::{App, Field, Tab};
 use super::text::{TextKind, safe, with_margin, wrap};
 use super::theme::{ACCENT, CAUTION, DANGER, FAINT, GOOD, STRONG, Theme};
 use crate::inbox::messages::{Extra, Kind, Question};
@@ -44,7 +44,11 @@ pub fn lines(app: &App, width: usize, now: Instant) -> Vec<Line<'static>> {
     let Some(question) = app.question() else {
         return vec![row(&tab_hints(app), app.theme)];
     };
-    if app.is_writing_message {
+    if app.field == Some(Field::PathToSave) {
+        let hints = [Hint::new("enter", "save it too"), Hint::new("esc", "back")];
+        return vec![text_field("Path to save: ", &app.input), row(&hints, app.theme)];
+    }
+    if app.field == Some(Field::Message) {
         let hints = [Hint::new("enter", "deny and send"), Hint::new("esc", "back")];
         return vec![text_field("Message to the agent: ", &app.input), row(&hints, app.theme)];
     }

@@ -68,6 +68,15 @@ pub fn lines(question: &Question, width: usize, theme: Theme, now: Time) -> Vec<
     page.lines
 }
 
+fn phrases(all: &[String]) -> String {
+    const MAX_SHOWN: usize = 5;
+    let mut shown: Vec<String> = all.iter().take(MAX_SHOWN).cloned().collect();
+    shown.extend(
+        (all.len() > MAX_SHOWN).then(|| crate::support::wording::and_more(all.len() - MAX_SHOWN)),
+    );
+    shown.join("; ")
+}
+
 fn switch_hint(protection: &Protection, key: &str, name: &str) -> String {
     match protection {
         Protection { can_be_switched: false, .. } => String::new(),
@@ -101,18 +110,12 @@ impl Page {
     }
 
     fn protections(&mut self, question: &Question) {
-        let Protections { undo, guard } = &question.protections;
+        let Protections { undo, guard, .. } = &question.protections;
         let style = |protection: &Protection, theme: Theme| {
             theme.paint(if protection.is_in_force() { GOOD } else { CAUTION })
         };
         if let Some(undo) = undo {
-            let text = match &undo.obstacle {
-                Some(obstacle) => format!("Cannot be undone: {obstacle}"),
-                None if !undo.is_on => "Cannot be undone: saving is off".to_owned(),
-                None if question.preview.loading => "…".to_owned(),
-                None => "Can be undone".to_owned(),
-            };
-            self.field("Undo", [text + &switch_hint(undo, "k", "saving")], style(undo, self.theme));
+            self.stakes(question, undo);
         }
         if let Some(guard) = guard {
             let text = match &guard.obstacle {
@@ -125,6 +128,38 @@ impl Page {
                 [text + &switch_hint(guard, "l", "guard")],
                 style(guard, self.theme),
             );
+        }
+    }
+
+    /// What is not saved comes first, since that is what the person must weigh.
+    fn stakes(&mut self, question: &Question, undo: &Protection) {
+        let Protections { stakes, .. } = &question.protections;
+        let mut not_saved = stakes.not_saved();
+        let mut lines = Vec::new();
+        if let Some(obstacle) = &undo.obstacle {
+            not_saved.insert(0, format!("its files, since {obstacle}"));
+        } else if !undo.is_on {
+            not_saved.insert(0, "its files, since saving is off".to_owned());
+        }
+        if !not_saved.is_empty() {
+            lines.push((format!("Not saved: {}.", phrases(&not_saved)), CAUTION));
+        }
+        if undo.is_in_force() && !stakes.saved.is_empty() {
+            let saved = format!("Saved: {}.", phrases(&stakes.saved));
+            lines.push((if question.preview.loading { "…".to_owned() } else { saved }, GOOD));
+        }
+        let mut keys = Vec::new();
+        keys.extend(undo.can_be_switched.then_some(if undo.is_on {
+            "k: don't save"
+        } else {
+            "k: save"
+        }));
+        keys.extend(question.protections.can_save_more().then_some("s: save a path"));
+        if let Some((last, _)) = lines.last_mut().filter(|_| !keys.is_empty()) {
+            *last += &format!("  ({})", keys.join(", "));
+        }
+        for (index, (text, colour)) in lines.into_iter().enumerate() {
+            self.field(if index == 0 { "Undo" } else { "" }, [text], self.theme.paint(colour));
         }
     }
 

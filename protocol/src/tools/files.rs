@@ -114,8 +114,7 @@ pub struct Edit {
     pub all: bool,
 }
 
-/// Undo the last write, edit or upload of a file. Five versions are kept for 7 days. Pass sudo if
-/// the write did.
+/// Undo the last change of one file; repeat to go further back. Pass sudo if that change did.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct FileRestore {
     pub path: String,

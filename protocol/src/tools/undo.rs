@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Undo {
     pub id: Option<String>,
+    /// Put back only these.
+    #[serde(default)]
+    pub paths: Vec<String>,
     /// For changes made as root.
     #[serde(default)]
     pub sudo: bool,
@@ -22,6 +25,8 @@ pub struct Undo {
 #[serde(rename_all = "camelCase")]
 pub struct SafeguardArguments {
     pub undo: Option<bool>,
+    #[serde(default)]
+    pub save: Vec<String>,
     pub guard: Option<bool>,
     pub guard_profile: Option<String>,
     // More tools have it than have the others, so the catalogue adds it by itself.
@@ -73,7 +78,10 @@ pub enum GuardResult {
 pub struct UndoResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<ListedChange>>,
+    /// At most 1,000, those that were left first.
     pub paths: Vec<UndonePath>,
+    pub undone: usize,
+    pub left: usize,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

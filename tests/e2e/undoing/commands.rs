@@ -84,7 +84,7 @@ async fn a_command_that_changed_nothing_has_no_id_and_a_partial_one_says_so() {
     for command in ["rm -f missing", "cp missing f", "cat f"] {
         assert_eq!(run_in(&place, command).await.fields["change_id"], Value::Null, "{command}");
     }
-    run_in(&place, "rm f; chmod 700 .").await.says("only a part");
+    run_in(&place, "rm f; kill $(sleep 9 >/dev/null 2>&1 & echo $!)").await.says("only a part");
 }
 
 #[tokio::test]

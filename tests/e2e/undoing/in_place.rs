@@ -35,7 +35,7 @@ async fn a_program_gets_back_the_capabilities_that_it_had_and_no_others() {
 }
 
 #[tokio::test]
-async fn an_undo_that_a_full_disk_breaks_off_says_so_and_can_be_repeated() {
+async fn an_undo_that_a_full_disk_breaks_off_leaves_the_file_whole_and_can_be_repeated() {
     let place = Place::of(&Account::new().await, saving()).await;
     place.as_root("mkdir small; mount -t tmpfs -o size=64k,mode=777 none small").await;
     place.prepare("seq 3000 >small/file; ln small/file small/link").await;
@@ -43,12 +43,11 @@ async fn an_undo_that_a_full_disk_breaks_off_says_so_and_can_be_repeated() {
     place.prepare("cat /dev/zero >small/fill || true").await;
     let broken_off = undo(&place.client, &change).await;
     place.prepare("rm small/fill").await;
-    // It asks, since the file is not as the change left it.
-    let window = place.rig.window().await;
-    let repeat = place.client.begin("ssh_undo", json!({"id": id_of(&change)})).await;
-    let repeated = window.approve(repeat).await;
+    let left = place.as_root("cat small/link").await;
+    let repeated = undo(&place.client, &change).await;
     let last_line = place.as_root("tail -n 1 small/link; umount small").await;
-    broken_off.fails("HALF WRITTEN");
+    broken_off.fails("No space left");
+    assert_eq!(left, "tiny");
     repeated.ok();
     assert_eq!(last_line, "3000");
 }

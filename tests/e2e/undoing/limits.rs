@@ -9,10 +9,10 @@ async fn the_window_says_whether_it_can_be_undone_and_k_switches_saving_off() {
     let rig = Rig::plain(account.profile(json!({"undo": {"maxBytes": 1_000_000}})));
     let (client, window) = (rig.client().await, rig.window().await);
     for (command, words, is_saved) in [
-        ("rm a", "Can be undone", true),
-        ("shred -u b", "Cannot be undone: it destroys", false),
-        ("rm big", "Cannot be undone: the saved files would exceed", false),
-        ("rm -f ./x$(date +%s)", "Cannot be undone: its paths are not known", false),
+        ("rm a", "Saved: /home/", true),
+        ("shred -u b", "Saved: /home/", true),
+        ("rm big", "/big (too large", false),
+        ("rm -f $(date +/%s)", "Not saved: ", false),
     ] {
         let call = client.begin("ssh_exec", json!({"command": command})).await;
         window.shows(words).await;
@@ -22,7 +22,7 @@ async fn the_window_says_whether_it_can_be_undone_and_k_switches_saving_off() {
     let call = client.begin("ssh_exec", json!({"command": "rm c"})).await;
     window.armed().await;
     window.press("k");
-    window.shows("Cannot be undone: saving is off").await;
+    window.shows("Not saved: its files, since saving is off").await;
     assert!(!window.approve(call).await.ok().text.contains("change_id"));
     assert_eq!(account.run("ls").await, "");
 }
@@ -32,16 +32,20 @@ async fn what_was_promised_and_cannot_be_saved_does_not_run() {
     let account = Account::new().await;
     account.run("echo a >a; mkdir -p .ssh-mcp/changes").await;
     let rig = Rig::plain(account.profile(json!({"approval": "changes"})));
-    let (client, window) = (rig.client().await, rig.window().await);
+    let window = rig.window().await;
     let write = json!({"files": {"path": "a", "content": "new"}});
     for (tool, arguments) in
         [("ssh_exec", json!({"command": ["rm a", "touch b"]})), ("ssh_file_write", write)]
     {
         account.run("chmod 700 .ssh-mcp/changes").await;
-        let call = client.begin(tool, arguments).await;
-        window.shows("Can be undone").await;
+        let client = rig.client().await;
+        let (call, repeated) = (client.begin(tool, arguments.clone()).await, arguments);
+        window.shows("Saved: ").await;
         account.run("chmod 500 .ssh-mcp/changes").await;
         window.approve(call).await.fails("so it did not run");
+        let repeat = client.begin(tool, repeated).await;
+        window.shows("Not saved: ").await;
+        window.deny(repeat).await.fails("denied");
         assert_eq!(account.run("ls; cat a").await, "a\na");
     }
 }
@@ -81,9 +85,13 @@ async fn a_change_that_is_unknown_damaged_or_redirected_touches_nothing() {
     place.client.call("ssh_undo", json!({"id": "c0000000000"})).await.fails("unknown");
     place.client.call("ssh_undo", json!({"id": "../*"})).await.fails("bad argument");
     for (damage, fault) in [
-        ("rm $saved/2", "damaged"),
+        ("find $saved -name b -delete", "damaged"),
+        ("truncate -s 1 $(find $saved -name b)", "damaged"),
+        ("sed -i '$d' $saved/1.diff", "damaged"),
+        ("sed -i 's/^before 8/before x/' $saved/0.diff", "damaged"),
+        ("rm $saved/1.state", "damaged"),
         (": >$saved/about", "damaged"),
-        ("sed -i 1s/1/2/ $saved/about", "later version"),
+        ("sed -i 1s/2/3/ $saved/about", "later version"),
         ("rmdir d; mkdir -m 777 other; ln -s other d", "now a link"),
     ] {
         place.prepare("rm -rf ./*; mkdir d; echo a >a; echo b >d/b").await;

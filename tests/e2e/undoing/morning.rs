@@ -49,7 +49,7 @@ async fn the_person_undoes_from_the_command_line_and_from_the_window() {
     window.press("\r");
     window.shows(&format!("change {id}")).await;
     window.press("u");
-    window.shows("puts back").await;
+    window.shows("brings back").await;
     window.decide("y").await;
     until("the file is back", async || lab::exists(&place.at("f")).await).await;
 }

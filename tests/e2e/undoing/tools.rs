@@ -54,9 +54,9 @@ async fn a_plan_has_one_id_and_can_roll_itself_back() {
     place.client.call("ssh_undo", json!({"id": id_of(&plan), "sudo": true})).await.ok();
     assert_eq!(place.as_root(LISTING).await, before);
 
-    steps.extend([run("chmod 755 ."), run("false")]);
+    steps.extend([run("kill $(sleep 9 >/dev/null 2>&1 & echo $!)"), run("false")]);
     let reply = place.client.call("ssh_plan", json!({"steps": steps, "rollback": true})).await;
-    let reply = reply.fails("Rollback: Undone at 5 paths").says("NOT undone: it sets mode 755");
+    let reply = reply.fails("Rollback: Undone at 6 paths").says("NOT undone: the processes");
     assert_eq!(reply.fields["change_id"], Value::Null);
     assert_eq!(place.as_root(LISTING).await, before);
 }
@@ -98,12 +98,13 @@ async fn a_file_that_has_changed_since_is_asked_about_with_its_diff() {
 }
 
 #[tokio::test]
-async fn a_new_directory_into_which_something_was_moved_is_asked_about() {
+async fn a_new_directory_into_which_something_was_moved_stays() {
     let [place, _] = places().await;
     place.prepare("touch -d yesterday precious").await;
     let change = run_in(&place, "mkdir d").await;
     place.as_root("mv precious d/").await;
-    undo(&place.client, &change).await.fails("Approval pending");
+    undo(&place.client, &change).await.fails("it still holds precious");
+    assert_eq!(place.as_root("ls d").await, "precious");
 }
 
 #[tokio::test]
@@ -126,7 +127,7 @@ async fn an_answer_that_is_cut_keeps_its_id() {
     let account = Account::new().await;
     account.run("echo old >f").await;
     let rig = Rig::plain(account.profile(saving()));
-    let mut commands = vec!["rm f; chmod 700 ."];
+    let mut commands = vec!["rm f; kill $(sleep 9 >/dev/null 2>&1 & echo $!)"];
     commands.extend(["seq -f '%g out' 100; seq -f '%g err' 100 >&2; false"; 35]);
     let reply = rig.client().await.call("ssh_exec", json!({"command": commands})).await;
     assert!(reply.text.len() <= 24_000, "{}", reply.text.len());

@@ -25,7 +25,7 @@ pub struct Place {
     pub overwrites: bool,
 }
 
-/// What may happen at a place. Only `Written`, `Attributes` and the last four follow a link at the
+/// What may happen at a place. Only `Written`, `Appended`, `Attributes` and the last four follow a link at the
 /// path's end, unless the path ends in a slash.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Work {
@@ -35,6 +35,8 @@ pub enum Work {
     Replaced,
     /// The file is written, and made if need be.
     Written,
+    /// The same, at its end only.
+    Appended,
     /// It is made if nothing is there, with the directories above it.
     Created,
     /// It is renamed, and nothing later in the text touches it under its new name.

@@ -208,7 +208,18 @@ impl Settled<'_> {
             matches!(other.work, Work::Repository { .. })
                 || reached.iter().any(|path| landings.iter().any(|own| other.reaches(path, own)))
         };
+        // What changed inside it first could not be found under its new name.
+        let moved = fold(&source.text);
+        let prepares = |(other, reached): &(Change, Vec<String>)| {
+            let fills =
+                matches!(other.work, Work::Wide | Work::Whole) || other.manner == Manner::CopyTree;
+            let is_inside = |path: &String| {
+                rest_below(&moved, path).is_some_and(|rest| fills || !rest.is_empty())
+            };
+            other.part < change.part && reached.iter().any(is_inside)
+        };
         !may_share_name
+            && !self.changes.iter().any(prepares)
             && self.unknown_parts.last().is_none_or(|last| *last < first_part)
             && !self.changes.iter().enumerate().any(touches)
     }
@@ -264,7 +275,11 @@ impl Change {
     fn reaches(&self, own: &str, other: &str) -> bool {
         let is_shallow = matches!(
             self.work,
-            Work::Replaced | Work::Written | Work::Created | Work::Attributes { recursive: false }
+            Work::Replaced
+                | Work::Written
+                | Work::Appended
+                | Work::Created
+                | Work::Attributes { recursive: false }
         ) || self.manner == Manner::CopyFile;
         rest_below(other, own).is_some() || (!is_shallow && rest_below(own, other).is_some())
     }

@@ -147,7 +147,8 @@ impl Walker<'_> {
             }
             Kind::Within => add(&at, Work::Wide),
             Kind::Found(tests) => {
-                let is_about_one_file = matches!(work, Work::Replaced | Work::Written);
+                let is_about_one_file =
+                    matches!(work, Work::Replaced | Work::Written | Work::Appended);
                 let is_about_trees = matches!(work, Work::Removed | Work::Whole);
                 let covers_all = |tests: &&Vec<String>| {
                     is_about_one_file || (is_about_trees && finds_only_files(tests))

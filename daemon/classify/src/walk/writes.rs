@@ -19,8 +19,12 @@ pub enum WriteMode {
 impl Walker<'_> {
     pub(super) fn write(&mut self, part: usize, word: &Word, mode: WriteMode) {
         let how = if mode == WriteMode::Append { Touch::Appended } else { Touch::Written };
+        // The other programs that lose nothing may still write anywhere in the file.
+        let program = self.verdict.parts[part].programs().last().map(|(name, _)| name);
+        let adds_to_end = mode == WriteMode::Append && matches!(program, None | Some("tee"));
+        let work = if adds_to_end { Work::Appended } else { Work::Written };
         self.touch(part, word, how, None);
-        self.work_at(part, word, &Work::Written, Names::Made);
+        self.work_at(part, word, &work, Names::Made);
         for place in self.places(word) {
             let is_process = place.path == PROCESS_SUBSTITUTION_PATH && !word.is_known();
             if place.is_start_known && (is_process || paths::discards_writes(&place.path)) {

@@ -25,7 +25,7 @@ stage_output() {
   staged=${meant_for%/*}/$staged_name is_private=true
   # A file that exists can be written in place, so its copy may go elsewhere if its directory is closed or full.
   if [ -f "$meant_for" ]; then
-    for elsewhere in "$versions" /tmp "$locks"; do
+    for elsewhere in "${own_files:?}" /tmp "$locks"; do
       { create_private "$staged" "$meant_for" && "$@" >"$staged"; } 2>/dev/null && return
       rm -f "$staged" 2>/dev/null
       [ -d "$elsewhere" ] || mkdir -p "$elsewhere" 2>/dev/null

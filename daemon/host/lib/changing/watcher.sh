@@ -41,14 +41,13 @@ has_changed() {
   [ "$fingerprint" != "$2" ]
 }
 
-# Puts back the saved version $1, or removes the file if there is none.
+# Puts back the old content $1 with the mode $2 and the ids $3, or removes the file if it is new.
 undo() {
   if [ -z "$1" ]; then
     rm -f "$path" || fail
   else
-    stage_version "$1"
-    replace_file "$staged" "$path" "$new_mode" "$new_ids" '' '' true || fail "$failure"
-    obsolete=$1
+    stage_output "$path" ".upload-$tag.$name" '' cat "$1"
+    replace_file "$staged" "$path" "$2" "$3" '' '' true || fail "$failure"
   fi
 }
 
@@ -61,7 +60,7 @@ doze() {
   case $? in 0) waited_ms=$((waited_ms + pause_ms)) ;; 1 | 2 | 127) pause "$pause_ms" ;; esac
 }
 
-# $1 is the fingerprint of the file as it was written, and $2 its saved version, if any.
+# $1 is the fingerprint of the file as it was written, and the rest is for undo.
 watch() {
   marker=watcher is_terminated=false waited_ms=0 staged='' rights=''
   trap 'is_terminated=true' TERM
@@ -76,21 +75,21 @@ watch() {
   if { read -r verdict <"$locks/$pending/verdict"; } 2>/dev/null && [ "$verdict" = keep ]; then
     mark kept
     if has_changed "$path" "$1"; then mark altered; fi
-    [ -z "$2" ] || prune_versions "$key"
   elif has_changed "$path" "$1"; then
     mark overtaken
   else
-    undo "$2"
+    undo "$2" "$3" "$4"
     mark undone
   fi
+  obsolete=$2
 }
 
 start_watcher() {
   find_connection
   take_fingerprint "$path"
   unwatched=
-  (watch "$fingerprint" "$saved") </dev/null >"$locks/$pending/report" 2>&1 &
+  (watch "$fingerprint" "$saved" "$old_mode" "$old_ids") </dev/null >"$locks/$pending/report" 2>&1 &
   name_entry "$key" "$device" "$inode" "$nonce" $!
   create "$own_entry"
-  mark watched $! "$start" && printf %s "$saved"
+  mark watched $! "$start" "$existed"
 }

@@ -4,10 +4,10 @@
 # record path: where the plan took it to lead
 # record name: the last name of that, cut short
 # record may_lose: true if the plan knew that what is there cannot be saved
-# record key: the name of its saved versions and of its lock
+# record key: the name of its lock
 # record tag: a random name for this run
 # record nonce: another, which other users can see
-# record source: text, stream ($bytes from the daemon), tree (the same, as tar) or version (the newest saved)
+# record source: text, stream ($bytes from the daemon) or tree (the same, as tar)
 # record bytes: how many the daemon will send
 # record wanted_mode: what the caller asked for, if anything
 # record owner: the same
@@ -19,7 +19,7 @@
 # record pending: if the write may be taken back, a name for its watcher's directory
 . lib/prelude.sh
 . lib/file_state.sh
-. lib/changing/save_write.sh
+. lib/changing/keep_write.sh
 . lib/changing/lock.sh
 . lib/changing/stage.sh
 . lib/changing/replace.sh
@@ -55,9 +55,8 @@ check_target() {
     ids='' device='' inode=''
     locate "$path"
     case $below/ in */../*) fail climbs ;; esac
-    if [ "$source" != version ] && [ ! -d "$directory/" ]; then
-      # What is saved then is the first directory that is missing.
-      save_for_undo written "$path"
+    if [ ! -d "$directory/" ]; then
+      keep_for_undo "${number}d" created "$directory" created || fail unsaved
       (umask "$mask" && mkdir -p "$directory/") || fail
     fi
   elif [ "$precondition" = must-be-absent ]; then
@@ -106,6 +105,7 @@ write_all() {
   for_each_record compare_with_plan
   mark checked
   [ "$is_as_planned" = true ] || exit
+  [ -z "$checkpoint_name" ] || begin_keeping
   for_each_record write_apart
-  [ -z "$change_id" ] || seal_change
+  [ -z "$checkpoint_name" ] || seal_checkpoint
 }

@@ -5,6 +5,7 @@
 # input home: where it starts
 # input shell: the words that start its shell
 # input confiner: the words that keep it from gaining privileges, or nothing
+# input after: a program that runs once the command has ended, or nothing
 # input root_place: for a root job, the folder for jobs, which the login has made
 . lib/prelude.sh
 . lib/changing/job_place.sh
@@ -35,11 +36,12 @@ trap "stopped=1" TERM; echo $$ >pid || exit; echo $$; exec >>output.log 2>&1
 ( umask "$job_mask"; PATH=$job_path; LC_ALL=$job_locale; [ -n "$job_locale" ] || unset LC_ALL; cd "$job_home" || exit
   exec $job_confiner $job_shell -c "eval \"\$(cat <&9)\" 9<&-" ) 9<cmd <input
 code=$?
+[ ! -s after ] || sh ./after >/dev/null 2>&1
 [ -n "${stopped-}" ] || { echo $code >exit_code.new && mv exit_code.new exit_code; } || mv spare unsaved.$code
 [ -z "$job_owner" ] || chown -h "$job_owner" .'
-if ! { printf %s "$text" >cmd && printf %s "$input" >input && echo "$now" >started &&
+if ! { printf %s "$text" >cmd && printf %s "$input" >input && printf %s "$after" >after && echo "$now" >started &&
   printf '%s\n' "$wrapper" >wrapper && true >output.log && true >spare; }; then
-  rm -f cmd input started wrapper output.log && rmdir "$PWD"
+  rm -f cmd input after started wrapper output.log && rmdir "$PWD"
   exit 1
 fi
 

@@ -25,13 +25,11 @@ check_no_filesystem() {
 
 create_tree() {
   set_file_modes "$tree" "$wanted_mode" || fail
-  save_for_undo replaced "$path"
+  keep_for_undo "$number" copy "$path" written "$tree" || fail unsaved
   move_to_vacancy "$tree" "$path" || fail
   mark placed 0
   mark created
 }
-
-choose_arrival() { choose_hit written "$2"; }
 
 merge_arrival() { move_arrival "$1" "$2" ".upload-$tag-merged" "$wanted_mode" "$owner" "$verify"; }
 
@@ -42,8 +40,7 @@ merge_tree() {
     inherit "$tree" owner "$(list_states "$path")" "$(list_states "$tree")" 2>/dev/null
   fi
   for_each_arrival true "$tree" "$path" || fail clash
-  may_link=false
-  save_chosen_by for_each_arrival choose_arrival "$tree" "$path"
+  keep_for_undo "$number" copy "$path" written "$tree" || fail unsaved
   for_each_arrival merge_arrival "$tree" "$path" || fail torn-merge
   mark placed 0 merged
 }
@@ -51,7 +48,8 @@ merge_tree() {
 replace_tree() {
   take_over "$path" "$tree" "$given_owner" "$wanted_mode" "$excluded" "$mask"
   mounts=$(find_mounts "$path") || mark mounts-unknown
-  if [ -z "$mounts" ]; then save_for_undo replaced "$path"; else save_for_undo written "$path"; fi
+  keep_for_undo "$number" whole "$path" replaced || fail unsaved
+  keep_for_undo "${number}n" copy "$path" created "$tree" || fail unsaved
   aside=$directory/.bak-$tag
   swap_in "$tree" "$path" "$aside.$name" || fail
   [ -z "$mounts" ] || keep_mounts "$aside.$name" "$path" "$mounts" "$aside" || exit

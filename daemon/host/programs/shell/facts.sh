@@ -10,6 +10,14 @@ echo "bash=${BASH_VERSION-}"
 echo "identity=$(uname -n)$(cat /proc/sys/kernel/random/boot_id /etc/machine-id 2>/dev/null | tr -d '\n')"
 read -r server 2>/dev/null </proc/$PPID/comm && echo "server=$server"
 unset server
+(
+  for saved in "$HOME"/.ssh-mcp/changes/*.*.*; do
+    saved=${saved%.*} && saved=${saved##*.}
+    [ "${oldest:=$saved}" -le "$saved" ] || oldest=$saved
+  done
+  [ ! -d "$HOME/.ssh-mcp/versions" ] || oldest=0
+  echo "oldest_saved=$oldest"
+) 2>/dev/null
 setpriv --no-new-privs true 2>/dev/null && echo confinable=1
 { has sudo || has doas; } && echo elevator=1
 [ -p /proc/self/fd/1 ] && [ -r /proc/self/fd/1 ] && echo drainable=1

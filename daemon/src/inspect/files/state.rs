@@ -88,3 +88,23 @@ pub async fn look_at(reader: &Reader, path: &str, writer: RunAs) -> anyhow::Resu
     let section = output.find("seen").ok_or_else(|| output.failure())?;
     Seen::parse(section).context("the host's answer could not be understood")
 }
+
+impl Reader {
+    /// Where a path leads, through every link.
+    pub async fn real_path(&self, path: &str) -> anyhow::Result<String> {
+        Ok(fold(&look_at(self, &fold_end(path), self.run_as).await?.state.real))
+    }
+
+    /// The same, but a link at its end is not followed.
+    pub async fn real_name(&self, path: &str) -> anyhow::Result<String> {
+        let path = fold_end(path);
+        let (directory, name) = path.rsplit_once('/').unwrap_or_default();
+        let directory =
+            if directory.is_empty() { String::new() } else { self.real_path(directory).await? };
+        Ok(fold(&format!("{directory}/{name}")))
+    }
+}
+
+fn fold_end(path: &str) -> String {
+    path.trim_end_matches("/.").trim_end_matches('/').to_owned()
+}

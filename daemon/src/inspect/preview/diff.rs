@@ -24,7 +24,7 @@ pub fn can_show(content: &Content, write: &WriteStep) -> bool {
         Content::Local(listing) => {
             listing.content_bytes() <= MAX_SHOWN_BYTES as u64 && write.must_ask.is_none()
         }
-        Content::Remote(_) | Content::SavedVersion => false,
+        Content::Remote(_) => false,
     }
 }
 
@@ -89,9 +89,7 @@ fn new_text(content: &Content, old: Option<&[u8]>) -> anyhow::Result<String> {
             return Ok(String::from_utf8_lossy(&new).into_owned());
         }
         Content::Local(listing) => local::read_listed_text(listing, &listing.entries[0]),
-        Content::Bytes(_) | Content::Remote(_) | Content::SavedVersion => {
-            content.text(usize::MAX).map(str::to_owned)
-        }
+        Content::Bytes(_) | Content::Remote(_) => content.text(usize::MAX).map(str::to_owned),
     };
     text.ok_or_else(|| anyhow!("the new content is not text"))
 }

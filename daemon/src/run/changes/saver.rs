@@ -1,187 +1,339 @@
-//! Saving what a step is about to change, so that it can be undone.
+//! Keeps track of the checkpoints that one call makes on one host.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use parking_lot::Mutex;
-use ssh_mcp_classify::Touch;
-use ssh_mcp_host::changing;
+use ssh_mcp_classify::{Place, Work};
 
 use crate::audit::entry::SavedBy;
-use crate::inspect::changes::{SavingObstacle, command_records, with_limits};
+use crate::call::Unsaved;
+use crate::inspect::changes::{Gap, SavingMark, with_limits};
 use crate::inspect::{Elevator, HostAccess};
-use crate::plan::{ClassifiedCommand, RunAs, Safeguards, Saving};
+use crate::plan::{Need, Promise, RunAs, Safeguards, SavedChange, Saving};
 use crate::report::Report;
-use crate::run::ChangeScript;
+use crate::run::{ChangeScript, StepError};
 use crate::ssh::{Output, Section};
-use crate::support::wording::size;
+use crate::support::wording::{and_more, size};
 
 /// Below this, the space that saved files take is not worth a word.
 const NOTABLE_BYTES: u64 = 1 << 20;
+const MAX_NAMED_PLACES: usize = 5;
 
-/// Saves for all steps of one call on one host, and keeps track of what was saved.
 #[derive(Clone)]
 pub struct Saver {
     pub(super) access: HostAccess,
-    safeguards: Safeguards,
+    pub(super) safeguards: Arc<Safeguards>,
+    pub(super) change_id: String,
+    /// Nothing of the call has run if its first work is held back, so it can be planned again.
+    is_single_call: bool,
     pub(super) so_far: Arc<Mutex<SavedSoFar>>,
 }
 
+#[derive(Clone, Copy)]
+pub struct CheckpointId(usize);
+
 #[derive(Default)]
 pub(super) struct SavedSoFar {
-    /// Whose stores hold a part of the change, and how many bytes, the earlier first.
-    pub stores: Vec<(RunAs, u64)>,
-    /// Why something was changed without being saved, as a clause.
-    pub beyond_undo: Option<String>,
-    pub obstacle: Option<SavingObstacle>,
+    /// The earliest first.
+    pub checkpoints: Vec<Taken>,
+    /// What was changed beyond the places.
+    pub beyond: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Taken {
+    pub saved: SavedChange,
+    places: Vec<Place>,
+    maker: Maker,
+    /// The host's store has it.
+    pub is_stored: bool,
+    pub unsaved: Vec<Unsaved>,
+    /// What differed at each place, in words.
+    happened: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Maker {
+    Command,
+    /// Its own answer says what happened.
+    Write,
+    Undo,
+}
+
+/// Work did not run, because a place could not be saved.
+pub struct HeldBack {
+    pub unsaved: Unsaved,
+    /// A new plan will ask the person.
+    pub may_plan_again: bool,
+}
+
+impl fmt::Display for HeldBack {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let unsaved = &self.unsaved;
+        write!(
+            out,
+            "{unsaved} could not be saved, so it did not run. Repeat the call, and the person is asked to approve it unsaved"
+        )
+    }
+}
+
+impl HeldBack {
+    pub fn into_error(self) -> StepError {
+        if self.may_plan_again {
+            StepError::Stale(self.unsaved.place)
+        } else {
+            anyhow::anyhow!("{self}").into()
+        }
+    }
 }
 
 impl Saver {
-    pub fn new(access: &HostAccess, safeguards: &Safeguards) -> Self {
-        Self { access: access.clone(), safeguards: safeguards.clone(), so_far: Arc::default() }
+    pub fn new(access: &HostAccess, safeguards: &Safeguards, is_single_call: bool) -> Self {
+        // The next call finds out afresh whether these can be saved.
+        access.memory(|memory| memory.unsaved.retain(|old| !safeguards.unsaved.contains(old)));
+        Self {
+            access: access.clone(),
+            safeguards: Arc::new(safeguards.clone()),
+            change_id: access.call.change_id(),
+            is_single_call,
+            so_far: Arc::default(),
+        }
+    }
+
+    /// For what a rollback replaces, which must not become part of the change that it undoes.
+    pub(super) fn for_rollback(&self) -> Self {
+        Self { change_id: self.access.call.rollback_id(), so_far: Arc::default(), ..self.clone() }
     }
 
     pub fn is_guarded(&self) -> bool {
         self.safeguards.login.as_ref().is_some_and(|login| login.is_armed())
     }
 
-    pub fn is_promised(&self) -> bool {
-        self.safeguards.is_promised
+    pub fn need_of(&self, place: &Place) -> Need {
+        self.safeguards.need_of(place)
     }
 
-    pub fn is_on(&self) -> bool {
-        self.safeguards.saving == Saving::On
+    /// `None` if saving is off.
+    pub fn begin(&self, maker: Maker, run_as: RunAs, places: Vec<Place>) -> Option<CheckpointId> {
+        (self.safeguards.saving == Saving::On).then(|| self.add_checkpoint(maker, run_as, places))
     }
 
-    /// Gives a script the inputs of `save.sh`. Unless `saves` is true, the script saves nothing.
-    pub fn with_inputs(&self, script: ChangeScript, saves: bool) -> ChangeScript {
-        with_limits(script, &self.access)
-            .set_optional("change_id", saves.then(|| self.access.call.change_id()))
-            .set("summary", self.access.record.summary())
-            .set("is_promised", self.is_promised())
+    pub(super) fn add_checkpoint(
+        &self,
+        maker: Maker,
+        run_as: RunAs,
+        places: Vec<Place>,
+    ) -> CheckpointId {
+        let is_root_login = self
+            .access
+            .host
+            .known_facts()
+            .is_some_and(|facts| facts.elevator == Elevator::AlreadyRoot);
+        let checkpoints = &mut self.so_far.lock().checkpoints;
+        // The times order the checkpoints of a change, also across the two stores.
+        let earliest = checkpoints.last().map_or(0, |last| last.saved.made_at_ms + 1);
+        let made_at_ms = jiff::Timestamp::now().as_millisecond().max(earliest);
+        let saved = SavedChange {
+            id: self.change_id.clone(),
+            name: format!("{}.{made_at_ms}", self.change_id),
+            run_as: if is_root_login { RunAs::Login } else { run_as },
+            made_at_ms,
+            is_of_undo: maker == Maker::Undo,
+            ..SavedChange::default()
+        };
+        checkpoints.push(Taken {
+            saved,
+            places,
+            maker,
+            is_stored: false,
+            unsaved: Vec::new(),
+            happened: Vec::new(),
+        });
+        CheckpointId(checkpoints.len() - 1)
     }
 
-    /// The script that runs before and after the command, if it has anything to save.
-    pub fn around(&self, command: &ClassifiedCommand) -> Option<ChangeScript> {
-        let is_out_of_reach = self.safeguards.lacks_root_shell && command.verdict.privileged();
-        if !self.is_on() || !command.has_paths_to_save() {
-            return None;
-        } else if is_out_of_reach {
-            self.note_obstacle(SavingObstacle::Sudo);
-            return None;
-        }
-        let mut ways = command.verdict.paths_to_save().map(|touched| touched.how);
-        let may_link = !ways.any(|how| matches!(how, Touch::Written | Touch::Appended));
-        let script =
-            self.with_inputs(ChangeScript::new(changing::SAVE), true).set("may_link", may_link);
-        Some(command_records(command).into_iter().fold(script, ChangeScript::record))
+    /// Gives a script the inputs of `keep.sh`. With no checkpoint, it keeps nothing.
+    pub fn with_inputs(
+        &self,
+        script: ChangeScript,
+        checkpoint: Option<CheckpointId>,
+    ) -> ChangeScript {
+        let saved = checkpoint
+            .map(|id| self.so_far.lock().checkpoints[id.0].saved.clone())
+            .unwrap_or_default();
+        let kind = if saved.is_of_undo { " undo" } else { "" };
+        with_limits(script, &self.access, saved.run_as)
+            .set("checkpoint_name", saved.name)
+            .set("about", format!("2{kind}\n{}", self.access.record.summary().replace('\n', " ")))
     }
 
-    /// Takes in the marks of `save.sh`, and gives what kept it from saving.
-    pub fn note(&self, run_as: RunAs, sections: &[Section]) -> Option<SavingObstacle> {
-        let is_root_login = |facts: Arc<crate::ssh::Facts>| facts.elevator == Elevator::AlreadyRoot;
-        let is_own_store =
-            run_as.is_root() && self.access.host.known_facts().is_some_and(is_root_login);
-        let run_as = if is_own_store { RunAs::Login } else { run_as };
-        let mut obstacle = None;
-        let stores = &mut self.so_far.lock().stores;
-        for section in sections.iter().filter(|section| section.kind() == "saving") {
-            let position = stores.iter().position(|(user, _)| *user == run_as);
-            match (section.word::<String>(0).as_deref(), position) {
-                (Some("begun"), None) => stores.push((run_as, 0)),
-                (Some("sealed"), Some(index)) => {
-                    stores[index].1 = section.word::<u64>(1).unwrap_or(0).saturating_mul(1024);
+    /// Takes in the marks of the programs that keep and seal.
+    pub fn note(&self, checkpoint: CheckpointId, sections: &[Section]) {
+        let taken = &mut self.so_far.lock().checkpoints[checkpoint.0];
+        for mark in sections.iter().filter_map(SavingMark::parse) {
+            match mark {
+                SavingMark::Kept { place, gaps, .. } => {
+                    taken.is_stored = true;
+                    taken.unsaved.extend(
+                        taken.places.get(place).and_then(|place| Gap::all_at(&gaps, place)),
+                    );
                 }
-                (Some("empty"), Some(index)) => drop(stores.remove(index)),
-                (Some("hindered"), _) => {
-                    obstacle = section.word(1).or(Some(SavingObstacle::Failed))
+                SavingMark::Missed { place, obstacle } => {
+                    taken.unsaved.extend(taken.places.get(place).map(|place| obstacle.at(place)));
                 }
-                _ => {}
+                SavingMark::Sealed { .. } if taken.maker != Maker::Command => {}
+                SavingMark::Sealed { place, deleted, changed, new } => {
+                    let words = taken
+                        .places
+                        .get(place)
+                        .and_then(|place| describe(place, [deleted, changed, new]));
+                    taken.happened.extend(words);
+                }
+                SavingMark::Stored { bytes } => {
+                    (taken.is_stored, taken.saved.bytes) = (true, bytes)
+                }
+                SavingMark::Held | SavingMark::Empty => taken.is_stored = false,
             }
         }
-        obstacle
     }
 
-    /// For work that went ahead without being saved.
-    pub fn note_obstacle(&self, obstacle: SavingObstacle) {
-        self.so_far.lock().obstacle.get_or_insert(obstacle);
+    /// For a checkpoint whose script never ran.
+    pub(super) fn note_all_missed(
+        &self,
+        checkpoint: CheckpointId,
+        missed: impl Fn(&Place) -> Unsaved,
+    ) {
+        let taken = &mut self.so_far.lock().checkpoints[checkpoint.0];
+        taken.unsaved = taken.places.iter().map(missed).collect();
+    }
+
+    /// Says why work at this place, or else at the last that was tried, did not run. The session's
+    /// next plan knows of it.
+    pub fn hold_back(&self, checkpoint: CheckpointId, place: Option<&Place>) -> HeldBack {
+        let mut so_far = self.so_far.lock();
+        let is_first_work = so_far.checkpoints.iter().all(|taken| !taken.is_stored);
+        let all = &mut so_far.checkpoints[checkpoint.0].unsaved;
+        let position =
+            all.iter().rposition(|one| place.is_none_or(|place| one.place == place.path.text));
+        let unsaved = position.map_or_else(
+            || Unsaved {
+                place: "a path".to_owned(),
+                is_partly_saved: false,
+                reason: "the host did not say why".to_owned(),
+            },
+            |position| all.remove(position),
+        );
+        if place.is_none() {
+            all.clear();
+        }
+        self.access.memory(|memory| memory.unsaved.push(unsaved.clone()));
+        let may_plan_again =
+            self.is_single_call && is_first_work && self.safeguards.promise == Promise::Overwrites;
+        HeldBack { unsaved, may_plan_again }
     }
 
     /// For work that does more than change the files that are saved.
-    pub fn note_beyond_undo(&self, reason: Option<String>) {
-        let beyond_undo = &mut self.so_far.lock().beyond_undo;
-        *beyond_undo = beyond_undo.take().or(reason);
+    pub fn note_beyond(&self, phrases: Vec<String>) {
+        self.so_far.lock().beyond.extend(phrases);
     }
 
-    /// Runs one half of [`Self::around`] by itself.
-    pub async fn run_apart(&self, script: ChangeScript, run_as: RunAs) -> anyhow::Result<Output> {
-        self.access.uncancellable().run(&script.within(None), run_as).await
-    }
-
-    /// Forgets the paths that are as they were, since a write has failed or has been reverted.
-    pub async fn forget_unchanged(&self) {
-        let stores = self.so_far.lock().stores.clone();
-        for (run_as, _) in stores {
-            let script = self.with_inputs(ChangeScript::new(changing::SAVE), true);
-            let script = script.set("moment", "after").set("exit_status", 1);
-            if let Ok(output) = self.run_apart(script, run_as).await {
-                self.note(run_as, &output.sections);
-            }
-        }
+    /// Runs a program to its end, whatever becomes of the call.
+    pub(super) async fn run_apart(
+        &self,
+        script: ChangeScript,
+        run_as: RunAs,
+    ) -> anyhow::Result<Output> {
+        self.access.uncancellable().run(&script.within(None).apart(), run_as).await
     }
 
     /// Puts the change's id on the record of `access`, if there is a change.
     pub fn record(&self, access: &HostAccess) {
         let so_far = self.so_far.lock();
-        let saved_by = if so_far.stores.iter().any(|(user, _)| user.is_root()) {
+        let saved_by = if so_far.needs_sudo() {
             SavedBy::Root
-        } else if !so_far.stores.is_empty() {
+        } else if so_far.stored().next().is_some() {
             SavedBy::Login
-        } else if so_far.obstacle.is_some() {
+        } else if so_far.checkpoints.iter().any(|taken| !taken.unsaved.is_empty()) {
             SavedBy::Nobody
         } else {
             return;
         };
-        access.record.set_change(access.call.change_id(), saved_by);
+        access.record.set_change(self.change_id.clone(), saved_by);
     }
 
-    /// Adds to the call's report what can be undone, and what cannot.
+    /// Adds to the call's report what happened, what can be undone, and what cannot.
     pub fn report(&self, mut report: Report) -> Report {
         self.record(&self.access);
-        let SavedSoFar { stores, beyond_undo, obstacle } = &*self.so_far.lock();
-        let mut note = String::new();
-        if !stores.is_empty() {
-            let id = self.access.call.change_id();
-            let sudo =
-                if stores.iter().any(|(user, _)| user.is_root()) { " with sudo" } else { "" };
-            note = format!("change_id {id}, for ssh_undo{sudo}.");
-            if let Some(reason) = obstacle.map(SavingObstacle::clause).or(beyond_undo.as_deref()) {
-                let _ = write!(note, " That undoes only a part: {reason}.");
+        let so_far = self.so_far.lock();
+        let unsaved = so_far.unsaved();
+        if so_far.stored().next().is_none() {
+            if so_far
+                .checkpoints
+                .iter()
+                .flat_map(|taken| &taken.unsaved)
+                .any(|one| !one.is_partly_saved)
+            {
+                report.notes.push(format!(
+                    "Nothing was saved, so this cannot be undone: {}.",
+                    unsaved.join("; ")
+                ));
             }
-            let bytes: u64 = stores.iter().map(|(_, bytes)| bytes).sum();
-            if bytes >= NOTABLE_BYTES {
-                let _ = write!(
-                    note,
-                    " The saved files keep {} of the disk until they expire or are purged.",
-                    size(bytes)
-                );
-            }
-            report = report.with_field("change_id", &id);
-        } else if let Some(obstacle) = obstacle {
-            note = format!("Nothing was saved, so this cannot be undone: {}.", obstacle.clause());
+            return report;
         }
-        if !note.is_empty() {
-            report.notes.push(note);
+        let sudo = if so_far.needs_sudo() { " with sudo" } else { "" };
+        let mut note = format!("change_id {}, for ssh_undo{sudo}.", self.change_id);
+        let happened = so_far.stored().flat_map(|taken| &taken.happened).unique().collect_vec();
+        if !happened.is_empty() {
+            let more =
+                happened.len().checked_sub(MAX_NAMED_PLACES + 1).map(|more| and_more(more + 1));
+            let _ = write!(
+                note,
+                " {}.",
+                happened.into_iter().take(MAX_NAMED_PLACES).chain(&more).join("; ")
+            );
         }
-        report
+        let not_saved = unsaved.iter().chain(&so_far.beyond).unique().join("; ");
+        if !not_saved.is_empty() {
+            let _ = write!(note, " That undoes only a part. Not saved: {not_saved}.");
+        }
+        let bytes: u64 = so_far.stored().map(|taken| taken.saved.bytes).sum();
+        if bytes >= NOTABLE_BYTES {
+            let _ = write!(
+                note,
+                " The saved files keep {} of the disk until they expire or are purged.",
+                size(bytes)
+            );
+        }
+        report.notes.push(note);
+        report.with_field("change_id", &self.change_id)
     }
 }
 
-/// For work that was held back because it could not be saved.
-pub fn broken_promise(obstacle: SavingObstacle) -> String {
-    format!(
-        "the person was told that this can be undone, but {}, so it did not run. \
-         With undo: false they are asked to approve it unsaved",
-        obstacle.clause()
-    )
+impl SavedSoFar {
+    pub fn stored(&self) -> impl Iterator<Item = &Taken> {
+        self.checkpoints.iter().filter(|taken| taken.is_stored)
+    }
+
+    pub fn needs_sudo(&self) -> bool {
+        self.stored().any(|taken| taken.saved.run_as.is_root())
+    }
+
+    pub fn unsaved(&self) -> Vec<String> {
+        self.checkpoints
+            .iter()
+            .flat_map(|taken| &taken.unsaved)
+            .map(Unsaved::to_string)
+            .unique()
+            .collect()
+    }
+}
+
+/// Such as "/srv/media: 40 deleted, 3 changed, 1 new".
+fn describe(place: &Place, counts: [u64; 3]) -> Option<String> {
+    let gone = if place.work == Work::Moved { "moved" } else { "deleted" };
+    let parts = counts.into_iter().zip([gone, "changed", "new"]).filter(|(count, _)| *count > 0);
+    let words = parts.map(|(count, word)| format!("{count} {word}")).join(", ");
+    (!words.is_empty()).then(|| format!("{}: {words}", place.path.text))
 }

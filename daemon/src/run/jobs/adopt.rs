@@ -14,6 +14,7 @@ use crate::inspect::jobs::{Mark, with_places};
 use crate::inspect::{Elevator, HostAccess};
 use crate::plan::{ClassifiedCommand, RunAs};
 use crate::run::ChangeScript;
+use crate::run::changes::{CommandCheckpoint, has_surely_ended};
 use crate::ssh::capture::Capture;
 use crate::ssh::{Event, Halt, Process};
 
@@ -27,6 +28,7 @@ pub async fn adopt(
     command: &ClassifiedCommand,
     mut process: Process,
     ran_for: Duration,
+    checkpoint: Option<CommandCheckpoint>,
 ) -> anyhow::Result<String> {
     let access = access.uncancellable();
     let stop = CancellationToken::new();
@@ -37,7 +39,7 @@ pub async fn adopt(
     let ending = has_ended.clone().drop_guard();
     let follower = access.clone();
     tokio::spawn(async move {
-        follow(&follower, process, folder.as_deref()).await;
+        follow(&follower, process, folder.as_deref(), checkpoint).await;
         drop(ending);
     });
     let (id, _) = made?;
@@ -71,7 +73,12 @@ async fn make_folder(
 }
 
 /// The shell is kept until the exit code is written, since the job counts as running while it lives.
-async fn follow(access: &HostAccess, mut process: Process, folder: Option<&str>) {
+async fn follow(
+    access: &HostAccess,
+    mut process: Process,
+    folder: Option<&str>,
+    checkpoint: Option<CommandCheckpoint>,
+) {
     loop {
         let mut output = Capture::default();
         let until = Instant::now() + COPY_EVERY;
@@ -84,6 +91,10 @@ async fn follow(access: &HostAccess, mut process: Process, folder: Option<&str>)
             }
         };
         let has_ended = end != Err(Halt::StillRunning);
+        // Sealing a second time does nothing.
+        if let Some(checkpoint) = checkpoint.as_ref().filter(|_| has_surely_ended(end)) {
+            checkpoint.seal().await;
+        }
         if let Some(folder) = folder
             && (output.total > 0 || has_ended)
         {

@@ -8,8 +8,9 @@ use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::inspect::jobs::{Mark, ROOT_PREFIX, show_in_window, with_places};
 use crate::plan::{RunAs, StartJobStep};
-use crate::run::ChangeScript;
+use crate::run::changes::{CommandCheckpoint, HeldBack, Saver};
 use crate::run::outcome::StartedJob;
+use crate::run::{ChangeScript, StepError};
 use crate::ssh::{Elevator, Facts, Output};
 use crate::support::quote::quote;
 use crate::support::wording::headline;
@@ -18,6 +19,23 @@ pub async fn start(
     access: &HostAccess,
     step: &StartJobStep,
     confinement: &Confinement,
+    saver: &Saver,
+) -> Result<StartedJob, StepError> {
+    let run_as = step.options.run_as;
+    let checkpoint = saver.checkpoint_for(&step.command, run_as);
+    if let Some(checkpoint) = &checkpoint {
+        checkpoint.keep().await.map_err(HeldBack::into_error)?;
+    }
+    // A job of the login's cannot seal what root has kept. All of that then stays, and its undo asks.
+    let sealing = checkpoint.as_ref().filter(|checkpoint| checkpoint.run_as == run_as);
+    Ok(launch(access, step, confinement, sealing.map(CommandCheckpoint::sealing_text)).await?)
+}
+
+async fn launch(
+    access: &HostAccess,
+    step: &StartJobStep,
+    confinement: &Confinement,
+    after: Option<String>,
 ) -> anyhow::Result<StartedJob> {
     let run_as = step.options.run_as;
     let facts = access.facts().await?;
@@ -29,6 +47,7 @@ pub async fn start(
     };
     let script = with_places(ChangeScript::new(changing::JOB_START), &facts)
         .set_optional("root_place", root_place)
+        .set_optional("after", after)
         .set("id", &id)
         .set("home", &facts.home)
         .set("shell", facts.shell())

@@ -47,7 +47,7 @@ impl Operation {
         match &self.file.content {
             Content::Bytes(_) => self.file.content.text(INLINE_BYTES).is_none(),
             Content::Local(_) | Content::Remote(_) => true,
-            Content::Edits(_) | Content::Append(_) | Content::SavedVersion => false,
+            Content::Edits(_) | Content::Append(_) => false,
         }
     }
 
@@ -91,7 +91,6 @@ impl Operation {
         let source = |kind: &str| ("source", kind.to_owned());
         let content = &self.file.content;
         Ok(match content {
-            Content::SavedVersion => vec![source("version")],
             Content::Bytes(blob) => match content.text(INLINE_BYTES) {
                 Some(text) => vec![
                     source("text"),

@@ -19,8 +19,6 @@ pub enum Mark {
     /// The copy is whole. If it was streamed, the program waits to be told whether to go on.
     Staged,
     Unlocked,
-    Unsaved,
-    Saving,
     /// In a merge, the path that the following marks are about.
     Arrival,
     Lapse,
@@ -34,7 +32,6 @@ pub enum Mark {
     Watched,
     Placed,
     Created,
-    Kept,
     Leftover,
     Beside,
     Failed,
@@ -118,8 +115,6 @@ pub enum Failure {
     Other,
     #[error("another write of it is under way")]
     Busy,
-    #[error("it could not be saved")]
-    Promised,
     #[error("is a link, or a directory on one side only, so nothing was merged; exclude it")]
     Clash,
     #[error("it is ONLY PARTLY MERGED, since a file could not be put in place")]
@@ -152,10 +147,6 @@ pub enum Failure {
     HoldsMount,
     #[error("the host has no tar; send the files one by one")]
     NoTar,
-    #[error(
-        "no saved version is left. Five are kept for 7 days, and root's apart from the login's"
-    )]
-    NoVersion,
     #[error("the host does not know that owner; nothing was replaced")]
     Owner,
     #[error("its owner and group could not be kept; repeat with sudo: true")]
@@ -174,8 +165,6 @@ pub enum Failure {
     Capabilities,
     #[error("it keeps changing while it is being edited, and is left as it now is")]
     Changed,
-    #[error(
-        "its old content could not be saved in ~/.ssh-mcp, so it was not replaced. Repeat this call to write it with no backup"
-    )]
+    #[error("its old content could not be saved, so it was not replaced")]
     Unsaved,
 }

@@ -28,7 +28,7 @@ pub async fn remember_created(access: &HostAccess, operation: &Operation, result
             return memory.forget_copies(&[]);
         }
         // What happens to the source of such a copy is not seen from here.
-        if is_root || matches!(file.content, Content::Remote(_) | Content::SavedVersion) {
+        if is_root || matches!(file.content, Content::Remote(_)) {
             return;
         }
         let paths: Vec<String> = match file.content.tree() {

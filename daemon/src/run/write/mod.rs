@@ -18,9 +18,8 @@ use self::memory::{remember_created, remember_scripts};
 use self::results::{FileResult, WriteState};
 use self::session::write_files;
 use super::StepError;
-use super::changes::Saver;
+use super::changes::{Saver, forget_unchanged};
 use super::outcome::{FilesOutcome, Outcome};
-use crate::call::PathState;
 use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::inspect::files::{Moment, Original, original};
@@ -58,21 +57,21 @@ pub async fn run(
     let mut validation = None;
     if step.is_watched() {
         let validate = step.validate.as_ref();
-        validation =
-            validate::validate_or_undo(access, validate, confinement, &operations, &mut results)
-                .await;
+        validation = validate::validate_or_undo(
+            access,
+            validate,
+            confinement,
+            saver,
+            &operations,
+            &mut results,
+        )
+        .await;
     }
-    if results.iter().any(|result| !result.delivery.written) {
-        saver.forget_unchanged().await;
+    if step.is_watched() && results.iter().any(|result| !result.delivery.written) {
+        Box::pin(forget_unchanged(saver)).await;
     }
     for (operation @ Operation { file, .. }, result) in operations.iter().zip(&results) {
-        access.memory(|memory| match result.state {
-            WriteState::Unsaved => {
-                let state = PathState { is_lossy: true, ..file.expected.clone() };
-                memory.path_states.insert(file.path.clone(), state)
-            }
-            _ => memory.path_states.remove(&file.path),
-        });
+        access.memory(|memory| memory.path_states.remove(&file.path));
         if result.delivery.written {
             remember_scripts(access, file).await;
             remember_created(access, operation, result).await;

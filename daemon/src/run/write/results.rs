@@ -9,10 +9,8 @@ use ssh_mcp_protocol::tools::files::{Delivery, Method, Placement, Verified};
 use super::inputs::Operation;
 use super::marks::{Failure, Lapse, Mark, Obstacle, with_arrivals};
 use super::modes;
-use crate::inspect::changes::SavingObstacle;
 use crate::inspect::files::held_by;
 use crate::plan::{Content, FileWrite};
-use crate::run::changes::broken_promise;
 use crate::run::outcome::{add_note, failed_delivery};
 use crate::ssh::{Halt, Output, Section};
 use crate::support::digest::{self, Sum};
@@ -51,8 +49,7 @@ pub struct Watcher {
     pub directory: String,
     pub pid: u32,
     pub started: String,
-    /// Where the old content was saved. `None` if the file is new.
-    pub saved_version: Option<String>,
+    pub has_old_content: bool,
 }
 
 impl FileResult {
@@ -88,7 +85,7 @@ fn watcher_of(operation: &Operation, sections: &[Section]) -> Option<Watcher> {
         directory: operation.watcher_directory.clone()?,
         pid: section.word(0)?,
         started: section.word(1).unwrap_or_default(),
-        saved_version: Some(section.text().into_owned()).filter(|path| !path.is_empty()),
+        has_old_content: section.word(2).unwrap_or_default(),
     })
 }
 
@@ -144,7 +141,7 @@ fn written(
         Content::Bytes(blob) => Some(blob.bytes.len() as u64),
         Content::Local(listing) => Some(listing.content_bytes()),
         Content::Remote(source) => Some(source.bytes),
-        Content::Edits(_) | Content::Append(_) | Content::SavedVersion => placed.word(0),
+        Content::Edits(_) | Content::Append(_) => placed.word(0),
     };
     let mut delivery =
         Delivery { path: file.path.clone(), written: true, verified, reason: None, bytes };
@@ -178,11 +175,9 @@ fn written(
 fn note(section: &Section) -> Option<String> {
     let named = section.text();
     Some(match Mark::of(section)? {
-        Mark::Unsaved => "its old content was not saved".into(),
         Mark::Unlocked => {
             "no lock could be made in /dev/shm or /tmp to keep other writers out".into()
         }
-        Mark::Kept => format!("what it held is kept as {named}"),
         Mark::Leftover => format!("{named} is left over beside it"),
         Mark::Beside => {
             format!("{named} is left over beside it, unless another write is under way")
@@ -197,10 +192,6 @@ fn explain(failure: Failure, section: &Section, sections: &[Section], file: &Fil
     let arrival = Mark::Arrival.last_in(sections).map(Section::text).unwrap_or_default();
     match failure {
         Failure::Busy => held_by(section.word(1).unwrap_or_default()),
-        Failure::Promised => {
-            let obstacle = Mark::Saving.last_in(sections).and_then(|saving| saving.word(1));
-            broken_promise(obstacle.unwrap_or(SavingObstacle::Failed))
-        }
         Failure::Clash => format!("{arrival} {failure}"),
         Failure::TornMerge => format!("{failure}: {arrival}{}", complaints(sections, file)),
         _ => format!("{failure}{}", complaints(sections, file)),

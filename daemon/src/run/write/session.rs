@@ -10,12 +10,12 @@ use ssh_mcp_host::changing;
 
 use super::inputs::Operation;
 use super::marks::Mark;
-use super::results::{self, FileResult, ScriptRun};
+use super::results::{self, FileResult, ScriptRun, WriteState};
 use super::{archive, copy};
 use crate::inspect::HostAccess;
 use crate::inspect::files::{MAX_SUMS_BYTES, Occupant, Seen};
 use crate::plan::{Content, FileWrite, Risk, RunAs};
-use crate::run::changes::Saver;
+use crate::run::changes::{CheckpointId, Maker, Saver, has_surely_ended};
 use crate::run::{ChangeScript, StepError, stream};
 use crate::ssh::{Event, Output, Process, Transcript};
 use crate::support::digest::{self, Sum};
@@ -64,17 +64,26 @@ async fn write_group(
 ) -> Result<Vec<FileResult>, StepError> {
     // The second try is for a host that was not as assumed, in a way that makes the write no worse.
     for _ in 0..2 {
-        let run = run_script(access, group, upload_timeout, saver).await?;
+        let run_as = group[0].file.options.run_as;
+        let places = group.iter().map(|operation| operation.file.place()).collect_vec();
+        let checkpoint = saver.begin(Maker::Write, run_as, places);
+        let run = run_script(access, group, upload_timeout, saver, checkpoint).await;
+        if let Some(checkpoint) = checkpoint {
+            run.iter().for_each(|run| saver.note(checkpoint, &run.output.sections));
+            // A stream that is cut off may follow files that were written.
+            let was_cut_off = run
+                .as_ref()
+                .is_ok_and(|run| run.halt.is_some_and(|halt| has_surely_ended(Err(halt))));
+            if was_cut_off && group.len() > 1 {
+                saver.seal(checkpoint, run_as).await;
+            }
+        }
+        let run = run?;
         if let Some(halt) = run.halt {
             access.record_halt(halt);
         }
-        if let Some(obstacle) = saver.note(group[0].file.options.run_as, &run.output.sections)
-            && !saver.is_promised()
-        {
-            saver.note_obstacle(obstacle);
-        }
         if run.output.find(Mark::File).is_some() || run.halt.is_some() {
-            return Ok(results::of_each(group, &run));
+            return explain_unsaved(results::of_each(group, &run), group, saver, checkpoint);
         }
         if run.output.find(Mark::Checked).is_none() {
             return Err(run.output.failure().into());
@@ -82,6 +91,28 @@ async fn write_group(
         accept_what_was_seen(access, group, &run.output).await?;
     }
     Err(StepError::Stale(group[0].file.path.clone()))
+}
+
+/// If nothing was written because nothing could be saved, the write is planned again, and so asks.
+fn explain_unsaved(
+    mut results: Vec<FileResult>,
+    group: &[Operation],
+    saver: &Saver,
+    checkpoint: Option<CheckpointId>,
+) -> Result<Vec<FileResult>, StepError> {
+    let mut held = Vec::new();
+    for (result, Operation { file, .. }) in results.iter_mut().zip(group) {
+        if let (WriteState::Unsaved, Some(checkpoint)) = (&result.state, checkpoint) {
+            let reason = saver.hold_back(checkpoint, Some(&file.place()));
+            *result = FileResult::failed(&file.path, &reason);
+            held.push(reason);
+        }
+    }
+    let is_all = held.len() == results.len();
+    match held.pop() {
+        Some(last) if is_all && last.may_plan_again => Err(last.into_error()),
+        _ => Ok(results),
+    }
 }
 
 /// The permit covers a surprise that makes the write no worse. Any other needs a new plan.
@@ -137,6 +168,7 @@ async fn run_script(
     group: &[Operation],
     upload_timeout: Option<Duration>,
     saver: &Saver,
+    checkpoint: Option<CheckpointId>,
 ) -> anyhow::Result<ScriptRun> {
     let first = &group[0].file;
     let is_upload = first.content.is_transfer();
@@ -150,11 +182,13 @@ async fn run_script(
     } else {
         ChangeScript::new(changing::WRITE_FILES)
     };
-    let script = saver.with_inputs(script, saver.is_on()).apart();
+    let script = saver.with_inputs(script, checkpoint).apart();
     let mut script = script.within(if is_upload { upload_timeout } else { Some(WRITE_TIME) });
     let mut sums: Vec<Vec<Sum>> = Vec::new();
-    for operation in group {
-        script = script.record(operation.variables().await?);
+    for (number, operation) in group.iter().enumerate() {
+        let needs = saver.need_of(&operation.file.place());
+        let saving = vec![("number", number.to_string()), ("needs", needs.to_string())];
+        script = script.record([operation.variables().await?, saving].concat());
         sums.push(match &operation.file.content {
             Content::Bytes(blob) => vec![(operation.file.path.clone(), blob.sha256.clone())],
             _ => Vec::new(),
@@ -226,7 +260,7 @@ async fn send_content(
             stream::send(access, process, total, send).await?
         }
         Content::Remote(source) => copy::send(access, process, &source).await?,
-        Content::Edits(_) | Content::Append(_) | Content::SavedVersion => None,
+        Content::Edits(_) | Content::Append(_) => None,
     })
 }
 

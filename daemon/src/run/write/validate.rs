@@ -12,9 +12,10 @@ use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::plan::{RunAs, Validate};
 use crate::run::ChangeScript;
-use crate::run::exec::{run_commands, to_run};
+use crate::run::changes::Saver;
+use crate::run::exec::{Results, run_commands, run_inside, to_run};
 use crate::run::outcome::add_note;
-use crate::ssh::Halt;
+use crate::ssh::{Halt, HostError};
 
 const VALIDATION_TIME: Duration = Duration::from_secs(60);
 const SHOWN_BYTES: usize = 8 << 10;
@@ -52,13 +53,14 @@ pub async fn validate_or_undo(
     access: &HostAccess,
     validate: Option<&Validate>,
     confinement: &Confinement,
+    saver: &Saver,
     operations: &[Operation],
     results: &mut [FileResult],
 ) -> Option<Validation> {
     let mut validation = None;
     let is_whole = results.iter().all(|result| result.delivery.written);
     if is_whole && let Some(validate) = validate {
-        validation = Some(run(access, validate, confinement).await);
+        validation = Some(run(access, validate, confinement, saver).await);
     }
     let order = match &validation {
         _ if !is_whole => WatcherOrder::Undo { cause: "another file failed" },
@@ -83,9 +85,25 @@ pub async fn validate_or_undo(
     validation
 }
 
-async fn run(access: &HostAccess, validate: &Validate, confinement: &Confinement) -> Validation {
+async fn run(
+    access: &HostAccess,
+    validate: &Validate,
+    confinement: &Confinement,
+    saver: &Saver,
+) -> Validation {
     let commands = to_run(slice::from_ref(&validate.command), &validate.options, confinement, 0);
-    let results = run_commands(access, &commands, &validate.options, VALIDATION_TIME).await;
+    let options = &validate.options;
+    let results = match saver.checkpoint_for(&validate.command, options.run_as) {
+        None => run_commands(access, &commands, options, VALIDATION_TIME).await,
+        Some(checkpoint) => {
+            Box::pin(run_inside(&checkpoint, access, commands, options, VALIDATION_TIME))
+                .await
+                .unwrap_or_else(|held| Results {
+                    ran: Vec::new(),
+                    error: Some(HostError::Other(held.to_string())),
+                })
+        }
+    };
     let mut validation = Validation { passed: false, exit_code: None, output: String::new() };
     if let Some(ran) = results.ran.last() {
         validation.output += &ran.stdout.shown(&access.mask, None, SHOWN_BYTES).0;
@@ -162,9 +180,9 @@ fn apply_report(
     let marks = report.lines().filter_map(|line| line.strip_prefix("watcher ")?.parse().ok());
     let said: Vec<Said> = marks.collect();
     if said.contains(&Said::Undone) {
-        let now = match watcher.saved_version {
-            Some(_) => "the old content is back",
-            None => "the new file was removed again",
+        let now = match watcher.has_old_content {
+            true => "the old content is back",
+            false => "the new file was removed again",
         };
         *result = FileResult::failed(&path, format!("{cause}, so {now}"));
         return;
@@ -191,9 +209,6 @@ fn apply_report(
     };
     if said.contains(&Said::Torn) {
         note += ". The file MAY BE HALF WRITTEN";
-    }
-    if let Some(version) = &watcher.saved_version {
-        note += &format!(". What it held before this write was saved as {version}");
     }
     add_note(&mut result.delivery, note);
 }

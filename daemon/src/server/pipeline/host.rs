@@ -166,7 +166,9 @@ async fn propose(
     let steps = batch.calls.plan(reader).await;
     context.note_contact(&access);
     let steps = steps?;
-    let mut safeguards = access.safeguards(&steps, &batch.safeguards).await?;
+    let mut asked = batch.safeguards.clone();
+    asked.save.extend(batch.calls.also_saved.iter().cloned());
+    let mut safeguards = access.safeguards(&steps, &asked).await?;
     batch.secrets.add_to(&mut safeguards, &access).await?;
     if let Some(login) = &mut safeguards.login {
         login.proven_by = batch.guard_profile.as_ref().map(|profile| profile.label());

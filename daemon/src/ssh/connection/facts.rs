@@ -12,6 +12,8 @@ use crate::ssh::sudo::rights::KnownRights;
 pub struct Facts {
     pub home: String,
     pub root_home: String,
+    /// When the oldest change in the login's store was made, until that has been seen to.
+    pub oldest_saved_ms: Arc<parking_lot::Mutex<Option<i64>>>,
     pub uid: String,
     pub has_bash: bool,
     /// The shell's `read -N` takes many bytes in one system call, as bash has done since 4.3.
@@ -77,6 +79,7 @@ impl Facts {
             elevator,
             uid: fact("uid").to_owned(),
             rights: Arc::default(),
+            oldest_saved_ms: Arc::new(parking_lot::Mutex::new(fact("oldest_saved").parse().ok())),
             is_confinable: fact("confinable") == "1",
             is_drainable: fact("drainable") == "1",
             counts_pids: fact("counts_pids") == "1",

@@ -297,6 +297,11 @@ impl Host {
         self.write_locks.guarded_change.lock().await
     }
 
+    /// Keeps other calls from undoing anything until this is dropped.
+    pub async fn lock_undo(&self) -> MutexGuard<'_, ()> {
+        self.write_locks.undo.lock().await
+    }
+
     /// Releases the connection, which ends with the last call or tunnel that uses it.
     /// Returns false if none was open or being opened.
     pub fn close(&self) -> bool {

@@ -14,6 +14,8 @@ pub struct WriteLocks {
     files: [Arc<Mutex<()>>; LOCK_COUNT],
     /// Held for all of a guarded change, which may take the others meanwhile.
     pub guarded_change: Mutex<()>,
+    /// Held for all of an undo, and while one is planned.
+    pub undo: Mutex<()>,
 }
 
 impl WriteLocks {

@@ -8,8 +8,8 @@ use crate::ssh::connection::facts::Facts;
 /// A shorter script runs in less time than dash takes to start.
 const WORTH_DASH_BYTES: usize = 2048;
 
-/// A script's inputs and body. It is told its `$moment`, `before` or `after`, and in the second case
-/// the command's `$exit_status`. If it fails before, the command does not run.
+/// A script's inputs and body. It is told its `$moment`, `before` or `after`. If it fails before, the
+/// command does not run.
 #[derive(Clone, Debug)]
 pub struct Around {
     pub(super) script: String,
@@ -19,7 +19,7 @@ pub struct Around {
 
 impl Around {
     pub(super) fn wrap(&self, work: &str, marker: &Marker, facts: &Facts) -> String {
-        let inputs = format!("marker={marker} moment=$1 exit_status=$2");
+        let inputs = format!("marker={marker} moment=$1");
         let uses_dash = facts.has_dash && self.script.len() >= WORTH_DASH_BYTES;
         let function = match frame::under_dash(frame::DASH, &self.script).filter(|_| uses_dash) {
             Some(dash) => format!("{{ {inputs} {dash}; }}"),
@@ -29,8 +29,8 @@ impl Around {
         // The status is kept in `$1`, because the command would inherit a variable.
         format!(
             "( ssh_mcp_around() {function} </dev/null 2>/dev/null\n\
-             ssh_mcp_around before 0 || {{ {held_back}; exit 1; }}; {work}; set -- $?; \
-             ssh_mcp_around after \"$1\"; exit \"$1\" )"
+             ssh_mcp_around before || {{ {held_back}; exit 1; }}; {work}; set -- $?; \
+             ssh_mcp_around after; exit \"$1\" )"
         )
     }
 }

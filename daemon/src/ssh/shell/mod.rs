@@ -1,6 +1,6 @@
 //! A warm shell: a channel on which bash or sh waits for scripts.
 
-pub(super) mod around;
+pub mod around;
 pub mod capture;
 pub(super) mod commands;
 pub(super) mod frame;

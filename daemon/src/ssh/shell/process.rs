@@ -127,7 +127,11 @@ impl Process {
             && self.connection.facts().is_ok_and(|facts| facts.is_drainable)
     }
 
-    fn reset_deadline(&mut self) {
+    pub(super) fn allow_for_saving(&mut self) {
+        self.deadline = Some(Instant::now() + FINISH_TIME);
+    }
+
+    pub(super) fn reset_deadline(&mut self) {
         self.deadline = self.time_limit.and_then(|limit| Instant::now().checked_add(limit));
     }
 

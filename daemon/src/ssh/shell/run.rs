@@ -28,6 +28,9 @@ const MAX_BATCH_BYTES: usize = 32 << 10;
 /// About how much shell text a frame adds to a command.
 const FRAME_BYTES: usize = 200;
 
+const SAVING_STARTED: &str = "saving started";
+const SAVING_FINISHED: &str = "saving finished";
+
 type Outcome = Result<Vec<Ran>, SudoError>;
 
 impl CallConnection {
@@ -165,11 +168,10 @@ impl Runner<'_> {
     }
 
     async fn collect(&self, mut process: Process) -> Vec<Ran> {
-        let leave_at =
-            self.first.lasts_up_to.and_then(|_| Instant::now().checked_add(self.time_limit));
+        let leave_after = self.first.lasts_up_to.map(|_| self.time_limit);
         let mut results = Vec::new();
         while process.frames_left > 0 && !results.last().is_some_and(Ran::stops_batch) {
-            results.push(read_result(&mut process, leave_at, self.first.extra_bytes).await);
+            results.push(read_result(&mut process, leave_after, self.first).await);
         }
         if let Some(last) = results.last_mut().filter(|last| last.end == Err(Halt::StillRunning)) {
             last.report.process = Some(process);
@@ -179,7 +181,11 @@ impl Runner<'_> {
 }
 
 /// Reads the output of one command, up to its exit or until it is time to leave it running.
-async fn read_result(process: &mut Process, leave_at: Option<Instant>, extra_bytes: usize) -> Ran {
+async fn read_result(process: &mut Process, leave_after: Option<Duration>, first: &Command) -> Ran {
+    let extra_bytes = first.extra_bytes;
+    let from_now = || leave_after.and_then(|time| Instant::now().checked_add(time));
+    // The time that saving takes is not the command's.
+    let mut leave_at = from_now().filter(|_| first.around.is_none());
     let mut stdout = Capture::with_extra(extra_bytes);
     let mut stderr = Capture::with_extra(extra_bytes);
     let mut entered_directory = true;
@@ -191,6 +197,14 @@ async fn read_result(process: &mut Process, leave_at: Option<Instant>, extra_byt
             Ok(Event::Err(data)) => stderr.push(&data),
             Ok(Event::Mark(label)) if label.parse() == Ok(Mark::NoDirectory) => {
                 entered_directory = false
+            }
+            Ok(Event::Mark(label)) if label == SAVING_STARTED => {
+                leave_at = None;
+                process.allow_for_saving();
+            }
+            Ok(Event::Mark(label)) if label == SAVING_FINISHED => {
+                leave_at = from_now();
+                process.reset_deadline();
             }
             Ok(Event::Mark(label)) => report.push_mark(&label),
             Ok(Event::Exit(status)) => break Ok(status),

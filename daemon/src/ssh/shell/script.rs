@@ -103,7 +103,12 @@ impl<Kind: ScriptKind> Script<Kind> {
     }
 
     pub fn into_around(self, is_required: bool) -> Around {
-        Around { script: self.text(&["moment", "exit_status"]), is_required }
+        Around { script: self.text(&["moment"]), is_required }
+    }
+
+    /// For a script that something on the host runs later, with nobody reading its marks.
+    pub fn into_text(self) -> String {
+        format!("marker=unread\n{}", self.text(&[]))
     }
 
     fn holds_nul(&self) -> bool {

@@ -6,6 +6,7 @@ mod edit;
 mod list;
 mod read;
 mod report;
+mod restore;
 mod upload;
 mod write;
 

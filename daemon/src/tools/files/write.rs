@@ -1,4 +1,4 @@
-//! `ssh_file_write` and `ssh_file_restore`.
+//! `ssh_file_write`.
 
 use anyhow::{Context, ensure};
 use async_trait::async_trait;
@@ -94,18 +94,4 @@ async fn content_of(file: &NewFile) -> anyhow::Result<Content> {
 fn as_script(file: &FileWrite) -> Option<KnownScript> {
     let content = file.content.text(MAX_COMMAND_BYTES)?.to_owned();
     Some(KnownScript { path: file.path.clone(), content, origin: ScriptOrigin::ThisCall })
-}
-
-#[async_trait]
-impl Tool for arguments::FileRestore {
-    async fn plan(&self, host: &Reader) -> anyhow::Result<Step> {
-        let options =
-            WriteOptions { run_as: RunAs::from_sudo(self.sudo), ..WriteOptions::default() };
-        let file = plan_write(host, &self.path, Content::SavedVersion, options).await?;
-        Ok(Step::Write(WriteStep::of(vec![file])))
-    }
-
-    async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
-        report::of("Restored", outcome)
-    }
 }

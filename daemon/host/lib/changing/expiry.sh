@@ -1,0 +1,22 @@
+# Removes what has been saved for longer than the profile says.
+. lib/undo/store.sh
+. lib/changing/copies.sh
+
+is_being_undone() { [ -e "$1/undoing" ] && [ -n "$(find "$1/undoing" -mtime -1)" ]; }
+
+# Each of the checkpoints "$@" is renamed before it is deleted, so that no undo finds half of one.
+remove_checkpoints() {
+  mkdir -p "$store/expired" && mv "$@" "$store/expired/" && set --
+  discard "$store/expired" "$@"
+} 2>/dev/null
+
+remove_expired() {
+  is_own_store || return 0
+  set --
+  for other in "$store"/*.*.*; do
+    saved_at=${other##*/} && saved_at=${saved_at#*.}
+    case $saved_at in *[!0-9.]*) continue ;; esac
+    [ "${saved_at%.*}" -ge "${oldest:?}" ] || is_being_undone "$other" || set -- "$@" "$other"
+  done
+  [ $# = 0 ] || remove_checkpoints "$@"
+}

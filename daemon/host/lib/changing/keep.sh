@@ -1,0 +1,140 @@
+# Keeps what is at a place, as part of a checkpoint.
+# input checkpoint_name: ID.MILLISECONDS, or nothing to keep nothing
+# input about: the content of the file of that name
+. lib/undo/measure.sh
+. lib/changing/expiry.sh
+. lib/changing/lock.sh
+
+open_checkpoint() {
+  find_checkpoint "$checkpoint_name" && return
+  checkpoint=$store/$checkpoint_name.$empty_kb
+  [ -d "$store" ] || mkdir -p "$store" || return
+  # The directory for the first copy is made along with it, which saves a program.
+  is_own_store && mkdir -p "$checkpoint${1:+/$1}" && printf '%s\n' "$about" >"$checkpoint/about"
+}
+
+# Puts the size of the checkpoint in its name. It may be a little off, where that saves a rename.
+note_size() {
+  total_kb=$empty_kb
+  for state in "$checkpoint"/*.state; do
+    { read -r _ _ state_kb <"$state"; } 2>/dev/null && total_kb=$((total_kb + state_kb))
+  done
+  named_kb=${checkpoint##*.}
+  [ $(((total_kb - named_kb) / 9)) = 0 ] || { mv "$checkpoint" "${checkpoint%.*}.$total_kb" && checkpoint=${checkpoint%.*}.$total_kb; }
+}
+
+# Sets $reserved_kb to the room that other running saves have announced.
+count_reserved() {
+  reserved_kb=0
+  for entry in "$locks"/.ssh-mcp-lock.room.*; do
+    [ "$entry" != "$reservation" ] || continue
+    writer=${entry##*.} entry=${entry%.*} wanted=${entry##*.room.}
+    case $writer${wanted%%-*} in *[!0-9]*) continue ;; esac
+    ! is_running "$writer" "${entry##*.}" || reserved_kb=$((reserved_kb + ${wanted%%-*}))
+  done
+}
+
+# Announces $kb in the file $reservation, as writers.sh does a lock, and then looks whether they fit.
+# If they would without the others, it steps back until those are done.
+reserve_room() {
+  find_own_pid
+  name_entry room "$kb" 0 0 "$pid"
+  reservation=$own_entry
+  while true; do
+    create "$reservation"
+    count_reserved
+    [ "$waited_ms" -lt 40000 ] || reserved_kb=0
+    count_used
+    if [ $((used_kb + reserved_kb + kb)) -gt "$budget_kb" ]; then obstacle=large; else has_room "$store" "$reserved_kb" && obstacle='' && return; fi
+    rm -f "$reservation"
+    [ "$reserved_kb" != 0 ] || return
+    pause $((20 + pid % 80))
+  done
+}
+
+# Copies the paths from $2 on, which are in the directory $1. A file that has vanished meanwhile is no
+# failure, and nor is an owner that cannot be kept, since the listing has that.
+copy() {
+  into=$base$1
+  shift
+  [ -d "$into" ] || (umask 077 && mkdir -p "$into") || return
+  said=$(cp -a ${reflink:+"$reflink"} "$@" "$into/" 2>&1) && return
+  case $said in *reflink*) reflink='' && said=$(cp -a "$@" "$into/" 2>&1) && return ;; esac
+  [ -n "$said" ] && ! printf '%s\n' "$said" | grep -qvi -e 'no such file' -e preserv && say gaps >>"$base.before"
+}
+
+# The same with hard links, by which an undo gives a file its other names back.
+link() {
+  into=$base.links$1
+  shift
+  mkdir -p "$into" && ln "$@" "$into/"
+  true
+}
+
+# A plain copy of a SQLite database is sound only if nothing wrote to it meanwhile.
+database() {
+  is_sqlite "$1" || return 0
+  say unit "$1" >>"$base.before"
+  if has_journal "$1" || ! cmp -s "$1" "$base$1" || has_journal "$1"; then
+    # Within one transaction, the backup does not start over at each write.
+    if ! { cd "$checkpoint" && sqlite3 -init /dev/null -bail "$1" '.timeout 10000' 'BEGIN' 'SELECT count(*) FROM sqlite_master' '.backup backup' &&
+      [ -s backup ] && mv -f backup "$base$1"; } </dev/null >/dev/null; then
+      rm -f "$checkpoint/backup" "$base$1"
+      say uncopied "$1" >>"$base.before"
+      gaps="$gaps live"
+    fi
+  fi
+  for side in "$1-wal" "$1-shm" "$1-journal"; do
+    say uncopied "$side" >>"$base.before"
+    [ ! -e "$base$side" ] || rm -f "$base$side"
+  done
+}
+
+# Makes the copies for the measured $list, and only then counts the place as kept.
+keep_measured() {
+  # uutils applies the umask in spite of -a.
+  umask 0
+  keep_all || obstacle=failed
+  umask 077
+  [ -z "$obstacle" ] && printf '%s\n' "$list" >"$base.list" && echo "kept $use $kb" >"$base.state"
+}
+
+# Keeps the place of a record under the number $1, and says how that went. It fails if the work must
+# not go on: $2 is "whole" if all must be kept, "some" if a part will do, "present" if all must be
+# unless nothing is there, and else "nothing".
+keep_place() {
+  umask 077
+  obstacle=store list='' reservation='' reflink=--reflink=auto gaps=''
+  first_copy=''
+  if [ "$is_glob" = false ] && [ -e "$target" ] && is_in_place "${target%/*}"; then first_copy=$1${target%/*}; fi
+  if open_checkpoint "$first_copy"; then
+    base=$checkpoint/$1
+    if measure_place "$base.before" && { [ "$kb" -le 64 ] || reserve_room; } && keep_measured; then
+      used_kb=$((used_kb + kb))
+      [ "$kb" -le 64 ] || note_size
+    else
+      obstacle=${obstacle:-failed}
+      discard "$base" "$base".*
+    fi
+    [ -z "$reservation" ] || rm -f "$reservation"
+  fi
+  cd / || return
+  if [ -z "$obstacle" ]; then
+    # shellcheck disable=SC2086 # Our own words.
+    mark saving kept "$1" "$files" $gaps
+    case $gaps in '' | ' owner') return 0 ;; esac
+  else
+    mark saving missed "$1" "$obstacle"
+  fi
+  case $2 in
+  whole) false ;;
+  some) [ -z "$obstacle" ] ;;
+  present) case $(print_list "$target" "$is_glob") in *"${newline}present$newline"*) false ;; esac ;;
+  esac
+} 2>/dev/null
+
+# Comes before the first place is kept.
+begin_keeping() {
+  count_used
+  [ "$has_expired" = false ] || remove_expired
+}

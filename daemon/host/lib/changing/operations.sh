@@ -1,0 +1,100 @@
+# The operations of an undo. Each works in the current directory, on the names "$@". What it replaces or
+# removes goes to the directory $aside first. Some take their content from the quoted words $sources.
+. lib/undo/listing.sh
+. lib/changing/copies.sh
+. lib/changing/lock.sh
+. lib/changing/place.sh
+
+# Fails unless the names are still the files that the daemon saw. It waits for our own writes of them.
+check_unchanged() {
+  for key in ${keys-}; do wait_for_writers "$key" none none || { echo 'another write of it is under way' && return 1; }; done
+  found=$(stat_each "$@" | sed -n 's/^[0-9a-f]* [0-9]* [0-9]* [0-9]* [0-9]* \([0-9]*\) [0-9]* [0-9-]* \([0-9]*\) [^.]*\.\([0-9]*\) .*/\1 \2.\3/p')
+  [ "$found" = "${stamps:?}" ] || { echo 'it keeps changing' && return 1; }
+}
+
+copy_aside() { mkdir -p "${aside:?}" && cp -a "$@" "$aside/"; }
+
+# Runs the command "$@" with the sources and a place for them in a new directory, which it enters, so
+# that no other user can put a link in its place. $only is the name for a single source.
+stage() {
+  discard "${staging:?}"
+  # shellcheck disable=SC3067 # Every shell has -O.
+  mkdir -m 700 "$staging" && cd -P "$staging" && [ -O . ] && [ "$PWD" = "${directory?}/$staging" ] || return
+  eval "set -- \"\$@\" ${sources:?}"
+  # uutils applies the umask in spite of -a.
+  (umask 0 && "$@" "${only:-./}")
+}
+
+# To move a directory takes the right to write to it. A later operation sets its mode.
+open_directories() {
+  for name; do
+    if is_directory "$name" && [ ! -w "$name" ]; then chmod u+w "$name"; fi
+  done
+}
+
+# Writes the source into the one file $1, with the same care as a write.
+overwrite_file() {
+  examine "$1"
+  take_lock "$keys" "$device" "$inode" undo
+  eval "source=$sources"
+  if keys='' check_unchanged "$1" && copy_aside "$1"; then
+    [ "$is_root" = true ] || owner=
+    put_in_place overwrite "${source:?}" "$1" "${wanted_mode:?}" "$owner" "$aside/$1" && { touch -r "$source" "$1" 2>/dev/null || true; }
+  else
+    false
+  fi
+  is_written=$?
+  [ "${failure-}" != torn ] || echo 'It MAY BE HALF WRITTEN. The change stays saved, so repeat the undo.'
+  rm -f "$lock"
+  return "$is_written"
+}
+
+# The owner comes first, since a change of it drops the rest. Each of these may be unset.
+set_attributes() {
+  for name; do [ ! -L "$name" ] || [ -z "$wanted_mode" ] || return; done
+  [ -z "$owner" ] || chown -h "$owner" "$@"
+  [ -z "${acl-}" ] || { setfacl -b "$@" && { [ "$acl" = none ] || setfacl --set "$acl" "$@"; }; }
+  # With fewer than five digits, GNU chmod leaves the setgid bit of a directory alone.
+  [ -z "$wanted_mode" ] || chmod "0$wanted_mode" "$@"
+  [ -z "${file_capabilities-}" ] || for name; do
+    if [ "$file_capabilities" = none ]; then setcap -r "$name"; else setcap "$file_capabilities" "$name"; fi
+  done
+}
+
+remove_directories() {
+  rmdir "$@" 2>/dev/null && return
+  for name; do
+    is_directory "$name" || continue
+    # shellcheck disable=SC2012 # The names are only shown.
+    held=$(ls -A "$name" | head -n 3 | tr '\n' ' ')
+    if [ -n "$held" ]; then mark holds && printf '%s/%s' "${name#./}" "${held% }" && mark words; else rmdir "$name"; fi
+  done
+  return 1
+}
+
+move_back() {
+  for name; do ! is_there "$name" || return; done
+  eval "set -- $sources"
+  for source; do (is_in_place "${source%/*}") || return; done
+  mv -n "$@" "${only:-./}"
+}
+
+# Carries out the operation $1 on the names that follow.
+carry_out() {
+  operation=$1 only=''
+  shift
+  [ $# != 1 ] || only=$1
+  case $operation in
+  make) mkdir -m 700 "$@" ;;
+  bring) stage cp -a && open_directories "$@" && mv -n "$@" ../ ;;
+  replace) stage cp -a && cd .. && check_unchanged "$@" && copy_aside "$@" && cd -P "$staging" && mv -f "$@" ../ ;;
+  link) stage ln && cd .. && check_unchanged "$@" && cd -P "$staging" && mv -f "$@" ../ ;;
+  overwrite) overwrite_file "$1" ;;
+  remove) mkdir -p "$aside" && check_unchanged "$@" && mv "$@" "$aside/" ;;
+  # A file that has other names, or that is open, could still be written in the store.
+  unlink) copy_aside "$@" && check_unchanged "$@" && rm -f "$@" ;;
+  remove-directory) remove_directories "$@" ;;
+  move) move_back "$@" ;;
+  attributes) set_attributes "$@" ;;
+  esac
+}

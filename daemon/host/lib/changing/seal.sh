@@ -1,0 +1,54 @@
+# Lists the places of a checkpoint again, and keeps only what differs.
+. lib/changing/keep.sh
+. lib/undo/compare.awk
+
+# Removes the copies of the paths "$@", with their further links.
+drop() {
+  for dropped; do
+    shift
+    set -- "$@" "$base$dropped"
+    [ ! -d "$base.links" ] || set -- "$@" "$base.links$dropped"
+  done
+  [ $# != 1 ] || is_there "$1" || return 0
+  rm -rf "$@" && return
+  find "$base" -type d -exec chmod u+rwx {} \;
+  rm -rf "$@"
+}
+
+# A place that cannot be compared, as on a full disk, stays as it was kept.
+seal_place() {
+  read -r stage use _ <"$base.state" || return 0
+  if [ "$stage" = kept ]; then
+    work_left=$(run_awk ". $(print_word "$base.list")" "$compare_awk" "base=$base" "diff=$base.diff" "use=$use") || work_left=
+    if [ -z "$work_left" ]; then
+      has_differences=true
+      mark saving open "${base##*/}"
+      return
+    fi
+    eval "$work_left"
+    # Writing over the old line needs no room.
+    printf '%-40s\n' "sealed $use $kb" 1<>"$base.state"
+    true >"$base.before" && true >"$base.list"
+    drop_rest
+    mark saving sealed "${base##*/}" "${deleted:?}" "${changed:?}" "${new:?}"
+  fi
+  { read -r first_record <"$base.diff" && [ "$first_record" = 'complete//' ]; } || has_differences=true
+}
+
+seal_checkpoint() {
+  find_checkpoint "$checkpoint_name" || return 0
+  umask 077
+  has_differences=false
+  for state in "$checkpoint"/*.state; do
+    base=${state%.state}
+    [ ! -f "$state" ] || seal_place
+  done
+  cd / || return
+  if [ "$has_differences" = true ]; then
+    note_size
+    mark saving stored "${checkpoint##*.}"
+  else
+    discard "$checkpoint"
+    mark saving empty
+  fi
+} 2>/dev/null

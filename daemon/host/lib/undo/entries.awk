@@ -1,0 +1,182 @@
+# Reads the output of listing.sh, and gathers further facts about its entries.
+#
+# A record ends with "//" and a newline, which no path holds. That of an entry is
+#   SIDE MODE UID GID SIZE DEVICE INODE LINKS MTIME CTIME.NANOSECONDS SUM EXTRAS PATH//
+# MODE is in hex, with the kind in it. SUM stands for the content, and EXTRAS is ACL;CAPABILITIES.
+# Either is "-" if there is none. In place of a SUM, "!" says that no copy was kept.
+
+function quote(text) {
+  gsub("\047", "\047\"\047\"\047", text)
+  return "\047" text "\047"
+}
+
+# Sets record to the next one from a "file", a "command" or the "input", without its end.
+function next_record(from, source,    line, got) {
+  record = ""
+  while (1) {
+    if (from == "file") got = (getline line < source)
+    else if (from == "command") got = (source | getline line)
+    else got = (getline line)
+    if (got <= 0) break
+    record = record line
+    if (substr(record, length(record) - 1) == "//") {
+      record = substr(record, 1, length(record) - 2)
+      return 1
+    }
+    record = record "\n"
+  }
+  if (from != "input") close(source)
+  return 0
+}
+
+# The same, and splits it into head and path.
+function read_record(from, source,    at) {
+  if (!next_record(from, source)) return 0
+  at = index(record, " /")
+  head = at ? substr(record, 1, at - 1) : record
+  path = at ? substr(record, at + 1) : ""
+  return 1
+}
+
+# Whether head is what stat printed. If so, its three words for the fraction of a second become one.
+function is_stat() {
+  if (!sub(/ [^ ]* [^ .]*\./, ".", head)) return 0
+  sub(/ [^ ]*$/, "", head)
+  return 1
+}
+
+# 8 for a file, 4 for a directory, a for a link, 1 for a pipe and c for a socket. The rest are devices.
+function kind_of(state) {
+  return substr(state, 1, 1)
+}
+
+function parent_of(name) {
+  match(name, "/[^/]*$")
+  return substr(name, 1, RSTART - 1)
+}
+
+function print_entry(side, state, sum, extra, name, file,    line) {
+  line = side " " state " " (sum == "" ? "-" : sum) " " (extra == "" ? "-" : extra) " " name "//"
+  if (file == "") print line
+  else print line > file
+}
+
+# Adds a path to those for one run of a program. A queue is the name of a fact, or else shell text
+# that is printed with the paths after it.
+function enqueue(queue, name) {
+  queued[queue] = queued[queue] " " quote(name)
+  if (length(queued[queue]) > 30000) run_queue(queue)
+}
+
+function run_queue(queue,    words) {
+  words = queued[queue]
+  queued[queue] = ""
+  if (words == "") return
+  if (queue == "sum") read_sums(words)
+  else if (queue == "target") read_targets(words)
+  else if (queue == "acl") read_acls(words)
+  else if (queue == "capabilities") read_capabilities(words)
+  else if (queue == "closed") read_closed(words)
+  else print queue words " || return"
+}
+
+function run_queues(    queue) {
+  for (queue in queued) run_queue(queue)
+}
+
+function first_sum(command,    line) {
+  line = ""
+  command | getline line
+  close(command)
+  return substr(line, 1, 16)
+}
+
+# Has sums[name] set to what stands for a file's content, a link's target or a directory's names.
+function want_sum(name, state) {
+  if (kind_of(state) == "a") enqueue("target", name)
+  else if (kind_of(state) == "4") sums[name] = first_sum("ls -A " quote(name) " 2>/dev/null | " hasher)
+  else if (kind_of(state) != "8") sums[name] = "special"
+  # Each program has its own way to print such a name.
+  else if (name ~ /[\\\n\r]/) sums[name] = first_sum("{ " hasher " <" quote(name) "; } 2>/dev/null")
+  else enqueue("sum", name)
+}
+
+function read_sums(words,    command, line) {
+  command = "exec " hasher words " 2>/dev/null"
+  while ((command | getline line) > 0) sums[substr(line, index(line, " ") + 2)] = substr(line, 1, 16)
+  close(command)
+}
+
+function read_targets(words,    at, target) {
+  while (next_record("command", "exec stat " ENVIRON["stat_option"] " " quote(ENVIRON["link_format"]) words " 2>/dev/null")) {
+    at = index(record, "//")
+    target = substr(record, at + 2)
+    target = substr(target, index(target, " -> ") + 4)
+    gsub(/[ \t\n]/, "_", target)
+    gsub("/", "|", target)
+    sums[substr(record, 1, at - 1)] = "=" target
+  }
+}
+
+# Has extras_of(name) tell the ACL, and for root the capabilities, where the host has the tools.
+function want_extras(name, state) {
+  if (has_getfacl && kind_of(state) ~ /[84]/) enqueue("acl", name)
+  # Only a file that its owner can run has a use for capabilities.
+  if (has_getcap && state ~ /^8.[4-7c-f]/) enqueue("capabilities", name)
+}
+
+function extras_of(name) {
+  if (!(name in acls) && !(name in capabilities)) return ""
+  return acls[name] ";" capabilities[name]
+}
+
+# getfacl writes a backslash as two, and some other bytes in octal.
+function unescape(text,    plain, at, digits) {
+  plain = ""
+  while ((at = index(text, "\\")) > 0) {
+    plain = plain substr(text, 1, at - 1)
+    digits = substr(text, at + 1, 3)
+    if (digits ~ /^[0-7][0-7][0-7]$/) {
+      plain = plain sprintf("%c", substr(digits, 1, 1) * 64 + substr(digits, 2, 1) * 8 + substr(digits, 3, 1))
+      text = substr(text, at + 4)
+    } else {
+      plain = plain "\\"
+      text = substr(text, at + 2)
+    }
+  }
+  return plain text
+}
+
+function read_acls(words,    command, line, name) {
+  command = "exec getfacl -s -n -p -E" words " 2>/dev/null"
+  name = ""
+  while ((command | getline line) > 0) {
+    if (line ~ /^# file: /) acls[name = unescape(substr(line, 9))] = ""
+    else if (line ~ /^[a-z]/) acls[name] = acls[name] (acls[name] == "" ? "" : ",") line
+  }
+  close(command)
+}
+
+function read_capabilities(words,    command, line, at, text) {
+  command = "exec getcap" words " 2>/dev/null"
+  while ((command | getline line) > 0) {
+    at = match(line, / (cap_|=)/)
+    if (!at) continue
+    text = substr(line, at + 1)
+    gsub(" ", "~", text)
+    capabilities[substr(line, 1, at - 1)] = text
+  }
+  close(command)
+}
+
+# Sets is_closed[name] for each path that cannot be read. Only a real try takes groups and ACLs into account.
+function read_closed(words,    test) {
+  test = "[ -r \"$p\" ] && { [ ! -d \"$p\" ] || [ -x \"$p\" ]; } || printf \"%s//\\n\" \"$p\""
+  while (next_record("command", "for p in" words "; do " test "; done")) is_closed[record] = 1
+}
+
+BEGIN {
+  hasher = ENVIRON["hasher"]
+  has_getfacl = ENVIRON["has_getfacl"] == "true"
+  has_getcap = ENVIRON["has_getcap"] == "true"
+}

@@ -1,0 +1,74 @@
+# Finds out what it takes to keep a place, and whether there is room.
+# input budget_kb: what the store may hold
+# input oldest: a checkpoint from before these milliseconds has expired
+# input keeper: the user who keeps the copies
+. lib/undo/listing.sh
+. lib/undo/places.sh
+. lib/undo/measure.awk
+
+most_entries=250000
+# What a checkpoint takes with no copy in it.
+empty_kb=16
+
+# Sets $used_kb to what the store holds, and $has_expired.
+count_used() {
+  used_kb=0 has_expired=false
+  for other in "$store"/*.*.*; do
+    other=${other##*/} && other=${other#*.}
+    case $other in *[!0-9.]*) continue ;; esac
+    if [ "${other%.*}" -lt "$oldest" ]; then has_expired=true; else used_kb=$((used_kb + ${other#*.})); fi
+  done
+}
+
+# Measures $list, as measure.awk says. $1 is the file for its records, if any, and $2 the most KiB.
+measure() {
+  files=0 kb=0 gaps='' obstacle=failed
+  case $list in
+  *"${newline}present$newline"* | *"${newline}say "*)
+    eval "$(run_awk "$list" "$measure_awk" "before=$1" "most_kb=$2" "use=${use:?}" "uid=$keeper" "most_entries=$most_entries" \
+      "list_open_files=$find_open $identify_open")"
+    ;;
+  *)
+    # Nothing is there, which takes no program to tell.
+    keep_all() { true; }
+    [ -z "$1" ] || echo 'complete//' >"$1" || return
+    obstacle=
+    ;;
+  esac
+  [ -z "$obstacle" ]
+}
+
+# Sets $list from the place of a record, and measures it. $1 is as for measure. A search falls back on
+# what it matches if its whole directory is large.
+measure_place() {
+  if [ "${work:?}:${use:?}:${is_glob:?}" = wide:wide:false ] && [ -f "${target:?}" ]; then use=database; fi
+  list=$(print_list "${target:?}" "${is_glob:?}")
+  room_kb=$((budget_kb - used_kb))
+  [ "$room_kb" -ge 0 ] || room_kb=0
+  if [ -n "${tests-}" ]; then
+    measure "$1" $((room_kb < 65536 ? room_kb : 65536)) && return
+    work=found
+    list=$(print_list "$target" "$is_glob")
+  fi
+  if [ -n "${limit_kb-}" ] && [ "$limit_kb" -lt "$room_kb" ]; then
+    measure "$1" "$limit_kb" || { [ "$obstacle" != large ] || obstacle=append; return 1; }
+  else
+    measure "$1" "$room_kb"
+  fi
+}
+
+# Succeeds if $kb fit on the disk of the directory $1, beside $2 more that others are about to write.
+# A tenth of the disk must stay free, unless the copies take only a hundredth of what is.
+has_room() {
+  disk=$1
+  while [ ! -d "$disk/" ]; do disk=${disk%/*}; done
+  report=$(exec df -Pk "$disk/" 2>/dev/null)
+  # shellcheck disable=SC2086 # This splits the last line into its columns.
+  set -- "$2" ${report##*"$newline"}
+  case ${4-}${5-} in '' | *[!0-9]*) obstacle=store && return 1 ;; esac
+  [ $((($5 - kb - $1) * 10)) -ge $(($4 + $5)) ] || [ $(((kb + $1) * 100)) -le "$5" ] || { obstacle=disk && return 1; }
+}
+
+is_sqlite() { [ "$(head -c 15 "$1" 2>/dev/null | tr -d '\0')" = 'SQLite format 3' ]; }
+
+has_journal() { [ -s "$1-wal" ] || [ -s "$1-journal" ]; }

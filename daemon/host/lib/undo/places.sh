@@ -1,0 +1,256 @@
+# Turns a place, as a command names it, into a list for listing.sh. Naming too much is harmless, since
+# only what differs afterwards is kept.
+. lib/paths.sh
+. lib/undo/store.sh
+
+# $call is the function on the line that is being printed, and $call_paths how many paths it has so far.
+call='' call_paths=0 path_count=0 is_present=false tree_options='-xdev'
+
+print_word() {
+  rest=$1
+  printf " '"
+  while [ "$rest" != "${rest#*\'}" ]; do
+    printf "%s'\\\\''" "${rest%%\'*}"
+    rest=${rest#*\'}
+  done
+  printf "%s'" "$rest"
+}
+
+end_call() {
+  [ "$call" != trees ] || printf ' %s' "$tree_options"
+  call=''
+  echo
+}
+
+# Prints a line that calls $1 with the other arguments.
+print_call() {
+  end_call
+  printf %s "$1"
+  shift
+  for word; do print_word "$word"; done
+}
+
+# Adds the path $2 to a call of $1, which is names or trees.
+add() {
+  if [ "$is_present" = false ] && is_there "$2"; then is_present=true && print_call present; fi
+  if [ $((path_count += 1)) -gt "${most_entries:?}" ]; then print_call say obstacle many && exit; fi
+  if [ "$1" != "$call" ] || [ $((call_paths += 1)) -ge 500 ]; then
+    print_call "$1"
+    call=$1 call_paths=0
+  fi
+  case $2 in *\'*) print_word "$2" ;; *) printf " '%s'" "$2" ;; esac
+}
+
+# Leaves the directory $1 out of the trees that follow. find could not be told of one with such a name.
+skip() {
+  case $1 in *[][*?\\]*) return ;; esac
+  print_call say skipped "$1"
+  tree_options="$tree_options -path$(print_word "$1") -prune -o"
+}
+
+# Sets $hit to the path $1 with no link in its directory, and with $2 true with none at its end either.
+find_hit() {
+  case $1 in
+  */ | */. | */..) locate "$1" && hit=$real ;;
+  *) locate "${1%/*}/" && hit=${real%/}/${1##*/} ;;
+  esac
+  # The login cannot see where root will go.
+  [ -z "$closed" ] || return
+  case $real/$below/ in //* | */../*) [ "$real" = / ] || { print_call say gap unknown && return 1; } ;; esac
+  while case $hit in */./* | *//* | */. | ?*/) true ;; *) false ;; esac do
+    case $hit in
+    */./*) hit=${hit%%/./*}/${hit#*/./} ;;
+    *//*) hit=${hit%%//*}/${hit#*//} ;;
+    *) hit=${hit%/*} ;;
+    esac
+  done
+  while [ "$2" = true ] && [ -L "$hit" ]; do
+    # In a directory such as /tmp, Linux refuses to follow another user's link.
+    [ -e "$hit" ] || [ ! -k "${hit%/*}/" ] || break
+    { locate "$hit" && [ -n "$real" ] && [ "$real" != "$hit" ]; } || break
+    hit=$real
+  done
+  case $hit in '' | /) print_call say obstacle many && exit ;; esac
+}
+
+# The files of a running database cannot be copied one by one. Its settings and logs can.
+note_running_database() {
+  case $1 in *.conf | *.cnf | *.log) return ;; esac
+  above=${1%/*}
+  [ "$above" != "${database_checked-}" ] || return 0
+  database_checked=$above
+  while [ -n "$above" ]; do
+    if [ -e "$above/postmaster.pid" ] || [ -e "$above/ibtmp1" ]; then print_call say gap live && return; fi
+    above=${above%/*}
+  done
+}
+
+# Adds the path $1, and the directories above it that are missing. $2 is as for find_hit.
+add_name() {
+  find_hit "$1" "$2" || return 0
+  add names "$hit"
+  is_there "$hit" && note_running_database "$hit"
+  add_missing_directories "$hit"
+}
+
+add_missing_directories() {
+  missing=${1%/*}
+  while [ -n "$missing" ] && ! is_there "$missing"; do
+    add names "$missing"
+    missing=${missing%/*}
+  done
+}
+
+# The same with all that is in it.
+add_tree() {
+  find_hit "$1" "$2" || return 0
+  if [ "$own_files/" != "${own_files#"$hit"/}/" ]; then
+    skip "$own_files"
+    [ "${work:?}" != removed ] || print_call say obstacle inside
+  fi
+  is_there "$hit" && note_running_database "$hit"
+  if is_there "$hit" && [ ! -d "$hit" ] && [ "$work" = removed ]; then add names "$hit"; else add trees "$hit"; fi
+  add_missing_directories "$hit"
+}
+
+# Adds the counterpart under $2 of each name in the directory $1.
+add_copies_inside() {
+  for child in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+    is_there "$child" || continue
+    hit=$2/${child##*/}
+    add names "$hit"
+    if [ -L "$hit" ]; then find_hit "$hit" true && add names "$hit"; fi
+    if is_directory "$child"; then add_copies_inside "$child" "$hit"; fi
+  done
+}
+
+# Adds what is hit when $1 is copied to $2. A link there may be replaced, or be written through.
+add_copy() {
+  add_name "$2" false
+  [ ! -L "$2" ] || add_name "$2" true
+  if is_directory "$1" && find_hit "$2" true; then add_copies_inside "${1%/}" "$hit"; fi
+}
+
+# Calls $1 with each path that $2 names. $3 is true if that is a glob. The command's shell may count
+# characters in another way than this one, so ? and [...] match anything here, apart from in plain names.
+for_each_match() {
+  [ "$3" = true ] || { "$1" "$2"; return; }
+  wider=$2
+  while case $wider in *\[?*\]*) true ;; *) false ;; esac do wider="${wider%%\[*}?${wider#*\[?*\]}"; done
+  while [ "$wider" != "${wider#*\?}" ]; do wider="${wider%%\?*}*${wider#*\?}"; done
+  ! is_there "$2" || "$1" "$2"
+  IFS=
+  # shellcheck disable=SC2086 # With no IFS, this only expands the glob.
+  set -- "$1" "$2" $wider
+  unset IFS
+  for match; do
+    if [ "$match" = "$1" ] || [ "$match" = "$2" ] || ! is_there "$match"; then continue; fi
+    # shellcheck disable=SC2254 # It is a pattern.
+    case $2:$match in *\[*[A-Za-z]-*:* | *\\*:* | *:*[!\ -~]*) ;; *) case $match in $2) ;; *) continue ;; esac ;; esac
+    "$1" "$match"
+  done
+}
+
+# Adds where the source $1 arrives, if it is copied or given a name at $destination.
+add_arrival() {
+  name=$1
+  while [ "$name" != "${name%/}" ]; do name=${name%/}; done
+  case ${landing:?} in
+  as-found) if [ -d "$destination" ]; then set -- "$1" "$destination/${name##*/}"; else set -- "$1" "$destination"; fi ;;
+  inside) set -- "$1" "$destination/${name##*/}" ;;
+  at) set -- "$1" "$destination" ;;
+  either) set -- "$1" "$destination" "$destination/${name##*/}" ;;
+  esac
+  if [ "$work" = copy ]; then
+    add_copy "$1" "$2"
+    [ $# = 2 ] || add_copy "$1" "$3"
+  else
+    add_name "$2" false
+    [ $# = 2 ] || add_name "$3" false
+  fi
+}
+
+# Adds what find matches in the directory $1, given the quoted words $2.
+add_found() {
+  find_hit "$1" true || return 0
+  eval "set -- \"\$hit\" '(' $2 ')'"
+  found=''
+  find "$@" -exec printf '%s//\n' {} + 2>/dev/null | {
+    while IFS= read -r line; do
+      found=$found$line
+      case $found in *//) ;; *) found=$found$newline && continue ;; esac
+      if is_directory "${found%//}"; then add trees "${found%//}"; else add names "${found%//}"; fi
+      found=''
+    done
+    end_call
+  }
+}
+
+# Prints the shallowest directories that git ignores in the work tree $1. git reads no hook for that.
+list_ignored() {
+  GIT_NO_LAZY_FETCH=1 git -C "$1" -c core.fsmonitor=false -c core.quotePath=false ls-files -oi --exclude-standard --directory |
+    awk -F/ '/\/$/ { print NF, $0 }' | sort -n | head -n 100
+} 2>/dev/null
+
+# Adds the work tree that holds the directory $1, and git's own state. Ignored directories count only
+# with $2 true.
+add_repository() {
+  find_hit "$1" true || return 0
+  top=$hit
+  while [ -n "$top" ] && [ ! -e "$top/.git" ]; do top=${top%/*}; done
+  [ -n "$top" ] || return 0
+  git_directory=$top/.git
+  if [ -f "$git_directory" ]; then
+    read -r _ git_directory <"$top/.git"
+    case $git_directory in /*) ;; *) git_directory=$top/$git_directory ;; esac
+  fi
+  shared=$git_directory
+  if { read -r shared <"$git_directory/commondir"; } 2>/dev/null; then
+    case $shared in /*) ;; *) shared=$git_directory/$shared ;; esac
+  fi
+  for name in index HEAD MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD; do add_name "$git_directory/$name" false; done
+  for name in packed-refs refs/stash logs/refs/stash; do add_name "$shared/$name" false; done
+  for name in "$shared/refs/heads" "$shared/reftable" "$git_directory/rebase-merge" "$git_directory/rebase-apply"; do add_tree "$name" false; done
+  skip "$top/.git"
+  [ "$2" = true ] || while read -r _ ignored; do [ -z "$ignored" ] || skip "$top/${ignored%/}"; done <<END
+$(list_ignored "$top")
+END
+  add_tree "$top" false
+}
+
+add_database() {
+  add_name "$1" true
+  for ending in wal shm journal; do add names "$hit-$ending"; done
+}
+
+# Adds the names of the quoted words $origin in the directory $1.
+add_listed() {
+  inside=$1
+  eval "set -- ${origin:?}"
+  for name; do add_name "$inside/$name" true; done
+}
+
+add_match() {
+  case ${work:?} in
+  removed | whole) add_tree "$1" false ;;
+  replaced | moved | created) add_name "$1" false ;;
+  written | attribute) add_name "$1" true ;;
+  attributes) add_tree "$1" true ;;
+  wide) if [ -f "$1" ]; then add_database "$1"; else add_tree "$1" true; fi ;;
+  found) add_found "$1" "${tests:?}" ;;
+  copy | name) destination=$1 && for_each_match add_arrival "${origin:?}" "${origin_is_glob:?}" ;;
+  listed) add_listed "$1" ;;
+  repository) add_repository "$1" false ;;
+  whole-repository) add_repository "$1" true ;;
+  database) add_database "$1" ;;
+  esac
+}
+
+# Prints the list for the path $1, which is a glob if $2 is true. $work says what is done there, and
+# $origin, $origin_is_glob, $landing and $tests say more about some kinds of work.
+print_list() {
+  for_each_match add_match "$1" "$2"
+  # A name that is made up as the command runs can be found only afterwards.
+  if [ "$work" = created ] && [ "$2" = true ] && find_hit "$1" false; then print_call present && print_call matches "$hit"; fi
+  end_call
+}

@@ -1,0 +1,38 @@
+# The saved changes of one user. Each command or write has a checkpoint, which is a directory named
+# ID.MILLISECONDS.KIBIBYTES. A plan's checkpoints share its ID. In version 2, one holds:
+#   about      "2", or "2 undo" if an undo made it, and a summary on the next line
+#   N.state    for the place N: "kept" or "sealed", how the place is used, and the KiB of its copies
+#   N/         the copies, each under its full path
+#   N.links/   a further hard link to each file that had several names
+#   N.list     until it is sealed, the calls of listing.sh that list the place
+#   N.before   until then, the records of entries.awk for what was there
+#   N.diff     from then on, the records before and after for what differs
+#   done       a record for each path that has been put back
+#   undoing    touched when an undo starts, which keeps it from expiring for a day
+#   undone     made once all has been put back
+# first_format.sh describes version 1.
+. lib/kinds.sh
+
+newline='
+'
+# Under sudo, HOME may still be the login's.
+# shellcheck disable=SC3067 # Every shell has -O.
+if [ -O / ]; then is_root=true; else is_root=false; fi
+# shellcheck disable=SC3067
+if [ "$is_root" = false ] || [ -O "$HOME" ]; then own_files=$HOME; else own_files=~root; fi
+if cd -P "$own_files" 2>/dev/null; then own_files=$PWD; fi
+own_files=${own_files%/}/.ssh-mcp
+if cd -P "$own_files" 2>/dev/null; then own_files=$PWD; fi
+store=$own_files/changes
+cd / || exit
+
+# Nobody else may have had a hand in what is put back.
+# shellcheck disable=SC3067
+is_own_store() { [ -O "$store" ] && [ -O "$own_files" ]; }
+
+# Sets $checkpoint to the directory whose name starts with $1, which is ID.MILLISECONDS, or fails.
+find_checkpoint() {
+  for checkpoint in "$store/$1".*; do [ -d "$checkpoint" ] && is_own_store && return; done
+  checkpoint=
+  return 1
+}
