@@ -23,6 +23,7 @@ async fn main() -> ExitCode {
         ("distance", rows::distance::measure().boxed_local()),
         ("operations", rows::operations::measure().boxed_local()),
         ("masking", rows::masking::measure().boxed_local()),
+        ("checkpoints", rows::checkpoints::measure().boxed_local()),
         ("saving", rows::saving::measure().boxed_local()),
         ("startup", rows::startup::measure().boxed_local()),
         ("footprint", rows::footprint::measure().boxed_local()),
