@@ -173,7 +173,7 @@ async fn a_host_that_is_not_as_planned_is_planned_and_gated_again() {
     let files = json!({"files": {"path": "conf", "content": "new"}});
     let write = json!({"profiles": "@all", "tool": "ssh_file_write", "arguments": files});
     let call = client.send("ssh_fleet", write).await;
-    window.shows("with no backup").await;
+    window.shows("which is large").await;
     assert_eq!(accounts[1].run("wc -c <conf").await, (11 << 20).to_string());
     window.approve(call).await.ok().says("2 succeeded");
     for account in &accounts {

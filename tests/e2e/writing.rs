@@ -60,7 +60,7 @@ async fn any_content_lands_whole_and_verified() {
 }
 
 #[tokio::test]
-async fn a_rewrite_keeps_its_mode_and_five_versions_can_be_restored() {
+async fn a_rewrite_keeps_its_mode_and_each_version_can_be_restored() {
     for place in Place::each().await {
         let (client, path) = (&place.client, place.at(AWKWARD));
         place
@@ -70,7 +70,7 @@ async fn a_rewrite_keeps_its_mode_and_five_versions_can_be_restored() {
             let mode = if version == 7 { json!({"mode": "600"}) } else { json!({}) };
             client.call("ssh_file_write", file(&path, &format!("{version}\n"), mode)).await.ok();
         }
-        for version in (2..=6).rev() {
+        for version in (0..=6).rev() {
             client.call("ssh_file_restore", json!({"path": path})).await.ok();
             assert_eq!(
                 place.as_root(r#"cat ./"$odd"; stat -c %a ./"$odd""#).await,
@@ -256,10 +256,15 @@ async fn no_restore_loses_what_it_replaces_and_a_rollback_needs_no_backup() {
             client.call("ssh_file_write", file(&path, content, json!({}))).await.ok();
         }
         place.as_root("printf by-hand >f").await;
-        let first = client.call("ssh_file_restore", json!({"path": path})).await.ok();
+        let window = place.rig.window().await;
+        let first = window
+            .approve(client.begin("ssh_file_restore", json!({"path": path})).await)
+            .await
+            .ok();
         client.call("ssh_file_restore", json!({"path": path})).await.ok();
-        let copy = first.text.split("kept as ").nth(1).unwrap().lines().next().unwrap();
-        assert_eq!(client.exec(&format!("cat {copy} {path}")).await.stdout(), "by-hand1");
+        let id = first.fields["change_id"].as_str().unwrap();
+        let kept = format!("cat ~/.ssh-mcp/changes/{id}.*/1{path} {path}");
+        assert_eq!(client.exec(&kept).await.stdout(), "by-hand1");
 
         place.prepare("printf old >.bashrc").await;
         for (name, mode) in [("f", "200"), (".bashrc", "600")] {

@@ -88,6 +88,10 @@ impl Gate {
             (_, Some(Approver::Grant)) => DecidedBy::Grant,
             (_, Some(Approver::Person)) => DecidedBy::Person,
         };
+        if by == DecidedBy::Person {
+            let added = consent.protections.also_saved.as_deref().unwrap_or_default();
+            plan.safeguards.also_saved.extend(usable_paths(&access, added, &plan.steps).await.0);
+        }
         let not_logged = |error: std::io::Error| refuse(Refusal::NotLogged(error.to_string()));
         if matches!(by, DecidedBy::Rule | DecidedBy::Policy) {
             access.record.set_decision(Decision::Allowed, by);
@@ -111,8 +115,6 @@ impl Gate {
         }
         if by == DecidedBy::Person {
             plan.safeguards.adopt(&consent.protections);
-            let added = consent.protections.also_saved.as_deref().unwrap_or_default();
-            plan.safeguards.also_saved.extend(usable_paths(&access, added, &plan.steps).await.0);
             if plan.safeguards.reveals {
                 access.mask = access.mask.revealing();
             }

@@ -147,10 +147,7 @@ pub async fn usable_paths(
 ) -> (Vec<String>, Vec<Unsaved>) {
     let (mut usable, mut refused) = (Vec::new(), Vec::new());
     for path in typed {
-        // A refusal here is not the call's.
-        let reader = HostAccess { record: access.record.branch("preview"), ..access.clone() }
-            .reader(RunAs::Login);
-        match reader.paths_to_save(std::slice::from_ref(path), steps).await {
+        match access.reader(RunAs::Login).paths_to_save(std::slice::from_ref(path), steps).await {
             Ok(paths) => usable.extend(paths),
             Err(error) => refused.push(Unsaved {
                 place: path.clone(),

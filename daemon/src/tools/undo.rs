@@ -13,7 +13,7 @@ use crate::inspect::Reader;
 use crate::plan::{RunAs, SavedChange, Step, UndoStep};
 use crate::report::Report;
 use crate::run::outcome::{Outcome, Restored, UndoOutcome};
-use crate::support::wording::{and_more, count, size};
+use crate::support::wording::{count, size};
 
 const MAX_LISTED: usize = 100;
 const MAX_NAMED_PATHS: usize = 20;
@@ -106,17 +106,15 @@ pub fn report(outcome: UndoOutcome) -> Report {
     if let Some(error) = error {
         let _ = writeln!(text, "✗ {error:#}");
     }
-    for (mark, named, total) in [("✗", &left, left_count), ("✓", &undone, undone_count)] {
-        // A path that is back with a remark comes before those with none.
-        for UndonePath { path, reason, .. } in
-            named.iter().sorted_by_key(|one| one.reason.is_none()).take(MAX_NAMED_PATHS)
-        {
-            let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-            let _ = writeln!(text, "{}", printable(&format!("{mark} {path}{reason}")));
-        }
-        if total > MAX_NAMED_PATHS {
-            let _ = writeln!(text, "{mark} {}", and_more(total - MAX_NAMED_PATHS));
-        }
+    // A path that is back with a remark comes before those with none.
+    let remarkable_first = undone.iter().sorted_by_key(|one| one.reason.is_none());
+    for one in left.iter().take(MAX_NAMED_PATHS).chain(remarkable_first.take(MAX_NAMED_PATHS)) {
+        let mark = if one.undone { "✓" } else { "✗" };
+        let reason = one.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        let _ = writeln!(text, "{}", printable(&format!("{mark} {}{reason}", one.path)));
+    }
+    if left.len().max(undone.len()) > MAX_NAMED_PATHS {
+        let _ = writeln!(text, "Only the first {MAX_NAMED_PATHS} of each are named.");
     }
     if can_be_asked {
         text += "To have the person agree to files that have changed or are open, undo again, or name them in `paths`.\n";

@@ -126,7 +126,7 @@ impl Checkpoint {
     }
 
     /// The differences below a directory.
-    pub(crate) fn below(&self, directory: &[u8]) -> Range<usize> {
+    pub fn below(&self, directory: &[u8]) -> Range<usize> {
         let first_from = |byte: u8| {
             let bound = [directory, &[byte]].concat();
             self.differences.partition_point(|difference| *difference.path < *bound)

@@ -39,7 +39,11 @@ async fn the_first_example_is_true_for_a_client_with_only_the_pasted_json() {
     let [(reading, read), (deleting, delete)] = calls().try_into().unwrap();
     assert_has(&model.call(reading, read).await, "PORT=8080\nDB_PASSWORD=[[secret:");
     let person = async {
-        for shown in ["deletes /srv/shop/releases/41 recursively", "Can be undone", "(603 files"] {
+        for shown in [
+            "deletes /srv/shop/releases/41 recursively",
+            "Saved: 603 files under /srv/shop/releases/41.",
+            "(603 files",
+        ] {
             assert_has(README, shown);
             window.shows(shown).await;
         }
@@ -51,7 +55,7 @@ async fn the_first_example_is_true_for_a_client_with_only_the_pasted_json() {
     let id = seen.split("change_id ").nth(1).unwrap().split(',').next().unwrap();
     let undo = ["undo", id];
     let ((_, said), ()) = tokio::join!(rig.run("sshmcpd", &undo), window.decide("y"));
-    assert_has(&said, "Undone at 1 path. No service was reloaded.\n✓ /srv/shop/releases/41");
+    assert_has(&said, "Undone at 604 paths. No service was reloaded.\n✓ /srv/shop/releases/41");
     assert_eq!(lab::root("ls /srv/shop/releases/41 | wc -l").await, "603");
     assert!(!json!(model.received).to_string().contains(PASSWORD));
 }

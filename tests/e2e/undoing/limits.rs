@@ -12,7 +12,7 @@ async fn the_window_says_whether_it_can_be_undone_and_k_switches_saving_off() {
         ("rm a", "Saved: /home/", true),
         ("shred -u b", "Saved: /home/", true),
         ("rm big", "/big (too large", false),
-        ("rm -f $(date +/%s)", "Not saved: ", false),
+        ("rm -f $(cat /dev/null)", "Not saved: ", false),
     ] {
         let call = client.begin("ssh_exec", json!({"command": command})).await;
         window.shows(words).await;

@@ -15,6 +15,14 @@ drop() {
   rm -rf "$@"
 }
 
+drop_links() {
+  for dropped; do
+    shift
+    set -- "$@" "$base.links$dropped"
+  done
+  rm -f "$@"
+}
+
 # A place that cannot be compared, as on a full disk, stays as it was kept.
 seal_place() {
   read -r stage use _ <"$base.state" || return 0

@@ -2,7 +2,7 @@
 # differs to the file $diff, or else prints them. With a file, it prints shell text:
 #   deleted, changed, new   how many entries there are of each
 #   kb                      the room that the copies of those take
-#   drop_rest               a function that calls drop with all other copies
+#   drop_rest               a function that calls drop with all other copies, and drop_links
 # $use says how the place is used.
 
 function read_before(    field) {
@@ -136,6 +136,8 @@ function print_difference(name,    sum, field, above) {
   if (name in is) print_entry("after", is[name], sums[name], extras_of(name), name, diff)
   if (!has_copy(name)) return
   split(was[name], field, " ")
+  # A file that is still there has kept its other names, and must not seem to have one more.
+  if (diff != "" && field[7] > 1 && kind_of(was[name]) == "8" && name in is && index(is[name], " " field[5] " " field[6] " ")) still_linked[name] = 1
   kb += kind_of(was[name]) == "8" ? int((field[4] + 4095) / 4096) * 4 : kind_of(was[name]) == "4" ? 4 : 0
   for (above = name; above != "" && !(above in is_needed); above = parent_of(above)) is_needed[above] = 1
 }
@@ -155,6 +157,7 @@ function print_work(    number, name, counts) {
       name = names[number]
       if (has_copy(name) && !(name in is_needed) && (parent_of(name) in is_needed || !has_copy(parent_of(name)))) enqueue("drop", name)
     }
+    for (name in still_linked) enqueue("drop_links", name)
     run_queues()
   }
   counts = files["deleted"] + files["changed"] + files["new"] > 0

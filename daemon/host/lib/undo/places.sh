@@ -3,8 +3,8 @@
 . lib/paths.sh
 . lib/undo/store.sh
 
-# $call is the function on the line that is being printed, and $call_paths how many paths it has so far.
-call='' call_paths=0 path_count=0 is_present=false tree_options='-xdev'
+# $call is the function on the line that is being printed, and $call_bytes how long its paths are so far.
+call='' call_bytes=0 path_count=0 is_present=false tree_options='-xdev'
 
 print_word() {
   rest=$1
@@ -34,9 +34,9 @@ print_call() {
 add() {
   if [ "$is_present" = false ] && is_there "$2"; then is_present=true && print_call present; fi
   if [ $((path_count += 1)) -gt "${most_entries:?}" ]; then print_call say obstacle many && exit; fi
-  if [ "$1" != "$call" ] || [ $((call_paths += 1)) -ge 500 ]; then
+  if [ "$1" != "$call" ] || [ $((call_bytes += ${#2} + 9)) -ge 100000 ]; then
     print_call "$1"
-    call=$1 call_paths=0
+    call=$1 call_bytes=0
   fi
   case $2 in *\'*) print_word "$2" ;; *) printf " '%s'" "$2" ;; esac
 }

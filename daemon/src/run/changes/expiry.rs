@@ -14,7 +14,7 @@ pub fn remove_expired(access: &HostAccess) {
     if facts.oldest_saved_ms.lock().take_if(|saved| *saved < oldest).is_none() {
         return;
     }
-    let access = HostAccess { record: access.record.branch("expiry"), ..access.uncancellable() };
+    let access = access.uncancellable();
     tokio::spawn(async move {
         let script = ChangeScript::new(changing::EXPIRE).set("oldest", oldest).within(None);
         if let Err(error) = access.run(&script, RunAs::Login).await {

@@ -121,10 +121,10 @@ pub async fn roll_back(saver: &Saver) -> Rollback {
     let mut restored = undoing.restored;
     restored.can_be_asked = false;
     let has_kept = own.so_far.lock().stored().next().is_some();
-    if has_kept {
-        own.record(&own.access);
-        record.finish(&Report::default()).await;
-    }
+    own.record(&own.access);
+    record
+        .finish(&Report::default().error_if(restored.error.is_some() || restored.left_count > 0))
+        .await;
     let so_far = saver.so_far.lock();
     let call = match so_far.needs_sudo() {
         true => json!({"id": saver.change_id, "sudo": true}),
@@ -302,6 +302,7 @@ impl<'a> Undoing<'a> {
     fn count(&mut self, examined: &Examined, complaints: &HashMap<u32, Arc<str>>) -> Reach {
         let Examined { checkpoint, verdicts } = examined;
         let mut reach = Reach::Whole;
+        let mut whole_directories = PathSet::default();
         for (index, (difference, verdict)) in
             checkpoint.differences.iter().zip(verdicts).enumerate()
         {
@@ -315,8 +316,17 @@ impl<'a> Undoing<'a> {
                     continue;
                 }
                 Verdict::Back | Verdict::BackButOwner => {
+                    // A directory that has come or gone stands for what is in it.
+                    let came_along = whole_directories.covers(&difference.path);
+                    if difference.before.is_some() != difference.after.is_some()
+                        && !came_along
+                        && !checkpoint.below(&difference.path).is_empty()
+                    {
+                        whole_directories.insert(&difference.path);
+                    }
                     if !self.left.contains(&difference.path)
                         && self.undone.insert(&difference.path)
+                        && (*verdict == Verdict::BackButOwner || !came_along)
                         && self.restored.undone.len() < MAX_NAMED
                     {
                         let remark = match verdict {

@@ -212,22 +212,22 @@ async fn a_save_that_was_cut_or_cannot_be_made_does_not_block_the_path() {
     for content in ["1", "2"] {
         client.call("ssh_file_write", write(&path, content)).await.ok();
     }
-    let versions = "cd ../.ssh-mcp/versions";
-    place.as_root(&format!("{versions}; v=$(ls); echo cut >${{v%%.*}}.9a0b1c2d3e4f~")).await;
+    let cut = r#"cd ../.ssh-mcp/changes; mkdir -p c1.$(date +%s%3N).16/0; chown -R --reference=. .
+        echo 2 | tee c1.*/about"#;
+    place.as_root(cut).await;
     client.call("ssh_file_write", write(&path, "3")).await.ok();
     client.call("ssh_file_restore", json!({"path": path})).await.ok();
-    assert_eq!(place.as_root(&format!("cat f; {versions}; find . -name '*~'")).await, "2");
+    assert_eq!(place.as_root("cat f").await, "2");
 
+    let store = "../.ssh-mcp/changes";
     place
-        .as_root(
-            "mount -t tmpfs -o size=4k none ../.ssh-mcp/versions; echo >../.ssh-mcp/versions/x",
-        )
+        .as_root(&format!(
+            "mount -t tmpfs -o size=4k,uid=$(stat -c %u .) none {store}; echo >{store}/x"
+        ))
         .await;
-    let first = client.call("ssh_file_write", write(&path, "4")).await;
-    let second = client.call("ssh_file_write", write(&path, "4")).await;
-    assert_eq!(place.as_root("umount ../.ssh-mcp/versions; cat f").await, "4");
-    first.fails("No space").says("Repeat this call");
-    second.ok().says("was not saved");
+    let unsaved = client.call("ssh_file_write", write(&path, "4")).await;
+    assert_eq!(place.as_root(&format!("umount {store}; cat f")).await, "4");
+    unsaved.ok().says("Nothing was saved");
 }
 
 #[tokio::test]
