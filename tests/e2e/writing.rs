@@ -94,7 +94,7 @@ async fn a_rewrite_keeps_its_mode_and_each_version_can_be_restored() {
         assert_eq!(
             place
                 .as_root(
-                    "find . -mindepth 1 -printf x; find ../.ssh-mcp/versions -type f ! -perm 600"
+                    "find . -mindepth 1 -printf x; find ../.ssh-mcp/changes -maxdepth 1 ! -perm 700"
                 )
                 .await,
             "xxx"

@@ -99,7 +99,7 @@ fn a_write_that_fails_changes_nothing() {
         ("", text("none/../f", "new"), "failed climbs", ""),
         // These two are not as the plan assumed, so the program only says what it has seen.
         ("printf old >g; ln -s g f", f(), "seen false file", "f\ng\nold"),
-        ("printf old >f; chmod 555 ~", f(), "seen true file", "f\nold"),
+        ("printf old >f; chmod 555 ~", f(), "failed unsaved", "f\nold"),
     ] {
         for call in both_ways(record) {
             for trial in call.tried(before, &then(look)) {

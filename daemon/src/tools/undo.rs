@@ -6,7 +6,7 @@ use anyhow::ensure;
 use async_trait::async_trait;
 use itertools::Itertools;
 use ssh_mcp_protocol::text::printable;
-use ssh_mcp_protocol::tools::undo::{ListedChange, Undo, UndoResult, UndonePath};
+use ssh_mcp_protocol::tools::undo::{ListedChange, Undo, UndoResult};
 
 use super::Tool;
 use crate::inspect::Reader;

@@ -212,8 +212,8 @@ async fn a_save_that_was_cut_or_cannot_be_made_does_not_block_the_path() {
     for content in ["1", "2"] {
         client.call("ssh_file_write", write(&path, content)).await.ok();
     }
-    let cut = r#"cd ../.ssh-mcp/changes; mkdir -p c1.$(date +%s%3N).16/0; chown -R --reference=. .
-        echo 2 | tee c1.*/about"#;
+    let cut = r#"cd ../.ssh-mcp/changes; cut=c1.$(date +%s%3N).16; mkdir -p $cut/0
+        echo 2 >$cut/about; chown -R --reference=. ."#;
     place.as_root(cut).await;
     client.call("ssh_file_write", write(&path, "3")).await.ok();
     client.call("ssh_file_restore", json!({"path": path})).await.ok();
