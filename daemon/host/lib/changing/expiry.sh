@@ -4,9 +4,11 @@
 
 is_being_undone() { [ -e "$1/undoing" ] && [ -n "$(find "$1/undoing" -mtime -1)" ]; }
 
-# Each of the checkpoints "$@" is renamed before it is deleted, so that no undo finds half of one.
+# Checkpoints are renamed before they are deleted, so that no undo finds half of one.
+set_aside() { mkdir -p "$store/expired" && mv "$@" "$store/expired/"; }
+
 remove_checkpoints() {
-  mkdir -p "$store/expired" && mv "$@" "$store/expired/" && set --
+  set_aside "$@" && set --
   discard "$store/expired" "$@"
 } 2>/dev/null
 

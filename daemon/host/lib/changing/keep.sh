@@ -92,10 +92,16 @@ database() {
 
 # Makes the copies for the measured $list, and only then counts the place as kept.
 keep_measured() {
+  lister_pid=''
+  if [ "$has_getfacl$has_getcap" != falsefalse ] && has_any "$list"; then
+    list_extras "$list" >"$base.extras" &
+    lister_pid=$!
+  fi
   # uutils applies the umask in spite of -a.
   umask 0
   keep_all || obstacle=failed
   umask 077
+  [ -z "$lister_pid" ] || wait "$lister_pid"
   [ -z "$obstacle" ] && printf '%s\n' "$list" >"$base.list" && echo "kept $use $kb" >"$base.state"
 }
 
@@ -129,7 +135,7 @@ keep_place() {
   case $2 in
   whole) false ;;
   some) [ -z "$obstacle" ] ;;
-  present) case $(print_list "$target" "$is_glob") in *"${newline}present$newline"*) false ;; esac ;;
+  present) ! has_any "$(print_list "$target" "$is_glob")" ;;
   esac
 } 2>/dev/null
 

@@ -2,12 +2,14 @@
 . lib/changing/keep.sh
 . lib/undo/compare.awk
 
+many_copies=1000
+
 # Removes the copies of the paths "$@", with their further links.
 drop() {
-  for dropped; do
+  for unneeded; do
     shift
-    set -- "$@" "$base$dropped"
-    [ ! -d "$base.links" ] || set -- "$@" "$base.links$dropped"
+    set -- "$@" "$base$unneeded"
+    [ ! -d "$base.links" ] || set -- "$@" "$base.links$unneeded"
   done
   [ $# != 1 ] || is_there "$1" || return 0
   rm -rf "$@" && return
@@ -16,12 +18,20 @@ drop() {
 }
 
 drop_links() {
-  for dropped; do
+  for unneeded; do
     shift
-    set -- "$@" "$base.links$dropped"
+    set -- "$@" "$base.links$unneeded"
   done
   rm -f "$@"
 }
+
+# Runs the command "$@" with nobody waiting for it.
+later() {
+  (trap '' HUP PIPE && "$@") </dev/null >/dev/null &
+}
+
+# The checkpoint may be renamed meanwhile.
+drop_from_inside() { cd "$checkpoint" && base=./${base##*/} && drop_rest; }
 
 # A place that cannot be compared, as on a full disk, stays as it was kept.
 seal_place() {
@@ -37,7 +47,8 @@ seal_place() {
     # Writing over the old line needs no room.
     printf '%-40s\n' "sealed $use $kb" 1<>"$base.state"
     true >"$base.before" && true >"$base.list"
-    drop_rest
+    [ ! -s "$base.extras" ] || true >"$base.extras"
+    if [ "${dropped:?}" -le "$many_copies" ]; then drop_rest; else later drop_from_inside && is_dropping=true; fi
     mark saving sealed "${base##*/}" "${deleted:?}" "${changed:?}" "${new:?}"
   fi
   { read -r first_record <"$base.diff" && [ "$first_record" = 'complete//' ]; } || has_differences=true
@@ -46,7 +57,7 @@ seal_place() {
 seal_checkpoint() {
   find_checkpoint "$checkpoint_name" || return 0
   umask 077
-  has_differences=false
+  has_differences=false is_dropping=false
   for state in "$checkpoint"/*.state; do
     base=${state%.state}
     [ ! -f "$state" ] || seal_place
@@ -56,7 +67,7 @@ seal_checkpoint() {
     note_size
     mark saving stored "${checkpoint##*.}"
   else
-    discard "$checkpoint"
+    if [ "$is_dropping" = true ]; then set_aside "$checkpoint" && later discard "$store/expired"; else discard "$checkpoint"; fi
     mark saving empty
   fi
 } 2>/dev/null

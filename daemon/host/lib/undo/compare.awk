@@ -2,21 +2,28 @@
 # differs to the file $diff, or else prints them. With a file, it prints shell text:
 #   deleted, changed, new   how many entries there are of each
 #   kb                      the room that the copies of those take
+#   dropped                 how many copies are not needed
 #   drop_rest               a function that calls drop with all other copies, and drop_links
 # $use says how the place is used.
 
-function read_before(    field) {
+function read_before(    name) {
+  read_extras("file", base ".extras")
+  for (name in acls) old_extras[name] = extras_of(name)
+  for (name in capabilities) old_extras[name] = extras_of(name)
+  split("", acls)
+  split("", capabilities)
   while (read_record("file", base ".before")) {
-    split(head, field, " ")
-    if (field[1] == "before") {
+    if (substr(head, 1, 7) == "before ") {
       names[++count] = path
-      was[path] = substr(head, 8, length(head) - length(field[11] field[12]) - 9)
-      if (field[11] != "-") marks[path] = field[11]
-      if (field[12] != "-") old_extras[path] = field[12]
+      was[path] = substr(head, 8)
+      # getfacl has followed it.
+      if (path in old_extras && kind_of(was[path]) == "a") delete old_extras[path]
+    } else if (head == "racy") {
+      is_racy[path] = 1
     } else if (head == "unit") {
       units[path] = 1
     } else if (head == "uncopied") {
-      marks[path] = "!"
+      is_uncopied[path] = 1
     } else if (head == "gaps") {
       may_lack_copies = 1
     } else if (head == "complete") {
@@ -34,11 +41,11 @@ function read_after() {
 }
 
 function has_copy(name) {
-  return copies && name in was && !(name in marks && marks[name] == "!")
+  return copies && name in was && !(name in is_uncopied)
 }
 
 function is_suspect(name) {
-  return !(name in was) || !(name in is) || was[name] != is[name] || name in marks && marks[name] == "?"
+  return !(name in was) || !(name in is) || was[name] != is[name] || name in is_racy
 }
 
 # A later undo tells by the sum whether the file has changed again. Without one it must assume so.
@@ -161,21 +168,22 @@ function print_work(    number, name, counts) {
     run_queues()
   }
   counts = files["deleted"] + files["changed"] + files["new"] > 0
-  printf "true\n}\nkb=%d deleted=%d changed=%d new=%d\n", kb, counts ? files["deleted"] : directories["deleted"], counts ? files["changed"] : directories["changed"], counts ? files["new"] : directories["new"]
+  printf "true\n}\nkb=%d dropped=%d deleted=%d changed=%d new=%d\n", kb, dropped, counts ? files["deleted"] : directories["deleted"], counts ? files["changed"] : directories["changed"], counts ? files["new"] : directories["new"]
 }
 
-function compare(    number, name, has_units) {
+function compare(    number, name, has_units, suspects, suspect_count) {
   read_before()
   if (!is_complete) exit 1
   read_after()
-  for (number = 1; number <= count; number++) if (is_suspect(names[number])) gather(names[number])
+  for (number = 1; number <= count; number++) if (is_suspect(names[number])) gather(suspects[++suspect_count] = names[number])
   run_queues()
-  for (number = 1; number <= count; number++) if (is_suspect(names[number]) && differs(names[number])) is_different[names[number]] = 1
+  for (number = 1; number <= suspect_count; number++) if (differs(suspects[number])) is_different[suspects[number]] = 1
   for (name in units) has_units = 1
   if (has_units) widen_to_units()
   for (number = 1; number <= count; number++) {
     name = names[number]
     if (name in is_different) tally(name)
+    else if (has_copy(name)) dropped++
     if (name in is_different || name in is_along) print_difference(name)
   }
   for (name in is_changed_unit) print_record("unit " name)
@@ -193,6 +201,6 @@ BEGIN {
   use = ENVIRON["use"]
   copies = use !~ /^(created|moved|attributes)$/
   may_lack_copies = use == "undone"
-  count = kb = hashed_bytes = 0
+  count = kb = dropped = hashed_bytes = 0
   compare()
 }

@@ -74,8 +74,8 @@ function run_queue(queue,    words) {
   if (words == "") return
   if (queue == "sum") read_sums(words)
   else if (queue == "target") read_targets(words)
-  else if (queue == "acl") read_acls(words)
-  else if (queue == "capabilities") read_capabilities(words)
+  else if (queue == "acl") read_extras("command", "exec getfacl -s -n -p -E" words " 2>/dev/null")
+  else if (queue == "capabilities") read_extras("command", "exec getcap" words " 2>/dev/null")
   else if (queue == "closed") read_closed(words)
   else print queue words " || return"
 }
@@ -121,13 +121,12 @@ function read_targets(words,    at, target) {
 # Has extras_of(name) tell the ACL, and for root the capabilities, where the host has the tools.
 function want_extras(name, state) {
   if (has_getfacl && kind_of(state) ~ /[84]/) enqueue("acl", name)
-  # Only a file that its owner can run has a use for capabilities.
-  if (has_getcap && state ~ /^8.[4-7c-f]/) enqueue("capabilities", name)
+  if (has_getcap && kind_of(state) == "8") enqueue("capabilities", name)
 }
 
 function extras_of(name) {
   if (!(name in acls) && !(name in capabilities)) return ""
-  return acls[name] ";" capabilities[name]
+  return (name in acls ? acls[name] : "") ";" (name in capabilities ? capabilities[name] : "")
 }
 
 # getfacl writes a backslash as two, and some other bytes in octal.
@@ -147,26 +146,20 @@ function unescape(text,    plain, at, digits) {
   return plain text
 }
 
-function read_acls(words,    command, line, name) {
-  command = "exec getfacl -s -n -p -E" words " 2>/dev/null"
-  name = ""
-  while ((command | getline line) > 0) {
-    if (line ~ /^# file: /) acls[name = unescape(substr(line, 9))] = ""
-    else if (line ~ /^[a-z]/) acls[name] = acls[name] (acls[name] == "" ? "" : ",") line
+# Reads what getfacl and getcap print, from a "file" or a "command".
+function read_extras(from, source,    line, name, text) {
+  while ((from == "file" ? (getline line < source) : (source | getline line)) > 0) {
+    if (line ~ /^# file: /) {
+      acls[name = unescape(substr(line, 9))] = ""
+    } else if (line ~ /^(default:)?(user|group|mask|other):/) {
+      acls[name] = acls[name] (acls[name] == "" ? "" : ",") line
+    } else if (line ~ /^\// && match(line, / (cap_|=)/)) {
+      text = substr(line, RSTART + 1)
+      gsub(" ", "~", text)
+      capabilities[substr(line, 1, RSTART - 1)] = text
+    }
   }
-  close(command)
-}
-
-function read_capabilities(words,    command, line, at, text) {
-  command = "exec getcap" words " 2>/dev/null"
-  while ((command | getline line) > 0) {
-    at = match(line, / (cap_|=)/)
-    if (!at) continue
-    text = substr(line, at + 1)
-    gsub(" ", "~", text)
-    capabilities[substr(line, 1, at - 1)] = text
-  }
-  close(command)
+  close(source)
 }
 
 # Sets is_closed[name] for each path that cannot be read. Only a real try takes groups and ACLs into account.

@@ -41,6 +41,19 @@ stat_each() { TZ=UTC0 stat "$stat_option" "$stat_format" "$@"; }
 
 stat_all_in() { find "$@" -print0 | TZ=UTC0 xargs -0 stat "$stat_option" "$stat_format"; }
 
+# Prints the ACLs and the capabilities of what the list $1 lists, for read_extras.
+list_extras() (
+  stat_each() {
+    [ "$has_getfacl" = false ] || getfacl -s -n -p -E "$@"
+    [ "$has_getcap" = false ] || getcap "$@"
+  }
+  stat_all_in() {
+    [ "$has_getfacl" = false ] || find "$@" -print0 | xargs -0 getfacl -s -n -p -E
+    [ "$has_getcap" = false ] || find "$@" -type f -print0 | xargs -0 getcap
+  }
+  eval "$1"
+)
+
 # Lists the paths themselves.
 names() { echo 'names//' && with_present stat_each "$@"; }
 

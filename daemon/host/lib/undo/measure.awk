@@ -1,5 +1,5 @@
-# Reads the listing of a place, and works out what it takes to keep it. It writes the records of its
-# entries to the file $before, if that is set, and prints shell text:
+# Reads the listing of a place, and works out what it takes to keep it. It writes records of its
+# entries, with no SUM or EXTRAS, to the file $before if that is set, and prints shell text:
 #   files, kb    how many files the place has, and how much room their copies take
 #   gaps         words for what cannot be kept
 #   obstacle     why nothing can, if so
@@ -18,19 +18,39 @@ function leave_out(name, gap) {
   for (name = parent_of(name); name in states && !(name in is_partial); name = parent_of(name)) is_partial[name] = 1
 }
 
-function add_entry(    field, kind, ctime) {
+# This runs for every entry, so it notes those that need more, and little else goes through all again.
+function add_entry(    field, kind, parent) {
   states[path] = head
   names[++count] = path
   if (count > most_entries) give_up("many")
   split(head, field, " ")
   kind = kind_of(head)
-  if (kind != "4") files++
-  ctime = field[9] + 0
-  if (ctime > newest) newest = ctime
-  if (kind == "4" && !is_in_tree) is_partial[path] = 1
-  if (kind == "4" && is_in_tree) devices[path] = field[5]
-  if (copies && (kind == "8" || is_in_tree)) kb += kind == "8" ? int((field[4] + 4095) / 4096) * 4 : kind == "4" ? 4 : 0
+  if (field[9] + 4 >= now) recent[path] = field[9]
+  if (field[9] + 0 > newest) newest = field[9] + 0
+  if (kind != "4") {
+    files++
+  } else if (!is_in_tree) {
+    is_partial[path] = 1
+  } else {
+    devices[path] = field[5] ""
+    parent = parent_of(path)
+    if (parent in devices && devices[parent] != devices[path]) to_leave_out[path] = "mount"
+  }
+  if (copies) plan_copy(kind, field)
+}
+
+function plan_copy(kind, field) {
+  if (kind == "8") kb += int((field[4] + 4095) / 4096) * 4
+  else if (kind == "4" && is_in_tree) kb += 4
+  else if (kind ~ /[26c]/) to_leave_out[path] = kind == "c" ? "" : "special"
   if (kb > most_kb) give_up("large")
+  # The owner can read it if the second of the four hex digits is odd.
+  if (uid != 0 && (field[2] != uid || head !~ /^.[13579bdf]/) && kind ~ /[84]/) enqueue("closed", path)
+  if (uid != 0 && field[2] != uid && use ~ /^(removed|named|whole|replaced)$/ && !(path in is_partial)) gaps["owner"] = 1
+  if (kind != "8") return
+  if (field[7] > 1) multiple[path] = 1
+  if (use == "database" || path ~ /(\.(db|db3|sqlite|sqlite3)|-wal|-journal)$/) may_be_sqlite[path] = 1
+  if (path ~ /\/(PG_VERSION|ibdata1|aria_log_control|WiredTiger)$/ && parent_of(path) in devices) engines[parent_of(path)] = 1
 }
 
 function read_listing() {
@@ -40,28 +60,12 @@ function read_listing() {
     } else if (head == "trees" || head == "names") {
       is_in_tree = head == "trees"
     } else if (head == "skipped") {
-      skipped[path] = 1
+      to_leave_out[path] = ""
     } else if (head ~ /^gap /) {
       gaps[substr(head, 5)] = 1
     } else if (head ~ /^obstacle /) {
       give_up(substr(head, 10))
     }
-  }
-}
-
-function check_entry(name,    field, kind, parent) {
-  split(states[name], field, " ")
-  kind = kind_of(states[name])
-  parent = parent_of(name)
-  if (name in devices && parent in devices && devices[name] "" != devices[parent] "") leave_out(name, "mount")
-  if (!copies) return
-  if (kind == "c") leave_out(name, "")
-  else if (kind ~ /[26]/) leave_out(name, "special")
-  # The owner can read it if the second of the four hex digits is odd.
-  if (uid != 0 && kind ~ /[84]/ && (field[2] != uid || states[name] !~ /^.[13579bdf]/)) enqueue("closed", name)
-  if (uid != 0 && field[2] != uid && use ~ /^(removed|named|whole|replaced)$/ && !(name in is_partial)) gaps["owner"] = 1
-  if (name ~ /\/(PG_VERSION|ibdata1|aria_log_control|WiredTiger)$/ && parent in devices && !(parent_of(parent_of(parent)) in engines)) {
-    engines[parent] = 1
   }
 }
 
@@ -91,51 +95,42 @@ function leave_out_running_engines(    number, name, engine, field, is_running) 
   for (engine in is_running) delete engines[engine]
 }
 
-function print_copies(    number, name, parent, field) {
+function print_copies(    number, name, parent, is_checked) {
   for (number = 1; number <= count; number++) {
     name = names[number]
     if (name in is_left_out || name in is_partial) continue
     parent = parent_of(name)
-    if (!(parent in states) || parent in is_partial || kind_of(states[parent]) != "4") enqueue("copy " quote(parent), name)
-    if (kind_of(states[name]) != "8") continue
-    split(states[name], field, " ")
-    if (field[7] > 1) enqueue("link " quote(parent), name)
-    if (name ~ /\.(db|db3|sqlite|sqlite3)$/ || (name "-wal") in states || (name "-journal") in states || use == "database") {
-      databases[name] = 1
-    }
+    if (!(parent in devices) || parent in is_partial) enqueue("copy " quote(parent), name)
   }
+  for (name in multiple) if (!(name in is_left_out)) enqueue("link " quote(parent_of(name)), name)
   run_queues()
-  for (name in databases) print "database " quote(name)
+  for (name in may_be_sqlite) {
+    sub(/-(wal|shm|journal)$/, "", name)
+    if (kind_of(name in states ? states[name] : "") == "8" && !(name in is_left_out) && !is_checked[name]++) print "database " quote(name)
+  }
 }
 
-# An entry that changed within a tick of the listing could change again and keep its ctime. "?" marks it.
-function is_racy(state,    field, tick) {
-  split(state, field, " ")
-  tick = field[9] ~ /\.0*$/ ? 2 : 0.02
-  return field[9] + tick >= newest && field[9] + 4 >= now
-}
-
-function write_entries(file,    number, name, sum) {
-  for (number = 1; number <= count; number++) want_extras(names[number], states[names[number]])
-  run_queues()
-  for (number = 1; number <= count; number++) {
-    name = names[number]
-    sum = name in is_left_out ? "!" : is_racy(states[name]) ? "?" : ""
-    print_entry("before", states[name], sum, extras_of(name), name, file)
-  }
+function write_entries(file,    number, name) {
+  for (number = 1; number <= count; number++) print "before " states[names[number]] " " names[number] "//" > file
+  for (name in is_left_out) print "uncopied " name "//" > file
+  # An entry that changed within a tick of the listing could change again and keep its ctime.
+  for (name in recent) if (recent[name] + (recent[name] ~ /\.0*$/ ? 2 : 0.02) >= newest) print "racy " name "//" > file
   for (name in engines) print "unit " name "//" > file
   print "complete//" > file
   if (close(file) != 0) give_up("failed")
 }
 
-function measure(    number, name, gap, words) {
+function measure(    name, has_engines, gap, words) {
   read_listing()
-  for (name in skipped) leave_out(name, "")
-  for (number = 1; number <= count; number++) check_entry(names[number])
   run_queues()
+  for (name in to_leave_out) leave_out(name, to_leave_out[name])
   for (name in is_closed) if (!(name in is_partial) || name in devices) leave_out(name, "closed")
-  for (name in engines) number = -1
-  if (number < 0) leave_out_running_engines()
+  # PostgreSQL marks each of its databases as it does their common directory.
+  for (name in engines) {
+    if (parent_of(parent_of(name)) in engines) delete engines[name]
+    has_engines = 1
+  }
+  if (has_engines) leave_out_running_engines()
   if (ENVIRON["before"] != "") write_entries(ENVIRON["before"])
   print "keep_all() {"
   if (copies) print_copies()

@@ -20,6 +20,9 @@ count_used() {
   done
 }
 
+# Succeeds if something is at one of the paths of the list $1.
+has_any() { case $1 in *"${newline}present$newline"*) true ;; *) false ;; esac }
+
 # Measures $list, as measure.awk says. $1 is the file for its records, if any, and $2 the most KiB.
 measure() {
   files=0 kb=0 gaps='' obstacle=failed

@@ -6,6 +6,7 @@
 #   N.links/   a further hard link to each file that had several names
 #   N.list     until it is sealed, the calls of listing.sh that list the place
 #   N.before   until then, the records of entries.awk for what was there
+#   N.extras   until then, its ACLs and capabilities
 #   N.diff     from then on, the records before and after for what differs
 #   done       a record for each path that has been put back
 #   undoing    touched when an undo starts, which keeps it from expiring for a day
