@@ -214,10 +214,9 @@ impl Judge<'_> {
         let came_from = self.moves.came_from.get(&index);
         let Some(before) = before else {
             return match came_from {
-                Some(&from) if self.is_home(from, index) => Verdict::Back,
-                Some(_) => Verdict::Follows,
-                None if now.is_none() => Verdict::Back,
-                None => self.clearing(index),
+                Some(&from) if !self.is_home(from, index) => Verdict::Follows,
+                _ if now.is_none() => Verdict::Back,
+                _ => self.clearing(index),
             };
         };
         if let Some(reason) = self.fault_of_copy(index, before) {
@@ -293,7 +292,11 @@ impl Judge<'_> {
             let is_back = verdicts[from].is_back();
             let along = if is_back { Verdict::Back } else { Verdict::Follows };
             for index in self.checkpoint.below(&self.at(to).path) {
-                if self.at(index).before.is_none() && !self.moves.came_from.contains_key(&index) {
+                let is_newcomer = is_back && self.at(index).now.is_some();
+                if self.at(index).before.is_none()
+                    && !is_newcomer
+                    && !self.moves.came_from.contains_key(&index)
+                {
                     verdicts[index] = along;
                 }
             }
