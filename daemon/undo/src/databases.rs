@@ -129,15 +129,21 @@ impl Checkpoint {
             Verdict::Left(reason) => Some(reason),
             _ => None,
         });
-        let Some(reason) =
-            members.iter().any(is_open).then_some(Reason::LiveDatabase).or(own_reason)
-        else {
+        let is_live = members.iter().any(is_open)
+            || members
+                .last()
+                .is_some_and(|last| self.is_in_running_database(&self.differences[*last].path));
+        let Some(reason) = is_live.then_some(Reason::LiveDatabase).or(own_reason) else { return };
+        if members.iter().all(|index| verdicts[*index].is_back()) {
             return;
-        };
+        }
         for &index in members {
-            if !verdicts[index].is_back() && verdicts[index] != Verdict::Unchosen {
-                verdicts[index] = Verdict::Left(reason);
-            }
+            verdicts[index] = match verdicts[index] {
+                Verdict::Unchosen => Verdict::Unchosen,
+                // If it counted as done, a later undo would pass over what the database does to it meanwhile.
+                verdict if verdict.is_back() => Verdict::Follows,
+                _ => Verdict::Left(reason),
+            };
         }
     }
 
