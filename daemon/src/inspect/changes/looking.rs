@@ -84,10 +84,8 @@ impl Reader {
             );
         }
         let mut examined = Examined { checkpoint, verdicts: Vec::new() };
-        self.look_again(&mut examined).await?;
+        self.look_again(saved, &mut examined).await?;
         if examined.checkpoint.is_damaged() {
-            // Another daemon's undo may have finished, and removed the copies.
-            self.load(saved).await?;
             return Err(load_error(LoadError::Damaged, saved));
         }
         Ok(examined)
@@ -123,11 +121,24 @@ impl Reader {
     }
 
     /// Lists what is at its paths now, and reads the files about which that leaves a doubt.
-    pub async fn look_again(&self, examined: &mut Examined) -> anyhow::Result<()> {
+    pub async fn look_again(
+        &self,
+        saved: &SavedChange,
+        examined: &mut Examined,
+    ) -> anyhow::Result<()> {
         let subjects = apart(examined, |own| own.checkpoint.to_list()).await;
         self.look_at(&mut examined.checkpoint, &subjects, false).await?;
         let subjects = apart(examined, |own| own.checkpoint.to_read()).await;
-        self.look_at(&mut examined.checkpoint, &subjects, true).await
+        self.look_at(&mut examined.checkpoint, &subjects, true).await?;
+        let lacks_copies = |own: &mut Examined| {
+            let is_copy = |subject: &Subject| matches!(subject, Subject::Copy(_));
+            own.checkpoint.is_damaged() || own.checkpoint.to_read().iter().any(is_copy)
+        };
+        if apart(examined, lacks_copies).await {
+            // This fails if another daemon's undo has finished meanwhile, and removed them.
+            self.load(saved).await?;
+        }
+        Ok(())
     }
 
     async fn look_at(

@@ -43,7 +43,7 @@ struct Undoing<'a> {
 }
 
 /// How far one checkpoint has been undone.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
     Whole,
     /// What is left may be another program's, or holds another program's files.
@@ -246,7 +246,7 @@ impl<'a> Undoing<'a> {
                     operations.len() as u64,
                 );
             }
-            store.look_again(examined).await?;
+            store.look_again(saved, examined).await?;
         }
         Ok(())
     }
@@ -344,8 +344,13 @@ impl<'a> Undoing<'a> {
                     }
                     continue;
                 }
-                Verdict::Unchosen | Verdict::Follows => {
+                Verdict::Unchosen => {
                     reach = Reach::Part;
+                    continue;
+                }
+                // The path that it follows says how bad that is.
+                Verdict::Follows => {
+                    reach = reach.max(Reach::AllOfOurs);
                     continue;
                 }
                 Verdict::Left(reason) => reason,
