@@ -162,8 +162,11 @@ impl Verdict {
             }
         }
         for (part, gap) in gaps {
-            if matches!(gap, Gap::Files(_)) && self.may_change_etc(&self.parts[part]) {
-                add_wide(&self.parts[part], "/etc".into());
+            if matches!(gap, Gap::Files(_)) {
+                let part = &self.parts[part];
+                self.likely_places(part)
+                    .into_iter()
+                    .for_each(|directory| add_wide(part, directory));
             }
         }
         let mut seen = HashSet::new();
@@ -175,8 +178,13 @@ impl Verdict {
     pub fn not_saved(&self) -> Vec<String> {
         let reaches: Vec<Reach> = self.parts.iter().map(reach).collect();
         let mut phrases = Vec::new();
-        for (part, Gap::Files(what) | Gap::Elsewhere(what)) in self.settle(&reaches).1 {
-            phrases.push((&self.parts[part], what));
+        for (part, gap) in self.settle(&reaches).1 {
+            let part = &self.parts[part];
+            let saved = self.likely_places(part).join(" and ");
+            phrases.push(match gap {
+                Gap::Files(what) if !saved.is_empty() => (part, format!("{what}, outside {saved}")),
+                Gap::Files(what) | Gap::Elsewhere(what) => (part, what),
+            });
         }
         for (part, reach) in self.parts.iter().zip(reaches) {
             let mut saved = Vec::new();
@@ -191,8 +199,7 @@ impl Verdict {
                 }
                 Reach::Elsewhere(what) | Reach::Settings(Some(what)) => what,
                 Reach::Anything(program) => {
-                    saved.extend(self.working_directories(part));
-                    saved.extend(self.may_change_etc(part).then(|| "/etc".into()));
+                    saved = self.likely_places(part);
                     format!("what {program} changes")
                 }
             };
@@ -238,7 +245,13 @@ impl Verdict {
         part.privileged || self.home.as_deref() == Some("/root")
     }
 
-    /// The directories that are worth saving around a program whose files are not known.
+    /// Where a part whose files are not known is saved.
+    fn likely_places(&self, part: &Part) -> Vec<String> {
+        self.working_directories(part)
+            .chain(self.may_change_etc(part).then(|| "/etc".into()))
+            .collect()
+    }
+
     fn working_directories(&self, part: &Part) -> impl Iterator<Item = String> {
         let directories = part.directories.iter().flatten().filter(|_| part.is_risky());
         directories.map(|directory| paths::fold(directory)).filter(|directory| {
