@@ -35,11 +35,13 @@ with_present() {
     set -- "$@" "$listed"
   done
   "$lister" "$@" 2>/dev/null
+  # A path may vanish. But if a program was killed, the rest would seem to be missing.
+  [ $? -le 123 ] || exit
 }
 
 stat_each() { TZ=UTC0 stat "$stat_option" "$stat_format" "$@"; }
 
-stat_all_in() { find "$@" -print0 | TZ=UTC0 xargs -0 stat "$stat_option" "$stat_format"; }
+stat_all_in() { { find "$@" -print0 || [ $? -le 123 ] || echo cut >&3; } | TZ=UTC0 xargs -0 stat "$stat_option" "$stat_format"; }
 
 # Prints the ACLs and the capabilities of what the list $1 lists, for read_extras.
 list_extras() (
@@ -76,13 +78,17 @@ say() { printf '%s//\n' "$*"; }
 present() { true; }
 
 # Gives the listing of the list $1 to the awk program $2. The rest are assignments for its environment.
+# It fails if the listing was cut off, which is reported on descriptor 3.
 run_awk() {
   list_text=$1 program=$entries_awk$2
   shift 2
-  # A listing must end once awk has seen enough.
-  (trap - PIPE && eval "$list_text") | {
-    # shellcheck disable=SC2163 # These are whole assignments.
-    export hasher has_getfacl has_getcap stat_option link_format "$@"
-    exec awk "$program"
-  }
-}
+  reports=$(
+    exec 3>&1
+    # A listing must end once awk has seen enough.
+    { (trap - PIPE && eval "$list_text$newline true") || echo cut >&3; } | {
+      # shellcheck disable=SC2163 # These are whole assignments.
+      export hasher has_getfacl has_getcap stat_option link_format "$@"
+      exec awk "$program" >&4
+    }
+  ) && [ -z "$reports" ]
+} 4>&1

@@ -28,8 +28,11 @@ measure() {
   files=0 kb=0 gaps='' obstacle=failed
   case $list in
   *"${newline}present$newline"* | *"${newline}say "*)
-    eval "$(run_awk "$list" "$measure_awk" "before=$1" "most_kb=$2" "use=${use:?}" "uid=$keeper" "most_entries=$most_entries" \
-      "list_open_files=$find_open $identify_open")"
+    work_left=$(run_awk "$list" "$measure_awk" "before=$1" "most_kb=$2" "use=${use:?}" "uid=$keeper" "most_entries=$most_entries" \
+      "list_open_files=$find_open $identify_open")
+    is_whole=$?
+    eval "$work_left"
+    [ "$is_whole" = 0 ] || obstacle=${obstacle:-failed}
     ;;
   *)
     # Nothing is there, which takes no program to tell.
@@ -45,13 +48,14 @@ measure() {
 # what it matches if its whole directory is large.
 measure_place() {
   if [ "${work:?}:${use:?}:${is_glob:?}" = wide:wide:false ] && [ -f "${target:?}" ]; then use=database; fi
-  list=$(print_list "${target:?}" "${is_glob:?}")
+  obstacle=failed
+  list=$(print_list "${target:?}" "${is_glob:?}") || return
   room_kb=$((budget_kb - used_kb))
   [ "$room_kb" -ge 0 ] || room_kb=0
   if [ -n "${tests-}" ]; then
     measure "$1" $((room_kb < 65536 ? room_kb : 65536)) && return
     work=found
-    list=$(print_list "$target" "$is_glob")
+    list=$(print_list "$target" "$is_glob") || return
   fi
   if [ -n "${limit_kb-}" ] && [ "$limit_kb" -lt "$room_kb" ]; then
     measure "$1" "$limit_kb" || { [ "$obstacle" != large ] || obstacle=append; return 1; }

@@ -43,7 +43,7 @@ add_record() {
 # Lists the place $1 with the use $2. The operations themselves put the old content there.
 list_place() {
   base=$checkpoint/$1 use=$2
-  list=$(for_each_record add_record && end_call)
+  list=$(for_each_record add_record && end_call) || return
   case $list in *names*) measure "$base.before" 0 && keep_measured ;; esac
 }
 

@@ -7,7 +7,7 @@
 . lib/undo/describe.awk
 
 mark records
-run_awk "$list" "$describe_awk" side=now "with_sums=$with_sums"
+run_awk "$list" "$describe_awk" side=now "with_sums=$with_sums" || exit
 if [ "$with_open" = true ] && [ -d /proc/self/fd ]; then
   mark open && eval "$find_open $identify_open" | sort -u
   mark written && eval "$find_open -perm -200 $identify_open" | sort -u

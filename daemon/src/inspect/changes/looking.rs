@@ -106,7 +106,10 @@ impl Reader {
                     bytes += data.len();
                     loader.push(&data);
                 }
-                Event::Exit(_) => break,
+                Event::Exit(0) => break,
+                Event::Exit(_) => {
+                    bail!("reading change {} was cut off on the host; repeat the call", saved.id)
+                }
                 Event::Err(_) | Event::Mark(_) => {}
             }
         }
