@@ -49,6 +49,8 @@ seal_place() {
     true >"$base.before" && true >"$base.list"
     [ ! -s "$base.extras" ] || true >"$base.extras"
     if [ "${dropped:?}" -le "$many_copies" ]; then drop_rest; else later drop_from_inside && is_dropping=true; fi
+    # An undo while the command ran has not seen what it did afterwards.
+    for note in "$checkpoint/undone" "$checkpoint/done"; do [ ! -e "$note" ] || rm -f "$note"; done
     mark saving sealed "${base##*/}" "${deleted:?}" "${changed:?}" "${new:?}"
   fi
   { read -r first_record <"$base.diff" && [ "$first_record" = 'complete//' ]; } || has_differences=true

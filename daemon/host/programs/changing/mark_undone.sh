@@ -1,6 +1,7 @@
 # Notes how far a checkpoint has been undone.
 # input name: its ID.MILLISECONDS, or the name of an old version
-# input extent: "part" for the paths of $done_words, "whole", "version", or "nothing" if it changed nothing after all
+# input extent: "part" for the paths of $done_words, "whole", "unsealed" for all of one whose command may
+#   still be running, "version", or "nothing" if it changed nothing after all
 # input done_words: quoted paths
 . lib/prelude.sh
 . lib/undo/store.sh
@@ -14,6 +15,7 @@ elif find_checkpoint "$name"; then
   case $extent in
   part) eval "set -- $done_words" && printf 'done %s//\n' "$@" >>"$checkpoint/done" ;;
   whole) true >"$checkpoint/undone" && discard "$checkpoint"/[0-9]* "$checkpoint/done" && mv "$checkpoint" "${checkpoint%.*}.0" 2>/dev/null ;;
+  unsealed) ! grep -q '^kept' "$checkpoint"/*.state || true >"$checkpoint/undone" ;;
   nothing) discard "$checkpoint" ;;
   esac
 fi

@@ -49,6 +49,8 @@ pub(super) struct Taken {
     maker: Maker,
     /// The host's store has it.
     pub is_stored: bool,
+    /// The host has said that it has not.
+    pub is_dropped: bool,
     pub unsaved: Vec<Unsaved>,
     /// What differed at each place, in words.
     happened: Vec<String>,
@@ -148,6 +150,7 @@ impl Saver {
             places,
             maker,
             is_stored: false,
+            is_dropped: false,
             unsaved: Vec::new(),
             happened: Vec::new(),
         });
@@ -194,7 +197,9 @@ impl Saver {
                 SavingMark::Stored { bytes } => {
                     (taken.is_stored, taken.saved.bytes) = (true, bytes)
                 }
-                SavingMark::Held | SavingMark::Empty => taken.is_stored = false,
+                SavingMark::Held | SavingMark::Empty => {
+                    (taken.is_stored, taken.is_dropped) = (false, true)
+                }
             }
         }
     }

@@ -57,6 +57,7 @@ enum Reach {
 enum Extent {
     Part,
     Whole,
+    Unsealed,
     Version,
     Nothing,
 }
@@ -101,7 +102,15 @@ pub async fn roll_back(saver: &Saver) -> Rollback {
         let reach = match taken.unsaved.iter().find(|unsaved| !unsaved.is_partly_saved) {
             Some(unsaved) => Err(anyhow!("it stopped at {}, which was not saved", unsaved.place)),
             None if taken.is_stored => undoing.checkpoint(&taken.saved).await,
-            None => continue,
+            None if taken.is_dropped => continue,
+            // What the host said of it may have been lost with the connection.
+            None => match undoing.checkpoint(&taken.saved).await {
+                Err(error) if error.downcast_ref() == Some(&LoadError::Gone) => continue,
+                reach => {
+                    saver.so_far.lock().checkpoints[index].is_stored = true;
+                    reach
+                }
+            },
         };
         let has_earlier = checkpoints[..index].iter().any(|earlier| earlier.is_stored);
         match reach {
@@ -185,6 +194,10 @@ impl<'a> Undoing<'a> {
         match (&reach, &saved.version_of) {
             (Reach::Whole, Some(_)) => {
                 mark_undone(self.own, saved, Extent::Version, String::new()).await?
+            }
+            // Its command may still be running, so the copies stay.
+            (Reach::Whole, None) if examined.checkpoint.is_unsealed() => {
+                mark_undone(self.own, saved, Extent::Unsealed, String::new()).await?
             }
             (Reach::Whole, None) => {
                 mark_undone(self.own, saved, Extent::Whole, String::new()).await?
