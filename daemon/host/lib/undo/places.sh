@@ -209,7 +209,7 @@ add_repository() {
     case $shared in /*) ;; *) shared=$git_directory/$shared ;; esac
   fi
   for name in index HEAD MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD; do add_name "$git_directory/$name" false; done
-  for name in packed-refs refs/stash logs/refs/stash; do add_name "$shared/$name" false; done
+  for name in config packed-refs refs/stash logs/refs/stash; do add_name "$shared/$name" false; done
   for name in "$shared/refs/heads" "$shared/reftable" "$git_directory/rebase-merge" "$git_directory/rebase-apply"; do add_tree "$name" false; done
   skip "$top/.git"
   [ "$2" = true ] || while read -r _ ignored; do [ -z "$ignored" ] || skip "$top/${ignored%/}"; done <<END
