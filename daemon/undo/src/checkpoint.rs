@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::num::NonZeroU64;
 use std::ops::Range;
 
-use crate::{Action, Entry, Kind, OpenFiles, PathSet};
+use crate::{Action, Entry, FileId, Kind, OpenFiles, PathSet, path};
 
 #[derive(Default)]
 pub struct Checkpoint {
@@ -17,6 +17,8 @@ pub struct Checkpoint {
     pub(crate) surroundings: Vec<(Box<[u8]>, Option<Entry>)>,
     /// The further hard links in the store, by the index of their difference.
     pub(crate) twins: HashMap<usize, Entry>,
+    /// Another name of a file to which the store could keep no link.
+    pub(crate) relatives: HashMap<FileId, Vec<u8>>,
     pub(crate) open: OpenFiles,
     /// What an earlier undo has put back.
     pub(crate) done: PathSet,
@@ -82,6 +84,13 @@ pub(crate) struct Place {
     pub format: Format,
     /// When its copies were complete.
     pub kept_at_ns: Option<i64>,
+}
+
+impl Place {
+    /// Places are numbered in the order in which the command names them.
+    pub fn number(&self) -> Option<u32> {
+        str::from_utf8(path::name(&self.copies)).ok()?.parse().ok()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -153,7 +162,10 @@ impl Checkpoint {
 
     pub(crate) fn twin_path(&self, index: usize) -> Option<Vec<u8>> {
         let (difference, place) = (&self.differences[index], self.place_of(index));
-        difference.before.as_ref().filter(|before| before.has_other_names())?;
+        let before = difference.before.as_ref().filter(|before| before.has_other_names())?;
+        if let Some(relative) = self.relatives.get(&before.id) {
+            return Some(relative.clone());
+        }
         match place.format {
             // Its copies were hard links themselves.
             Format::First => self.copy_path(index),

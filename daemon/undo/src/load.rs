@@ -113,6 +113,11 @@ impl State {
             "before" | "after" if self.is_in_place => self.take_entry(kind, rest, path)?,
             "complete" => self.end_place()?,
             "unit" => self.checkpoint.units.push(path.into()),
+            "relative" => {
+                let (device, inode) = rest.split_once(' ')?;
+                let id = FileId::new(device.parse().ok()?, inode.parse().ok()?);
+                self.checkpoint.relatives.insert(id, path.to_vec());
+            }
             "done" => drop(self.checkpoint.done.insert(path)),
             "gone" => self.error = Some(LoadError::Gone),
             "end" => self.has_ended = true,

@@ -45,29 +45,53 @@ impl Checkpoint {
                 None => {}
             }
         }
-        // A move to another filesystem makes a new file, which keeps the old one's time.
-        let likeness = |entry: &Entry| (entry.mtime, (!entry.is_directory()).then_some(entry.size));
-        let mut alike: HashMap<_, Vec<usize>> = HashMap::new();
-        for &to in arrivals.values().flatten().filter(|_| !unmatched.is_empty()) {
-            let Difference { after, is_doubtful, .. } = &self.differences[to];
-            if let Some(after) = after.as_ref().filter(|_| !moves.came_from.contains_key(&to))
-                && (!is_doubtful || self.is_unsealed())
-            {
-                alike.entry(likeness(after)).or_default().push(to);
-            }
-        }
-        for (from, before) in unmatched {
-            let name = crate::path::name(&self.differences[from].path);
-            let Some(candidates) = alike.get_mut(&likeness(before)) else { continue };
-            let same_name = candidates
-                .iter()
-                .position(|to| crate::path::name(&self.differences[*to].path) == name);
-            if let Some(position) = same_name.or((candidates.len() == 1).then_some(0)) {
-                moves.add(from, candidates.swap_remove(position));
-            }
+        if !unmatched.is_empty() {
+            self.match_copies(&unmatched, arrivals.into_values().flatten(), &mut moves);
         }
         moves
     }
+
+    /// A move to another filesystem makes a new file. It is in the place that comes right after the
+    /// source's, unless an earlier place holds it too. With most tools it keeps the old one's time.
+    fn match_copies(
+        &self,
+        departures: &[(usize, &Entry)],
+        arrivals: impl Iterator<Item = usize>,
+        moves: &mut Moves,
+    ) {
+        let size = |entry: &Entry| (!entry.is_directory()).then_some(entry.size);
+        let mut clues: HashMap<_, Vec<usize>> = HashMap::new();
+        for to in arrivals {
+            let Difference { after, is_doubtful, .. } = &self.differences[to];
+            if let Some(after) = after.as_ref().filter(|_| !is_doubtful || self.is_unsealed()) {
+                let place = self.place_of(to).number().map(Clue::Place);
+                for clue in place.into_iter().chain([Clue::Time(after.mtime)]) {
+                    clues.entry((clue, size(after))).or_default().push(to);
+                }
+            }
+        }
+        let name = |index: usize| crate::path::name(&self.differences[index].path);
+        for &(from, before) in departures {
+            let next = self.place_of(from).number().map(|number| Clue::Place(number + 1));
+            let found = next.into_iter().chain([Clue::Time(before.mtime)]).find_map(|clue| {
+                let candidates = clues.get(&(clue, size(before)))?.iter().copied();
+                let is_free = |to: &usize| !moves.came_from.contains_key(to);
+                let same_name =
+                    candidates.clone().find(|to| name(*to) == name(from) && is_free(to));
+                let mut free = candidates.filter(is_free);
+                same_name.or_else(|| free.next().filter(|_| free.next().is_none()))
+            });
+            if let Some(to) = found {
+                moves.add(from, to);
+            }
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Clue {
+    Place(u32),
+    Time(u32),
 }
 
 impl Moves {

@@ -7,6 +7,7 @@
 . lib/undo/first_format.sh
 . lib/undo/compare.awk
 . lib/undo/describe.awk
+. lib/undo/relatives.awk
 
 describe() { run_awk "$1$(print_word "$2")" "$describe_awk" "side=$3"; }
 
@@ -40,5 +41,6 @@ else
     *) [ -f "${file%.diff}.state" ] || say damaged ;;
     esac
   done
+  run_awk "cat $(print_word "$checkpoint")/*.diff 2>/dev/null" "$relatives_awk" "store=$store"
 fi
 say end
