@@ -50,6 +50,7 @@ function is_suspect(name) {
 
 # A later undo tells by the sum whether the file has changed again. Without one it must assume so.
 function gather(name,    old, new, kind) {
+  check_copy(name)
   if (!(name in is)) return
   want_extras(name, is[name])
   if (use == "attributes") return
@@ -66,12 +67,11 @@ function gather(name,    old, new, kind) {
   }
 }
 
-# A file can vanish between the listing and its copy, and is then none of the command's doing.
-function was_never_copied(name,    line, got) {
-  if (!may_lack_copies || !has_copy(name) || kind_of(was[name]) != "8") return 0
-  got = (getline line < (base name))
-  close(base name)
-  return got < 0
+# A file can vanish between the listing and its copy, and is then none of the command's doing. cp tells
+# of that only if it was given the file by name.
+function check_copy(name) {
+  if (!has_copy(name) || kind_of(was[name]) == "4") return
+  if (may_lack_copies || diff != "" && parent_of(name) in was) enqueue("absent", base name)
 }
 
 function has_other_attributes(name, old, new) {
@@ -80,7 +80,7 @@ function has_other_attributes(name, old, new) {
 
 function differs(name,    old, new, is_other_file) {
   if (!(name in was)) return use != "attributes" && kind_of(is[name]) != "c"
-  if (kind_of(was[name]) == "c" && !(name in is && kind_of(is[name]) != "c") || was_never_copied(name)) return 0
+  if (kind_of(was[name]) == "c" && !(name in is && kind_of(is[name]) != "c") || (base name) in is_absent) return 0
   # chmod can close a directory, and so hide what it has changed inside.
   if (!(name in is)) return use == "attributes" ? parent_of(name) in is_different : use != "created"
   split(was[name], old, " ")

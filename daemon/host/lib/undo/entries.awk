@@ -42,7 +42,25 @@ function read_record(from, source,    at) {
 function is_stat() {
   if (!sub(/ [^ ]* [^ .]*\./, ".", head)) return 0
   sub(/ [^ ]*$/, "", head)
+  if (index(path, replacement)) path = true_name(path)
   return 1
+}
+
+# The stat of uutils prints the replacement character for bytes that are not UTF-8. A glob finds the
+# name with the inode that is in head. A directory is listed just before what it holds.
+function true_name(shown,    parent, name, rest, pattern, field, command) {
+  parent = parent_of(shown)
+  rest = parent in true_names ? substr(shown, length(parent) + 1) : shown
+  parent = parent in true_names ? true_names[parent] : ""
+  name = parent rest
+  pattern = quote(rest)
+  if (gsub(replacement, "\047*\047", pattern)) {
+    split(head, field, " ")
+    command = "find " quote(parent) pattern " -prune -inum " field[6] " -exec sh -c " quote("printf \"%s//\\n\" \"$@\"") " sh {} + 2>/dev/null"
+    while (next_record("command", command)) if (substr(record, length(parent) + 1) ~ /[^ -~]/) name = record
+  }
+  if (name != shown) has_lossy_tools = 1
+  return true_names[shown] = name
 }
 
 # 8 for a file, 4 for a directory, a for a link, 1 for a pipe and c for a socket. The rest are devices.
@@ -77,6 +95,7 @@ function run_queue(queue,    words) {
   else if (queue == "acl") read_extras("command", "exec getfacl -s -n -p -E" words " 2>/dev/null")
   else if (queue == "capabilities") read_extras("command", "exec getcap" words " 2>/dev/null")
   else if (queue == "closed") read_closed(words)
+  else if (queue == "absent") read_failing(words, "[ -e \"$p\" ] || [ -L \"$p\" ]", is_absent)
   else print queue words " || return"
 }
 
@@ -97,7 +116,7 @@ function want_sum(name, state) {
   else if (kind_of(state) == "4") sums[name] = first_sum("ls -A " quote(name) " 2>/dev/null | " hasher)
   else if (kind_of(state) != "8") sums[name] = "special"
   # Each program has its own way to print such a name.
-  else if (name ~ /[\\\n\r]/) sums[name] = first_sum("{ " hasher " <" quote(name) "; } 2>/dev/null")
+  else if (name ~ /[\\\n\r]/ || has_lossy_tools && name ~ /[^ -~]/) sums[name] = first_sum("{ " hasher " <" quote(name) "; } 2>/dev/null")
   else enqueue("sum", name)
 }
 
@@ -163,12 +182,20 @@ function read_extras(from, source,    line, name, text) {
 }
 
 # Sets is_closed[name] for each path that cannot be read. Only a real try takes groups and ACLs into account.
-function read_closed(words,    test) {
-  test = "[ -r \"$p\" ] && { [ ! -d \"$p\" ] || [ -x \"$p\" ]; } || printf \"%s//\\n\" \"$p\""
-  while (next_record("command", "for p in" words "; do " test "; done")) is_closed[record] = 1
+function read_closed(words) {
+  read_failing(words, "[ -r \"$p\" ] && { [ ! -d \"$p\" ] || [ -x \"$p\" ]; }", is_closed)
+}
+
+# Sets failing[name] for each path $p that fails a test of the shell.
+function read_failing(words, test, failing,    command) {
+  command = "for p in" words "; do " test " || printf \"%s//\\n\" \"$p\"; done"
+  while (next_record("command", command)) failing[record] = 1
 }
 
 BEGIN {
+  split("", is_absent)
+  split("", is_closed)
+  replacement = "\357\277\275"
   hasher = ENVIRON["hasher"]
   has_getfacl = ENVIRON["has_getfacl"] == "true"
   has_getcap = ENVIRON["has_getcap"] == "true"
