@@ -97,10 +97,7 @@ keep_measured() {
     list_extras "$list" >"$base.extras" &
     lister_pid=$!
   fi
-  # uutils applies the umask in spite of -a.
-  umask 0
   keep_all || obstacle=failed
-  umask 077
   [ -z "$lister_pid" ] || wait "$lister_pid"
   [ -z "$obstacle" ] && printf '%s\n' "$list" >"$base.list" && echo "kept $use $kb" >"$base.state"
 }

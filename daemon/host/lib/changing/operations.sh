@@ -21,8 +21,8 @@ stage() {
   # shellcheck disable=SC3067 # Every shell has -O.
   mkdir -m 700 "$staging" && cd -P "$staging" && [ -O . ] && [ "$PWD" = "${directory?}/$staging" ] || return
   eval "set -- \"\$@\" ${sources:?}"
-  # uutils applies the umask in spite of -a.
-  (umask 0 && "$@" "${only:-./}")
+  # uutils 0.0.17 gives directories the umask, so they stay closed until they get their modes.
+  "$@" "${only:-./}"
 }
 
 # To move a directory takes the right to write to it. A later operation sets its mode.
@@ -76,6 +76,8 @@ move_back() {
   for name; do ! is_there "$name" || return; done
   eval "set -- $sources"
   for source; do (is_in_place "${source%/*}") || return; done
+  # Between filesystems, uutils makes the directories anew.
+  umask "${mask:?}"
   mv -n "$@" "${only:-./}"
 }
 
