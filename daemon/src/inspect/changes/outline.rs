@@ -172,7 +172,12 @@ impl Draft {
                     Verdict::Back | Verdict::BackButOwner | Verdict::Follows | Verdict::Unchosen,
                 ) => continue,
                 (_, Verdict::Left(reason)) if reason != Reason::Behind => Concern::Left,
-                (Verdict::Left(Reason::ChangedSince), _) => Concern::Changed,
+                // A later checkpoint, which is undone first, accounts for the difference.
+                (Verdict::Left(Reason::ChangedSince), _)
+                    if !self.listed.contains(&difference.path) =>
+                {
+                    Concern::Changed
+                }
                 (Verdict::Left(Reason::Open), _) => Concern::Open,
                 _ if difference.is_doubtful => Concern::Doubtful,
                 _ => Concern::None,
