@@ -3,6 +3,9 @@
 //! A listing is words of the form `PATH=CONTENT:INODE`, then optionally `:MODE`. The content `/` stands for
 //! a directory, and `->` starts that of a link.
 
+// A test's helpers fail by panicking, like the test itself.
+#![allow(clippy::unwrap_used)]
+
 use ssh_mcp_undo::{
     Action, Checkpoint, Entry, FileId, LoadError, Loader, OpenFiles, Permission, Verdict, path,
 };
@@ -181,11 +184,11 @@ fn a_database_goes_back_whole_and_only_while_it_is_closed() {
     let after = "db=new:1 db-wal=rows:2";
     for (now, open, expected) in [
         (after, &[][..], "db:Waits db-journal:Back db-shm:Back db-wal:Remove"),
-        (after, &[2], "db:LiveDatabase db-journal:Back db-shm:Back db-wal:LiveDatabase"),
+        (after, &[2], "db:LiveDatabase db-journal:Follows db-shm:Follows db-wal:LiveDatabase"),
         (
             "db=new:1 db-wal=more:2",
             &[],
-            "db:ChangedSince db-journal:Back db-shm:Back db-wal:ChangedSince",
+            "db:ChangedSince db-journal:Follows db-shm:Follows db-wal:ChangedSince",
         ),
         ("db=new:1", &[], "db:Overwrite db-journal:Back db-shm:Back db-wal:Back"),
     ] {
