@@ -15,7 +15,7 @@ install_tools() {
   local missing=() pair
   for pair in mmdebstrap:mmdebstrap systemd-nspawn:systemd-container ip:iproute2 \
     ssh:openssh-client pgrep:procps cc:build-essential tmux:tmux xterm:xterm Xvfb:xvfb \
-    shellcheck:shellcheck; do
+    shellcheck:shellcheck gawk:gawk; do
     command -v "${pair%%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   [ -e /usr/share/keyrings/debian-archive-keyring.gpg ] || missing+=(debian-archive-keyring)

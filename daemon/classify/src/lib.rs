@@ -36,7 +36,7 @@ pub use place::{Arrival, Landing, Place, Work};
 pub use stake::{
     GitLoss, Language, PackageChange, PackageManager, Severity, Stake, Subject, Tree, TreeWork,
 };
-pub use touched::{PathPattern, Touch, Touched};
+pub use touched::{PathPattern, Touch, Touched, is_virtual};
 pub use verdict::{Action, AffectedPath, Found, GlobCopy, OpenedFile, Stop, UnseenScript, Verdict};
 pub use walk::FileHistory;
 

@@ -110,7 +110,7 @@ impl Verdict {
 pub(crate) const UNKNOWN_PATHS: &str = "its paths are not known beforehand";
 
 /// Whether what is at the path belongs to the kernel or a device, and is no stored file.
-pub(crate) fn is_virtual(path: &str) -> bool {
+pub fn is_virtual(path: &str) -> bool {
     matches("/proc/* /sys/* /dev/*", path) && !matches("/dev/shm/*", &paths::fold(path))
 }
 

@@ -1,8 +1,8 @@
 //! Choosing a plan's safeguards from the call's arguments and its profile.
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use itertools::Itertools;
-use ssh_mcp_classify::{Class, LoginArea};
+use ssh_mcp_classify::{Class, LoginArea, fold, is_virtual};
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
 
 use super::changes::{saved_as, survey};
@@ -119,6 +119,9 @@ impl Reader {
             _ => path.clone(),
         };
         let paths = self.paths(&given.iter().map(from_cwd).collect_vec()).await?;
+        if let Some(path) = paths.iter().find(|path| is_virtual(&format!("{}/", fold(path)))) {
+            bail!("bad argument `save`: {path} belongs to the kernel, and holds no stored files");
+        }
         for path in paths.iter().filter(|_| self.guards_paths()) {
             ensure!(
                 !path.contains(['*', '?']),
