@@ -91,10 +91,7 @@ impl UndoStep {
             return blocks;
         }
         let Outline { lines, paths, diffs, .. } = &self.outline;
-        let mut text = lines.iter().map(|line| printable(line)).join("\n");
-        if *paths > lines.len() {
-            text += &format!("\n{}", crate::support::wording::and_more(paths - lines.len()));
-        }
+        let text = lines.iter().map(|line| printable(line)).join("\n");
         blocks.push(Block::plain(count(*paths as u64, "path"), text));
         blocks.extend(
             diffs.iter().map(|(path, diff)| Block::diff(format!("Changes to {path}"), diff)),

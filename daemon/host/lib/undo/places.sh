@@ -104,10 +104,12 @@ add_missing_directories() {
 # The same with all that is in it.
 add_tree() {
   find_hit "$1" "$2" || return 0
-  if [ "$own_files/" != "${own_files#"$hit"/}/" ]; then
+  case $hit/ in "$own_files"/ | "$store"/*) print_call say obstacle inside ;; esac
+  case $own_files in "$hit"/*)
     skip "$own_files"
     [ "${work:?}" != removed ] || print_call say obstacle inside
-  fi
+    ;;
+  esac
   is_there "$hit" && note_running_database "$hit"
   if is_there "$hit" && [ ! -d "$hit" ] && [ "$work" = removed ]; then add names "$hit"; else add trees "$hit"; fi
   add_missing_directories "$hit"

@@ -1,5 +1,6 @@
 //! Reading a host's store of saved changes, and its places before they are saved.
 
+mod draft;
 mod listing;
 mod looking;
 mod outline;

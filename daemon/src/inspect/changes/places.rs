@@ -28,7 +28,7 @@ pub enum SavingObstacle {
     Disk,
     #[error("copying it failed")]
     Failed,
-    #[error("the saved changes lie inside it")]
+    #[error("it holds the saved changes themselves")]
     Inside,
     #[error("~/.ssh-mcp/changes cannot be written, or is another user's")]
     Store,
