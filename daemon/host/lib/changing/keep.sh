@@ -52,6 +52,15 @@ reserve_room() {
   done
 }
 
+# Copies each of its arguments that has no copy under $0 yet, and prints a line for each that fails.
+# uutils gives up at the first error, and fails at read-only directories and at links to directories.
+# shellcheck disable=SC2016
+copy_missing='is_there() { [ -e "$1" ] || [ -L "$1" ]; }
+for name; do
+  is_there "$0$name" || { mkdir -p "$0${name%/*}" && cp -a "$name" "$0$name"; }
+  is_there "$0$name" || ! is_there "$name" || echo failed
+done'
+
 # Copies the paths from $2 on, which are in the directory $1. A file that has vanished meanwhile is no
 # failure, and nor is an owner that cannot be kept, since the listing has that.
 copy() {
@@ -60,7 +69,9 @@ copy() {
   [ -d "$into" ] || (umask 077 && mkdir -p "$into") || return
   said=$(cp -a ${reflink:+"$reflink"} "$@" "$into/" 2>&1) && return
   case $said in *reflink*) reflink='' && said=$(cp -a "$@" "$into/" 2>&1) && return ;; esac
-  [ -n "$said" ] && ! printf '%s\n' "$said" | grep -qvi -e 'no such file' -e preserv && say gaps >>"$base.before"
+  [ -n "$said" ] && ! printf '%s\n' "$said" | grep -qvi -e 'no such file' -e preserv -e 'permission denied' -e 'create symlink' || return
+  find "$into" -type d ! -perm -700 -exec chmod u+rwx {} \;
+  [ -z "$(find "$@" ! -type d -exec sh -c "$copy_missing" "$base" {} +)" ] && say gaps >>"$base.before"
 }
 
 # The same with hard links, by which an undo gives a file its other names back.

@@ -12,7 +12,11 @@ check_unchanged() {
   [ "$found" = "${stamps:?}" ] || { echo 'it keeps changing' && return 1; }
 }
 
-copy_aside() { mkdir -p "${aside:?}" && cp -a "$@" "$aside/"; }
+# uutils 0.0.30 copies a link to a directory only to a full name.
+copy_aside() {
+  mkdir -p "${aside:?}" || return
+  cp -a "$@" "$aside/" || for name; do cp -aT "$name" "$aside/$name" 2>/dev/null || return; done
+}
 
 # Runs the command "$@" with the sources and a place for them in a new directory, which it enters, so
 # that no other user can put a link in its place. $only is the name for a single source.
@@ -23,6 +27,21 @@ stage() {
   eval "set -- \"\$@\" ${sources:?}"
   # uutils 0.0.17 gives directories the umask, so they stay closed until they get their modes.
   "$@" "${only:-./}"
+}
+
+# Moves the names from $3 on into the directory $1, with the option $2. uutils 0.0.30 moves a link that
+# leads nowhere only to a full name.
+move_into() {
+  into=$1 option=$2
+  shift 2
+  mv "$option" "$@" "$into" || for name; do
+    is_there "$name" || continue
+    { [ -L "$name" ] || [ -L "$into$name" ]; } || return
+    mv "$option" -T "$name" "$into$name" && continue
+    # It takes a link to a directory for the directory. The link has been copied aside.
+    { [ "$option" = -f ] && [ -L "$into$name" ] && [ -d "$into$name" ]; } || return
+    rm -f "$into$name" && mv -T "$name" "$into$name" || return
+  done
 }
 
 # To move a directory takes the right to write to it. A later operation sets its mode.
@@ -49,13 +68,14 @@ overwrite_file() {
   return "$is_written"
 }
 
-# The owner comes first, since a change of it drops the rest. Each of these may be unset.
+# The owner comes first, since a change of it drops the rest. Each of these may be unset. uutils
+# refuses all names if one is not UTF-8.
 set_attributes() {
   for name; do [ ! -L "$name" ] || [ -z "$wanted_mode" ] || return; done
-  [ -z "$owner" ] || chown -h "$owner" "$@"
+  [ -z "$owner" ] || chown -h "$owner" "$@" || for name; do chown -h "$owner" "$name"; done 2>/dev/null
   [ -z "${acl-}" ] || { setfacl -b "$@" && { [ "$acl" = none ] || setfacl --set "$acl" "$@"; }; }
   # With fewer than five digits, GNU chmod leaves the setgid bit of a directory alone.
-  [ -z "$wanted_mode" ] || chmod "0$wanted_mode" "$@"
+  [ -z "$wanted_mode" ] || chmod "0$wanted_mode" "$@" || for name; do chmod "0$wanted_mode" "$name"; done 2>/dev/null
   [ -z "${file_capabilities-}" ] || for name; do
     if [ "$file_capabilities" = none ]; then setcap -r "$name"; else setcap "$file_capabilities" "$name"; fi
   done
@@ -88,11 +108,11 @@ carry_out() {
   [ $# != 1 ] || only=$1
   case $operation in
   make) mkdir -m 700 "$@" ;;
-  bring) stage cp -a && open_directories "$@" && mv -n "$@" ../ ;;
-  replace) stage cp -a && cd .. && check_unchanged "$@" && copy_aside "$@" && cd -P "$staging" && mv -f "$@" ../ ;;
+  bring) stage cp -a && open_directories "$@" && move_into ../ -n "$@" ;;
+  replace) stage cp -a && cd .. && check_unchanged "$@" && copy_aside "$@" && cd -P "$staging" && move_into ../ -f "$@" ;;
   link) stage ln && cd .. && check_unchanged "$@" && cd -P "$staging" && mv -f "$@" ../ ;;
   overwrite) overwrite_file "$1" ;;
-  remove) mkdir -p "$aside" && check_unchanged "$@" && mv "$@" "$aside/" ;;
+  remove) mkdir -p "$aside" && check_unchanged "$@" && move_into "$aside/" -f "$@" ;;
   # A file that has other names, or that is open, could still be written in the store.
   unlink) copy_aside "$@" && check_unchanged "$@" && rm -f "$@" ;;
   remove-directory) remove_directories "$@" ;;
