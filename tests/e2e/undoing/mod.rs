@@ -7,6 +7,7 @@ mod limits;
 mod morning;
 mod random;
 mod tools;
+mod toolsets;
 
 use ssh_mcp_tests::*;
 
