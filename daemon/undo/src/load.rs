@@ -5,9 +5,9 @@ use crate::{Checkpoint, Difference, Entry, FileId, Records, path};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum LoadError {
-    #[error("is no longer saved, or has just been undone")]
+    #[error("it is no longer saved, or has just been undone")]
     Gone,
-    #[error("is damaged")]
+    #[error("what was saved of it is damaged")]
     Damaged,
 }
 

@@ -12,10 +12,11 @@ use ssh_mcp_undo::{
 
 fn entries(listing: &str) -> Vec<(String, String)> {
     let entry = |word: &str| {
-        let (path, rest) = word.split_once('=').unwrap();
+        let (path, rest) = word.split_once('=').expect("a sound table");
         let mut parts = rest.split(':');
-        let (content, inode) = (parts.next().unwrap(), parts.next().unwrap());
-        let mode = u16::from_str_radix(parts.next().unwrap_or("755"), 8).unwrap();
+        let (content, inode) =
+            (parts.next().expect("a sound table"), parts.next().expect("a sound table"));
+        let mode = u16::from_str_radix(parts.next().unwrap_or("755"), 8).expect("a sound table");
         let kind = match content {
             "/" => 0x4000,
             _ if content.starts_with("->") => 0xa000,
@@ -61,14 +62,17 @@ struct Case {
 
 impl Case {
     fn new(its_use: &str, [before, after, now]: [&str; 3], more: &str, open: &[u64]) -> Self {
-        let mut checkpoint = load(&records(its_use, before, after, more)).unwrap();
+        let mut checkpoint = load(&records(its_use, before, after, more)).expect("a sound table");
         let copies =
             entries(before).into_iter().map(|(path, words)| (format!("/store/0{path}"), words));
         let host: Vec<(String, String)> = entries(now).into_iter().chain(copies).collect();
         for subject in checkpoint.to_list() {
             let wanted = checkpoint.path_of(subject);
             let found = host.iter().find(|(path, _)| path.as_bytes() == wanted);
-            checkpoint.learn(subject, found.map(|(_, words)| Entry::parse(words).unwrap()));
+            checkpoint.learn(
+                subject,
+                found.map(|(_, words)| Entry::parse(words).expect("a sound table")),
+            );
         }
         let ids = || open.iter().map(|inode| FileId::new(1, *inode)).collect();
         checkpoint.learn_open_files(OpenFiles {

@@ -253,7 +253,16 @@ impl Verdict {
     }
 
     fn working_directories(&self, part: &Part) -> impl Iterator<Item = String> {
-        let directories = part.directories.iter().flatten().filter(|_| part.is_risky());
+        // Nothing but its name speaks for a shell script that has not been read.
+        let is_unread = |word: &String| {
+            word.ends_with(".sh")
+                && self
+                    .unseen_scripts
+                    .iter()
+                    .any(|script| paths::basename(&script.path) == paths::basename(word))
+        };
+        let is_worth_it = part.is_risky() || part.words.iter().any(is_unread);
+        let directories = part.directories.iter().flatten().filter(move |_| is_worth_it);
         directories.map(|directory| paths::fold(directory)).filter(|directory| {
             !paths::is_protected(directory, self.home.as_deref())
                 && !matches("/tmp /var/tmp /proc/* /sys/* /dev/*", directory)

@@ -5,9 +5,12 @@
 . lib/changing/expiry.sh
 . lib/changing/lock.sh
 
+# What the checkpoint of one small file takes, with the directories above its copy.
+usual_kb=32
+
 open_checkpoint() {
   find_checkpoint "$checkpoint_name" && return
-  checkpoint=$store/$checkpoint_name.$empty_kb
+  checkpoint=$store/$checkpoint_name.$usual_kb
   [ -d "$store" ] || mkdir -p "$store" || return
   # The directory for the first copy is made along with it, which saves a program.
   is_own_store && mkdir -p "$checkpoint${1:+/$1}" && printf '%s\n' "$about" >"$checkpoint/about"
@@ -15,12 +18,12 @@ open_checkpoint() {
 
 # Puts the size of the checkpoint in its name. It may be a little off, where that saves a rename.
 note_size() {
-  total_kb=$empty_kb
+  total_kb=8
   for state in "$checkpoint"/*.state; do
-    { read -r _ _ state_kb <"$state"; } 2>/dev/null && total_kb=$((total_kb + state_kb))
+    { read -r _ _ state_kb <"$state"; } 2>/dev/null && total_kb=$((total_kb + state_kb + 8))
   done
   named_kb=${checkpoint##*.}
-  [ $(((total_kb - named_kb) / 9)) = 0 ] || { mv "$checkpoint" "${checkpoint%.*}.$total_kb" && checkpoint=${checkpoint%.*}.$total_kb; }
+  [ $(((total_kb - named_kb) / 17)) = 0 ] || { mv "$checkpoint" "${checkpoint%.*}.$total_kb" && checkpoint=${checkpoint%.*}.$total_kb; }
 }
 
 # Sets $reserved_kb to the room that other running saves have announced.

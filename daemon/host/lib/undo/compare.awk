@@ -1,7 +1,7 @@
 # Compares a new listing of a place with its records in $base.before, and writes the records of what
 # differs to the file $diff, or else prints them. With a file, it prints shell text:
 #   deleted, changed, new   how many entries there are of each
-#   kb                      the room that the copies of those take
+#   kb                      the room that the copies and the records of those take
 #   dropped                 how many copies are not needed
 #   drop_rest               a function that calls drop with all other copies, and drop_links
 # $use says how the place is used.
@@ -146,7 +146,10 @@ function print_difference(name,    sum, field, above) {
   # A file that is still there has kept its other names, and must not seem to have one more.
   if (diff != "" && field[7] > 1 && kind_of(was[name]) == "8" && name in is && index(is[name], " " field[5] " " field[6] " ")) still_linked[name] = 1
   kb += kind_of(was[name]) == "8" ? int((field[4] + 4095) / 4096) * 4 : kind_of(was[name]) == "4" ? 4 : 0
-  for (above = name; above != "" && !(above in is_needed); above = parent_of(above)) is_needed[above] = 1
+  for (above = name; above != "" && !(above in is_needed); above = parent_of(above)) {
+    is_needed[above] = 1
+    if (!(above in is_different)) kb += 4
+  }
 }
 
 function tally(name,    how) {
@@ -182,6 +185,7 @@ function compare(    number, name, has_units, suspects, suspect_count) {
   if (has_units) widen_to_units()
   for (number = 1; number <= count; number++) {
     name = names[number]
+    if (name in is_different || name in is_along) kb += (length(name) + 110) * ((name in was) + (name in is)) / 1024
     if (name in is_different) tally(name)
     else if (has_copy(name)) dropped++
     if (name in is_different || name in is_along) print_difference(name)

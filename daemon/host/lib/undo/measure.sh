@@ -7,8 +7,6 @@
 . lib/undo/measure.awk
 
 most_entries=250000
-# What a checkpoint takes with no copy in it.
-empty_kb=16
 
 # Sets $used_kb to what the store holds, and $has_expired.
 count_used() {

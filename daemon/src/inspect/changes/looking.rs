@@ -210,9 +210,7 @@ impl Reader {
 }
 
 fn load_error(error: LoadError, saved: &SavedChange) -> anyhow::Error {
-    let text =
-        format!("what was saved of change {} {error}, so nothing of it was touched", saved.id);
-    anyhow::Error::new(error).context(text)
+    anyhow::Error::new(error).context(format!("change {} was not undone", saved.id))
 }
 
 /// An old version is named `KEY.NUMBER.MODE.UID:GID`.

@@ -56,7 +56,7 @@ pub async fn carry_out(
     let output = own.run_apart(script, saved.run_as).await?;
     own.note(id, &output.sections);
     if output.find(Mark::Gone).is_some() {
-        return Err(anyhow::Error::new(LoadError::Gone).context("the change"));
+        return Err(anyhow::Error::new(LoadError::Gone).context("the undo stopped"));
     } else if output.find(Mark::Unkept).is_some() {
         return Err(anyhow!(
             "~/.ssh-mcp/changes cannot be written, and an undo must keep there what it replaces"
