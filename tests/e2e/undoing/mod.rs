@@ -1,11 +1,18 @@
 //! Taking back a change.
 
+mod choosing;
 mod commands;
+mod databases;
 mod homes;
 mod in_place;
+mod interrupted;
 mod limits;
 mod morning;
+mod others;
 mod random;
+mod rollbacks;
+mod store;
+mod storm;
 mod tools;
 mod toolsets;
 
