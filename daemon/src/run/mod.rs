@@ -4,6 +4,7 @@ mod changes;
 mod download;
 mod dry;
 mod exec;
+mod exec_memory;
 mod guard;
 mod jobs;
 mod login_notes;

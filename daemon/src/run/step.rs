@@ -5,7 +5,9 @@ use tokio::time::Instant;
 
 use super::changes::Saver;
 use super::outcome::{Outcome, StepError};
-use super::{changes, download, dry, exec, jobs, secret_files, terminal, tunnel, write};
+use super::{
+    changes, download, dry, exec, exec_memory, jobs, secret_files, terminal, tunnel, write,
+};
 use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::plan::{RunAs, Step, TerminalStep};
@@ -36,7 +38,7 @@ pub async fn execute(
         Step::StartJob(mut step) => {
             let command = std::slice::from_mut(&mut step.command);
             secret_files::make_private(&access, command, &step.options).await;
-            exec::remember_commands(&access, std::slice::from_ref(&step.command));
+            exec_memory::remember_commands(&access, std::slice::from_ref(&step.command));
             Outcome::JobStarted(jobs::start(&access, &step, &confinement, saver).await?)
         }
         Step::SignalJob(step) => Outcome::JobSignalled(jobs::signal(&access, &step).await?),

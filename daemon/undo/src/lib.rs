@@ -18,6 +18,7 @@ mod operations;
 pub mod path;
 mod permission;
 mod records;
+mod trees;
 mod verdict;
 
 pub use checkpoint::{Checkpoint, Difference};

@@ -123,3 +123,35 @@ async fn setup_takes_back_what_the_release_added() {
     );
     assert_eq!(read("home/.claude.json"), json!({"mcpServers": {}}));
 }
+
+#[tokio::test]
+async fn a_damaged_change_touches_nothing_and_an_old_version_is_restored_or_purged() {
+    let old = upgraded().await;
+    old.rig.set_profiles(
+        json!({"profiles": {"h": old.account.profile(json!({"approval": "never"}))}}),
+    );
+    let (client, window) = (old.rig.client().await, old.rig.window().await);
+    let ids = json_fixture("0.2.0/host/changes.json");
+    let before = old.account.run(LISTING).await;
+    for (kind, damage) in [
+        ("moved", "rm 2"),
+        ("deleted", ": >paths"),
+        ("written", "echo x >paths"),
+        ("appended", ": >about"),
+    ] {
+        let id = ids[kind].as_str().unwrap();
+        old.account.run(&format!("cd .ssh-mcp/changes/{id}.*; {damage}")).await;
+        client.call("ssh_undo", json!({"id": id})).await.fails("damaged");
+        assert_eq!(old.account.run(LISTING).await, before, "{kind}");
+    }
+
+    client.call("ssh_undo", json!({})).await.says("1 old version of files");
+    old.account.run("cp -a .ssh-mcp/versions spare").await;
+    client.call("ssh_file_restore", json!({"path": "work/edited"})).await.ok();
+    assert_eq!(
+        old.account.run("cat work/edited; cp -a spare/. .ssh-mcp/versions").await,
+        "old edited"
+    );
+    window.approve(client.begin("ssh_undo", json!({"purge": true})).await).await.ok();
+    assert_eq!(old.account.run("find .ssh-mcp -type f").await, "");
+}

@@ -1,52 +1,8 @@
 # Turns a place, as a command names it, into a list for listing.sh. Naming too much is harmless, since
 # only what differs afterwards is kept.
 . lib/paths.sh
-. lib/undo/store.sh
-
-# $call is the function on the line that is being printed, and $call_bytes how long its paths are so far.
-call='' call_bytes=0 path_count=0 is_present=false tree_options='-xdev'
-
-print_word() {
-  rest=$1
-  printf " '"
-  while [ "$rest" != "${rest#*\'}" ]; do
-    printf "%s'\\\\''" "${rest%%\'*}"
-    rest=${rest#*\'}
-  done
-  printf "%s'" "$rest"
-}
-
-end_call() {
-  [ "$call" != trees ] || printf ' %s' "$tree_options"
-  call=''
-  echo
-}
-
-# Prints a line that calls $1 with the other arguments.
-print_call() {
-  end_call
-  printf %s "$1"
-  shift
-  for word; do print_word "$word"; done
-}
-
-# Adds the path $2 to a call of $1, which is names or trees.
-add() {
-  if [ "$is_present" = false ] && is_there "$2"; then is_present=true && print_call present; fi
-  if [ $((path_count += 1)) -gt "${most_entries:?}" ]; then print_call say obstacle many && exit; fi
-  if [ "$1" != "$call" ] || [ $((call_bytes += ${#2} + 9)) -ge 100000 ]; then
-    print_call "$1"
-    call=$1 call_bytes=0
-  fi
-  case $2 in *\'*) print_word "$2" ;; *) printf " '%s'" "$2" ;; esac
-}
-
-# Leaves the directory $1 out of the trees that follow. find could not be told of one with such a name.
-skip() {
-  case $1 in *[][*?\\]*) return ;; esac
-  print_call say skipped "$1"
-  tree_options="$tree_options -path$(print_word "$1") -prune -o"
-}
+. lib/undo/lists.sh
+. lib/undo/repository.sh
 
 # Sets $hit to the path $1 with no link in its directory, and with $2 true with none at its end either.
 find_hit() {
@@ -186,38 +142,6 @@ add_found() {
     done
     end_call
   }
-}
-
-# Prints the shallowest directories that git ignores in the work tree $1. git reads no hook for that.
-list_ignored() {
-  GIT_NO_LAZY_FETCH=1 git -C "$1" -c core.fsmonitor=false -c core.quotePath=false ls-files -oi --exclude-standard --directory |
-    awk -F/ '/\/$/ { print NF, $0 }' | sort -n | head -n 100
-} 2>/dev/null
-
-# Adds the work tree that holds the directory $1, and git's own state. Ignored directories count only
-# with $2 true.
-add_repository() {
-  find_hit "$1" true || return 0
-  top=$hit
-  while [ -n "$top" ] && [ ! -e "$top/.git" ]; do top=${top%/*}; done
-  [ -n "$top" ] || return 0
-  git_directory=$top/.git
-  if [ -f "$git_directory" ]; then
-    read -r _ git_directory <"$top/.git"
-    case $git_directory in /*) ;; *) git_directory=$top/$git_directory ;; esac
-  fi
-  shared=$git_directory
-  if { read -r shared <"$git_directory/commondir"; } 2>/dev/null; then
-    case $shared in /*) ;; *) shared=$git_directory/$shared ;; esac
-  fi
-  for name in index HEAD MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD; do add_name "$git_directory/$name" false; done
-  for name in config packed-refs refs/stash logs/refs/stash; do add_name "$shared/$name" false; done
-  for name in "$shared/refs/heads" "$shared/reftable" "$git_directory/rebase-merge" "$git_directory/rebase-apply"; do add_tree "$name" false; done
-  skip "$top/.git"
-  [ "$2" = true ] || while read -r _ ignored; do [ -z "$ignored" ] || skip "$top/${ignored%/}"; done <<END
-$(list_ignored "$top")
-END
-  add_tree "$top" false
 }
 
 add_database() {

@@ -3,7 +3,7 @@
 # input version_of: for an old version, the path of its file
 . lib/prelude.sh
 . lib/undo/listing.sh
-. lib/undo/places.sh
+. lib/undo/lists.sh
 . lib/undo/first_format.sh
 . lib/undo/compare.awk
 . lib/undo/describe.awk

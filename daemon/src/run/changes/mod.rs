@@ -3,10 +3,15 @@
 mod commands;
 mod expiry;
 mod operating;
+mod rollback;
 mod saver;
+mod store;
+mod tally;
 mod undoing;
 
 pub use self::commands::{CommandCheckpoint, has_surely_ended};
 pub use self::expiry::remove_expired;
+pub use self::rollback::roll_back;
 pub use self::saver::{CheckpointId, HeldBack, Maker, Saver};
-pub use self::undoing::{forget_unchanged, roll_back, run};
+pub use self::store::forget_unchanged;
+pub use self::undoing::run;
