@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the official Python MCP SDK beside the lab image, unless these versions are there already.
+# Installs the official Python MCP SDK, and the linter of the tests' Python, beside the lab image,
+# unless these versions are there already.
 set -euo pipefail
 
 requirements=$(dirname "$0")/requirements.txt

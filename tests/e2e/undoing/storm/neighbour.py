@@ -1,6 +1,14 @@
 """Another program of the same account. It writes files of its own all over a tree, and between
 writes it answers the test, with a line of JSON for each line of its input."""
-import hashlib, json, os, random, select, signal, stat, sys, time
+import hashlib
+import json
+import os
+import random
+import select
+import signal
+import stat
+import sys
+import time
 
 TREE, STORE = os.path.abspath("tree"), os.path.abspath(".ssh-mcp/changes")
 random.seed(sys.argv[1])
