@@ -62,6 +62,8 @@ pub struct PathState {
 pub struct Unsaved {
     pub place: String,
     pub is_partly_saved: bool,
+    /// What is left out may well be files that the command destroys.
+    pub is_a_loss: bool,
     /// A clause.
     pub reason: String,
 }

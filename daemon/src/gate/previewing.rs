@@ -152,6 +152,7 @@ pub async fn usable_paths(
             Err(error) => refused.push(Unsaved {
                 place: path.clone(),
                 is_partly_saved: false,
+                is_a_loss: true,
                 reason: error.to_string(),
             }),
         }

@@ -1,6 +1,7 @@
 //! A profile's `pathSecurity`, applied to the paths that a tool is given and to where they lead.
 
 use anyhow::{anyhow, ensure};
+use ssh_mcp_classify::fold;
 
 use super::Reader;
 use crate::audit::{DecidedBy, Decision};
@@ -20,7 +21,9 @@ impl Reader {
     }
 
     pub fn allows_path(&self, path: &str) -> bool {
-        self.path_rules().all(|rules| rules.allow(path))
+        // The saved changes may hold a copy of any file.
+        let is_saved_copy = self.guards_paths() && fold(path).contains("/.ssh-mcp/changes");
+        !is_saved_copy && self.path_rules().all(|rules| rules.allow(path))
     }
 
     /// The absolute form of a path argument, if its name passes the rules. `..` is left in.

@@ -20,7 +20,7 @@ pub async fn execute(
     saver: &Saver,
     extra_output_bytes: usize,
 ) -> Result<Outcome, StepError> {
-    saver.note_beyond(step.not_saved());
+    saver.note_beyond(&step);
     let runs_change = step.commands().iter().any(|command| command.verdict.class() > Class::Read);
     let is_change = runs_change || matches!(step, Step::Terminal(TerminalStep::Send { .. }));
     if is_change {

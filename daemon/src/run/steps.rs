@@ -7,7 +7,7 @@ use anyhow::{anyhow, ensure};
 use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::tools::undo::GuardResult;
 
-use super::changes::{Saver, forget_unchanged, remove_expired, roll_back};
+use super::changes::{Saver, forget_unchanged, note_losses, remove_expired, roll_back};
 use super::outcome::{Outcome, Reporter, Restored, Rollback, SequenceOutcome, StepError};
 use super::{guard, step};
 use crate::config::profiles::Profile;
@@ -103,6 +103,7 @@ impl Run {
                 break;
             }
         }
+        Box::pin(note_losses(&self.saver)).await;
         let PlanKind::Sequence { rolls_back } = self.kind else {
             return Ok(outcome.reports.pop().unwrap_or_default());
         };

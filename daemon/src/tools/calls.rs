@@ -132,7 +132,9 @@ fn describe_rollback(rollback: Rollback) -> String {
         text += &format!("NOT undone: {}.\n", not_undone.join("; "));
     }
     if let Some(call) = call_for_rest {
-        text += &format!("ssh_undo {call} would put back what was left.\n");
+        text += &format!(
+            "ssh_undo {call} would try the rest, and ask the person where that is needed.\n"
+        );
     }
     if let Some(id) = kept_as {
         text += &format!("What the rollback replaced or removed is kept as the change {id}.\n");

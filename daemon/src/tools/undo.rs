@@ -100,6 +100,8 @@ pub fn report(outcome: UndoOutcome) -> Report {
     let mut text = match left_count {
         _ if is_empty => "The change saved nothing on this host, so nothing was done.\n".to_owned(),
         0 if !is_error => format!("Undone at {paths}. No service was reloaded.\n"),
+        0 if undone_count == 0 => "Error: nothing was undone.\n".to_owned(),
+        _ if undone_count == 0 => format!("Error: nothing was undone, and {left_count} left.\n"),
         0 => format!("Error: only {paths} could be undone.\n"),
         _ => format!("Error: only {paths} could be undone, and {left_count} left.\n"),
     };

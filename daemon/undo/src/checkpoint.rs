@@ -22,6 +22,8 @@ pub struct Checkpoint {
     pub(crate) open: OpenFiles,
     /// What an earlier undo has put back.
     pub(crate) done: PathSet,
+    /// Its change destroyed files that were not saved, so what it made may be their only copy.
+    pub is_incomplete: bool,
 }
 
 pub struct Difference {

@@ -102,7 +102,8 @@ impl Checkpoint {
                     verdicts[side] = Verdict::Due(Action::Remove);
                 }
             }
-            self.judge_together(&[&[main], &sides[..]].concat(), verdicts, permission);
+            let members = [&[main], &sides[..], &self.under_new_name(main)].concat();
+            self.judge_together(&members, verdicts, permission);
             // A stale journal would be played into the database that comes back.
             if matches!(verdicts[main], Verdict::Due(_))
                 && sides.iter().any(|side| matches!(verdicts[*side], Verdict::Due(_)))
@@ -110,6 +111,19 @@ impl Checkpoint {
                 verdicts[main] = Verdict::Waits;
             }
         }
+    }
+
+    /// The database and its journals where the command has moved them, and where they may be in use.
+    fn under_new_name(&self, main: usize) -> Vec<usize> {
+        let id = self.differences[main].before.as_ref().map(|before| before.id);
+        let is_it = |(index, one): &(usize, &Difference)| {
+            *index != main && one.after.as_ref().map(|after| after.id) == id
+        };
+        let Some((index, moved)) = self.differences.iter().enumerate().find(is_it) else {
+            return Vec::new();
+        };
+        let sides = SIDES.iter().filter_map(|side| self.index_of(&[&*moved.path, side].concat()));
+        [index].into_iter().chain(sides).collect()
     }
 
     fn is_in_running_database(&self, path: &[u8]) -> bool {

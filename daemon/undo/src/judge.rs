@@ -112,7 +112,11 @@ impl Judge<'_> {
             || difference.progress > Progress::Untouched
             || self.permission.accepts_doubt(&difference.path)
             || (fills_a_gap && self.permission.brings_missing);
-        if is_allowed { verdict } else { Verdict::Left(Reason::Doubtful) }
+        match self.checkpoint.is_incomplete {
+            _ if is_allowed => verdict,
+            true => Verdict::Left(Reason::OnlyCopy),
+            false => Verdict::Left(Reason::Doubtful),
+        }
     }
 
     /// For a path that cannot be reached, and so only seems to be missing.
@@ -137,7 +141,7 @@ impl Judge<'_> {
     fn of_moved(&self, from: usize, to: usize) -> Verdict {
         let (origin, destination) = (self.at(from), self.at(to));
         if self.is_home(from, to) {
-            Verdict::Back
+            self.finishing_move(origin, destination)
         } else if destination.now.is_none() {
             Verdict::Left(Reason::Lost)
         } else if !is_the_moved_one(destination) && !self.permission.accepts_change(origin) {
@@ -149,14 +153,32 @@ impl Judge<'_> {
         }
     }
 
+    /// The command may have given it another mode or owner under its new name.
+    fn finishing_move(&self, origin: &Difference, destination: &Difference) -> Verdict {
+        let (Some(before), Some(after), Some(now)) =
+            (&origin.before, &destination.after, &origin.now)
+        else {
+            return Verdict::Back;
+        };
+        if before.has_attributes_of(after)
+            || (origin.progress < Progress::Finished && !now.has_attributes_of(after))
+        {
+            return Verdict::Back;
+        }
+        self.attributes(origin, before, now)
+    }
+
     fn is_home(&self, from: usize, to: usize) -> bool {
         let (origin, destination) = (self.at(from), self.at(to));
         let Difference { before: Some(before), now: Some(now), .. } = origin else { return false };
+        // The inode alone would not do, since it is given out again once its file is deleted.
         let was_moved_back = origin.progress >= Progress::Placed
-            || destination.after.as_ref().is_some_and(|after| now.has_sum_of(after));
+            || destination.after.as_ref().is_some_and(|after| match after.sum {
+                Some(_) => now.has_sum_of(after),
+                None => (now.id, now.size, now.mtime) == (after.id, after.size, after.mtime),
+            });
         let has_left = destination.now.is_none() || !is_the_moved_one(destination);
-        origin.is_back()
-            || (now.kind == before.kind && (now.id == before.id || (was_moved_back && has_left)))
+        origin.is_back() || (now.kind == before.kind && was_moved_back && has_left)
     }
 
     fn of_attributes(&self, difference: &Difference) -> Verdict {
@@ -164,8 +186,9 @@ impl Judge<'_> {
             (Some(before), Some(now)) if now.kind == before.kind => {
                 self.attributes(difference, before, now)
             }
-            // What has been deleted since has no mode to put back.
-            _ => Verdict::Back,
+            // It may have been moved, and have its wrong mode elsewhere.
+            (Some(_), _) => Verdict::Left(Reason::Missing),
+            (None, _) => Verdict::Back,
         }
     }
 

@@ -62,7 +62,7 @@ impl Loader {
         } else if !has_ended || is_in_place || checkpoint.places.is_empty() {
             return Err(LoadError::Damaged);
         }
-        let Checkpoint { differences, places, .. } = &mut checkpoint;
+        let Checkpoint { differences, places, is_incomplete, .. } = &mut checkpoint;
         differences
             .sort_unstable_by(|one, other| (&one.path, one.place).cmp(&(&other.path, other.place)));
         differences.dedup_by(|later, earlier| {
@@ -75,6 +75,9 @@ impl Loader {
         for difference in differences.iter_mut() {
             let place = difference.place as usize;
             apply_use(difference, uses[place], places[place].format);
+            difference.is_doubtful |= *is_incomplete
+                && difference.after.is_some()
+                && difference.extent != Extent::Attributes;
         }
         differences.dedup_by(|later, earlier| {
             let is_same = later.path == earlier.path;
@@ -119,6 +122,7 @@ impl State {
                 self.checkpoint.relatives.insert(id, path.to_vec());
             }
             "done" => drop(self.checkpoint.done.insert(path)),
+            "incomplete" => self.checkpoint.is_incomplete = true,
             "gone" => self.error = Some(LoadError::Gone),
             "end" => self.has_ended = true,
             _ => return None,

@@ -8,6 +8,9 @@ use crate::{Action, Checkpoint, Difference, Entry, FileId, Kind, Operation, path
 /// One of these in a directory means that a database runs there.
 pub(crate) const SIGNS_OF_LIFE: [&[u8]; 2] = [b"/postmaster.pid", b"/ibtmp1"];
 
+/// `compare.awk` takes no sum of a larger file, so there is none to compare with.
+const MAX_SUMMED_BYTES: u64 = 32 << 20;
+
 /// A path to look at, by the index of what it belongs to.
 #[derive(Clone, Copy, Debug)]
 pub enum Subject {
@@ -102,7 +105,11 @@ impl Checkpoint {
             };
             let may_be_unchanged =
                 after.as_ref().is_some_and(|after| after.sum.is_some() && may_be(after));
-            let may_be_home = difference.is_renamed && before.as_ref().is_some_and(may_be);
+            let may_be_home = difference.is_renamed
+                && difference.progress == Progress::Untouched
+                && before.as_ref().is_some_and(|before| {
+                    now.is_directory() || (now.size == before.size && now.size <= MAX_SUMMED_BYTES)
+                });
             if may_be_back
                 || may_be_home
                 || (may_be_unchanged && difference.extent != Extent::Attributes)

@@ -127,6 +127,12 @@ impl Operation {
         self.differences.iter().filter_map(|index| checkpoint.copy_path(*index as usize)).collect()
     }
 
+    pub fn bytes_now(&self, checkpoint: &Checkpoint) -> u64 {
+        let differences =
+            self.differences.iter().map(|index| &checkpoint.differences[*index as usize]);
+        differences.filter_map(|difference| Some(difference.now.as_ref()?.size)).sum()
+    }
+
     /// By these the host can tell that the files are still those that were judged.
     pub fn stamps(&self, checkpoint: &Checkpoint) -> Vec<String> {
         let entries = self

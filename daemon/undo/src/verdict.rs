@@ -50,6 +50,10 @@ pub enum Reason {
     Open,
     #[error("another program may have made that change")]
     Doubtful,
+    #[error("it may be the only copy of something that was not saved")]
+    OnlyCopy,
+    #[error("it is no longer there")]
+    Missing,
     #[error("no copy of it was saved")]
     NoCopy,
     #[error("its saved copy is damaged")]

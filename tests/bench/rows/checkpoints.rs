@@ -131,9 +131,9 @@ async fn at_the_limit() -> Vec<Row> {
 async fn many_changes() -> Row {
     let stage = Stage::on_loopback().await;
     let client = unasked(&stage).await;
-    for number in 0..5000 {
-        exec(&client, &format!("echo {number} >note"), json!({})).await;
-    }
+    exec(&client, "echo one >note", json!({})).await;
+    let copies = "cd .ssh-mcp/changes; first=$(ls); for n in $(seq 4999); do cp -r $first c$n.${first#*.}; done";
+    stage.account.run(copies).await;
     let list = async || {
         let (time, reply) = mcp::on_host(&client, "ssh_undo", json!({})).await;
         assert!(reply.text.contains("of 5000 changes"), "{}", reply.text);

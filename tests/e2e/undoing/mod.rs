@@ -1,5 +1,6 @@
 //! Taking back a change.
 
+mod careless;
 mod choosing;
 mod commands;
 mod databases;

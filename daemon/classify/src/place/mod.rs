@@ -226,6 +226,17 @@ impl Verdict {
         phrases
     }
 
+    /// Whether it may well destroy files that lie in none of its places.
+    pub fn may_lose_unsaved_files(&self) -> bool {
+        let reaches: Vec<Reach> = self.parts.iter().map(reach).collect();
+        let gaps = self.settle(&reaches).1;
+        self.parts.iter().enumerate().any(|(index, part)| {
+            let has_gap =
+                gaps.iter().any(|(own, gap)| *own == index && matches!(gap, Gap::Files(_)));
+            has_gap && part.class > Class::Change && self.working_directories(part).next().is_none()
+        })
+    }
+
     fn settle(&self, reaches: &[Reach]) -> (Vec<Change>, Vec<(usize, Gap)>) {
         let may_change_any_file = |reach: &Reach| {
             matches!(reach, Reach::Builds | Reach::Settings(Some(_)) | Reach::Anything(_))

@@ -187,7 +187,8 @@ impl Settled<'_> {
         paths.into_iter().skip(1).map(moved).collect()
     }
 
-    /// Whether renaming back undoes the move, because nothing touches what it moved afterwards.
+    /// Whether renaming back undoes the move, because nothing touches what it moved afterwards. That
+    /// holds for both moves of `mv live old; mv new live`, and not in `mv a b; rm b/f`.
     fn is_plain_move(&self, index: usize) -> bool {
         let (change, reach) = &self.changes[index];
         let Some((source, _)) = change.source() else { return false };
@@ -198,6 +199,13 @@ impl Settled<'_> {
         let may_share_name = source.glob && directory.contains(['*', '?', '[']);
         let touches = |(position, (other, reached)): (usize, &(Change, Vec<String>))| {
             if position == index || other.part < first_part {
+                return false;
+            }
+            // A new mode or owner for the moved thing itself goes back with its name.
+            if other.work == (Work::Attributes { recursive: false })
+                && landings.contains(&fold(&other.path.text))
+                && !other.path.glob
+            {
                 return false;
             }
             if other.shares_directory_with(change) {

@@ -15,9 +15,10 @@ remove_checkpoints() {
 remove_expired() {
   is_own_store || return 0
   set --
-  for other in "$store"/*.*.*; do
+  for other in "$store"/*.*.* "$shelter"/*.*.*; do
     saved_at=${other##*/} && saved_at=${saved_at#*.}
     case $saved_at in *[!0-9.]*) continue ;; esac
+    [ "${other%/*}" = "$store" ] || is_own_shelter || continue
     [ "${saved_at%.*}" -ge "${oldest:?}" ] || is_being_undone "$other" || set -- "$@" "$other"
   done
   [ $# = 0 ] || remove_checkpoints "$@"

@@ -5,15 +5,26 @@
 . lib/changing/expiry.sh
 . lib/changing/lock.sh
 
-# What the checkpoint of one small file takes, with the directories above its copy.
-usual_kb=32
+# Makes the checkpoint, and in it the directory $1 for the first copy, which saves a program.
+make_checkpoint() {
+  if [ "${needs_shelter-}" = true ]; then
+    checkpoint=$shelter/$checkpoint_name.$usual_kb
+    { [ -d "$shelter" ] || mkdir "$shelter"; } && is_own_shelter || return
+  else
+    checkpoint=$store/$checkpoint_name.$usual_kb
+    { [ -d "$store" ] || mkdir -p "$store"; } && is_own_store || return
+  fi
+  mkdir -p "$checkpoint${1:+/$1}" && printf '%s\n' "$about" >"$checkpoint/about"
+}
 
-open_checkpoint() {
-  find_checkpoint "$checkpoint_name" && return
-  checkpoint=$store/$checkpoint_name.$usual_kb
-  [ -d "$store" ] || mkdir -p "$store" || return
-  # The directory for the first copy is made along with it, which saves a program.
-  is_own_store && mkdir -p "$checkpoint${1:+/$1}" && printf '%s\n' "$about" >"$checkpoint/about"
+# Sets $needs_shelter if the record's place holds the store, where a command could hit its own copies.
+look_for_store() {
+  case ${work:?} in wide | searched | whole | attributes | *repository) ;; *) return 0 ;; esac
+  for_each_match is_above_store "${target:?}" "${is_glob:?}"
+}
+
+is_above_store() {
+  if cd -P "$1" 2>/dev/null; then case $own_files/ in "${PWD%/}"/*) needs_shelter=true ;; esac; fi
 }
 
 # Puts the size of the checkpoint in its name. It may be a little off, where that saves a rename.
@@ -48,7 +59,7 @@ reserve_room() {
     count_reserved
     [ "$waited_ms" -lt 40000 ] || reserved_kb=0
     count_used
-    if [ $((used_kb + reserved_kb + kb)) -gt "$budget_kb" ]; then obstacle=large; else has_room "$store" "$reserved_kb" && obstacle='' && return; fi
+    if [ $((used_kb + reserved_kb + kb)) -gt "$budget_kb" ]; then obstacle=large; else has_room "$checkpoint" "$reserved_kb" && obstacle='' && return; fi
     rm -f "$reservation"
     [ "$reserved_kb" != 0 ] || return
     pause $((20 + pid % 80))
@@ -91,7 +102,7 @@ database() {
   say unit "$1" >>"$base.before"
   if has_journal "$1" || ! cmp -s "$1" "$base$1" || has_journal "$1"; then
     # Within one transaction, the backup does not start over at each write.
-    if ! { cd "$checkpoint" && sqlite3 -init /dev/null -bail "$1" '.timeout 10000' 'BEGIN' 'SELECT count(*) FROM sqlite_master' '.backup backup' &&
+    if ! { cd "$checkpoint" && sqlite3 -readonly -init /dev/null -bail "$1" '.timeout 10000' 'BEGIN' 'SELECT count(*) FROM sqlite_master' '.backup backup' &&
       [ -s backup ] && mv -f backup "$base$1"; } </dev/null >/dev/null; then
       rm -f "$checkpoint/backup" "$base$1"
       say uncopied "$1" >>"$base.before"
@@ -124,7 +135,7 @@ keep_place() {
   obstacle=store list='' reservation='' reflink=--reflink=auto gaps=''
   first_copy=''
   if [ "$is_glob" = false ] && [ -e "$target" ] && is_in_place "${target%/*}"; then first_copy=$1${target%/*}; fi
-  if open_checkpoint "$first_copy"; then
+  if { [ "$1" != 0 ] && find_checkpoint "$checkpoint_name"; } || make_checkpoint "$first_copy"; then
     base=$checkpoint/$1
     if measure_place "$base.before" && { [ "$kb" -le 64 ] || reserve_room; } && keep_measured; then
       used_kb=$((used_kb + kb))
@@ -139,7 +150,7 @@ keep_place() {
   if [ -z "$obstacle" ]; then
     # shellcheck disable=SC2086 # Our own words.
     mark saving kept "$1" "$files" $gaps
-    case $gaps in '' | ' owner') return 0 ;; esac
+    has_losses || return 0
   else
     mark saving missed "$1" "$obstacle"
   fi

@@ -14,8 +14,27 @@ check_unchanged() {
 
 # uutils 0.0.30 copies a link to a directory only to a full name.
 copy_aside() {
-  mkdir -p "${aside:?}" || return
-  cp -a "$@" "$aside/" || for name; do cp -aT "$name" "$aside/$name" 2>/dev/null || return; done
+  mkdir -p "${aside:?}" && can_hold_aside || return
+  cp -a "$@" "$aside/" || for name; do cp -aT "$name" "$aside/$name" 2>/dev/null || { drop_aside "$@" && return 1; }; done
+}
+
+can_hold_aside() {
+  kb=${aside_kb:?}
+  [ "$kb" -le 1024 ] || has_room "$aside" 0 || { echo 'the disk of ~/.ssh-mcp has no room to keep what is there now' && return 1; }
+}
+
+# Removes what may be half a copy of the names that are still here.
+drop_aside() {
+  for name; do ! is_there "$name" || rm -f "$aside/$name"; done
+  true
+}
+
+move_aside() {
+  mkdir -p "$aside" && examine "$aside" || return
+  store_device=$device
+  examine .
+  { [ "$device" = "$store_device" ] || can_hold_aside; } && check_unchanged "$@" || return
+  move_into "$aside/" -f "$@" || { drop_aside "$@" && return 1; }
 }
 
 # Runs the command "$@" with the sources and a place for them in a new directory, which it enters, so
@@ -112,7 +131,7 @@ carry_out() {
   replace) stage cp -a && cd .. && check_unchanged "$@" && copy_aside "$@" && cd -P "$staging" && move_into ../ -f "$@" ;;
   link) stage ln && cd .. && check_unchanged "$@" && cd -P "$staging" && mv -f "$@" ../ ;;
   overwrite) overwrite_file "$1" ;;
-  remove) mkdir -p "$aside" && check_unchanged "$@" && move_into "$aside/" -f "$@" ;;
+  remove) move_aside "$@" ;;
   # A file that has other names, or that is open, could still be written in the store.
   unlink) copy_aside "$@" && check_unchanged "$@" && rm -f "$@" ;;
   remove-directory) remove_directories "$@" ;;

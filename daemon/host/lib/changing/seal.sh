@@ -56,6 +56,14 @@ seal_place() {
   { read -r first_record <"$base.diff" && [ "$first_record" = 'complete//' ]; } || has_differences=true
 }
 
+# The command may have deleted the store, or opened it to others.
+leave_shelter() {
+  wait
+  is_dropping=false
+  mkdir -p "$store" && chmod 700 "$own_files" "$store" && is_own_store || return
+  if mv "$checkpoint" "$store/"; then checkpoint=$store/${checkpoint##*/} && rmdir "$shelter"; else discard "$store/${checkpoint##*/}"; fi
+}
+
 seal_checkpoint() {
   find_checkpoint "$checkpoint_name" || return 0
   umask 077
@@ -65,6 +73,7 @@ seal_checkpoint() {
     [ ! -f "$state" ] || seal_place
   done
   cd / || return
+  [ "${checkpoint%/*}" != "$shelter" ] || leave_shelter
   if [ "$has_differences" = true ]; then
     note_size
     mark saving stored "${checkpoint##*.}"

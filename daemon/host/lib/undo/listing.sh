@@ -1,4 +1,4 @@
-# Lists paths, for the awk programs beside this file. A list is shell text that calls the first five
+# Lists paths, for the awk programs beside this file. A list is shell text that calls the short
 # functions here, with paths that have no link in their directories.
 . lib/undo/store.sh
 . lib/undo/entries.awk
@@ -76,6 +76,9 @@ say() { printf '%s//\n' "$*"; }
 
 # Says that something is at one of the paths.
 present() { true; }
+
+# Says that what follows lies outside the place, behind a link in it.
+beyond() { true; }
 
 # Gives the listing of the list $1 to the awk program $2. The rest are assignments for its environment.
 # It fails if the listing was cut off, which is reported on descriptor 3.

@@ -42,17 +42,33 @@ measure() {
   [ -z "$obstacle" ]
 }
 
-# Sets $list from the place of a record, and measures it. $1 is as for measure. A search falls back on
-# what it matches if its whole directory is large.
+# Succeeds if $gaps say that files may be lost. The rest only tell the person more.
+has_losses() {
+  for gap in $gaps; do
+    case $gap in owner | store | ignored | linked) ;; *) return 0 ;; esac
+  done
+  return 1
+}
+
+# Sets $list from the place of a record, and measures it. $1 is as for measure. It first tries all that
+# the command could reach. If that is too much, it falls back on what a search matches, on a work tree
+# without its ignored directories, or on a directory without what its links lead to.
 measure_place() {
   if [ "${work:?}:${use:?}:${is_glob:?}" = wide:wide:false ] && [ -f "${target:?}" ]; then use=database; fi
-  obstacle=failed
+  obstacle=failed is_generous=true
   list=$(print_list "${target:?}" "${is_glob:?}") || return
   room_kb=$((budget_kb - used_kb))
   [ "$room_kb" -ge 0 ] || room_kb=0
-  if [ -n "${tests-}" ]; then
-    measure "$1" $((room_kb < 65536 ? room_kb : 65536)) && return
-    work=found
+  quick_kb=$((room_kb < 65536 ? room_kb : 65536))
+  case ${tests:+search}:$work:$list in
+  search:*) measure "$1" "$quick_kb" && return ;;
+  :repository:*) measure "$1" "$quick_kb" && ! has_losses && return ;;
+  *"${newline}beyond$newline"*) measure "$1" "$room_kb" && ! has_losses && return ;;
+  *) is_generous=only ;;
+  esac
+  if [ "$is_generous" = true ]; then
+    is_generous=false
+    [ -z "${tests-}" ] || work=found
     list=$(print_list "$target" "$is_glob") || return
   fi
   if [ -n "${limit_kb-}" ] && [ "$limit_kb" -lt "$room_kb" ]; then

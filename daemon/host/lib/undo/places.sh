@@ -63,7 +63,7 @@ add_tree() {
   case $hit/ in "$own_files"/ | "$store"/*) print_call say obstacle inside ;; esac
   case $own_files in "$hit"/*)
     skip "$own_files"
-    [ "${work:?}" != removed ] || print_call say obstacle inside
+    case ${work:?} in removed) print_call say obstacle inside ;; searched) print_call say gap store ;; esac
     ;;
   esac
   is_there "$hit" && note_running_database "$hit"
@@ -144,6 +144,21 @@ add_found() {
   }
 }
 
+# Adds what the links near the top of the directory $hit lead to outside it, as those of a release do
+# to shared files. The system's own trees are left out.
+add_link_targets() {
+  linking=$hit
+  [ -d "$linking" ] && [ "$linking" != /etc ] && [ "${use-}" != removed ] || return 0
+  while IFS= read -r link_path; do
+    if [ ! -L "$link_path" ] || [ ! -e "$link_path" ] || ! locate "$link_path"; then continue; fi
+    case $real/ in / | // | "$linking"/* | /usr/* | /lib*/* | /bin/* | /sbin/* | /proc/* | /sys/* | /dev/* | /run/*) continue ;; esac
+    case $linking/$newline$own_files/ in "$real"/* | *"$newline$real"/*) continue ;; esac
+    if [ "${is_generous-}" = true ]; then print_call beyond && add trees "$real"; else print_call say gap linked; fi
+  done <<END
+$(find "$linking" -xdev -maxdepth 3 -name node_modules -prune -o -type l -print 2>/dev/null | head -n 50)
+END
+}
+
 add_database() {
   add_name "$1" true
   for ending in wal shm journal; do add names "$hit-$ending"; done
@@ -162,7 +177,8 @@ add_match() {
   replaced | moved | created) add_name "$1" false ;;
   written | attribute) add_name "$1" true ;;
   attributes) add_tree "$1" true ;;
-  wide) if [ -f "$1" ]; then add_database "$1"; else add_tree "$1" true; fi ;;
+  wide) if [ -f "$1" ]; then add_database "$1"; else add_tree "$1" true && add_link_targets; fi ;;
+  searched) add_tree "$1" true && add_link_targets ;;
   found) add_found "$1" "${tests:?}" ;;
   copy | name) destination=$1 && for_each_match add_arrival "${origin:?}" "${origin_is_glob:?}" ;;
   listed) add_listed "$1" ;;

@@ -6,8 +6,8 @@ list_ignored() {
     awk -F/ '/\/$/ { print NF, $0 }' | sort -n | head -n 100
 } 2>/dev/null
 
-# Adds the work tree that holds the directory $1, and git's own state. Ignored directories count only
-# with $2 true.
+# Adds the work tree that holds the directory $1, and git's own state. Ignored directories are left
+# out unless $2 or $is_generous is true.
 add_repository() {
   find_hit "$1" true || return 0
   top=$hit
@@ -23,10 +23,12 @@ add_repository() {
     case $shared in /*) ;; *) shared=$git_directory/$shared ;; esac
   fi
   for name in index HEAD MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD; do add_name "$git_directory/$name" false; done
-  for name in config packed-refs refs/stash logs/refs/stash; do add_name "$shared/$name" false; done
-  for name in "$shared/refs/heads" "$shared/reftable" "$git_directory/rebase-merge" "$git_directory/rebase-apply"; do add_tree "$name" false; done
+  for name in config packed-refs logs/refs/stash; do add_name "$shared/$name" false; done
+  for name in "$shared/refs" "$shared/reftable" "$git_directory/rebase-merge" "$git_directory/rebase-apply"; do add_tree "$name" false; done
   skip "$top/.git"
-  [ "$2" = true ] || while read -r _ ignored; do [ -z "$ignored" ] || skip "$top/${ignored%/}"; done <<END
+  [ "$2" = true ] || [ "${is_generous-}" = true ] || while read -r _ ignored; do
+    [ -z "$ignored" ] || { skip "$top/${ignored%/}" && print_call say gap ignored; }
+  done <<END
 $(list_ignored "$top")
 END
   add_tree "$top" false

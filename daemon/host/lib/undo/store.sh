@@ -9,8 +9,10 @@
 #   N.extras   until then, its ACLs and capabilities
 #   N.diff     from then on, the records before and after for what differs
 #   done       a record for each path that has been put back
+#   incomplete made if the change did more to files than was saved
 #   undoing    touched when an undo starts, which keeps it from expiring for a day
 #   undone     made once all has been put back
+# While a command works in a directory that holds the store, its checkpoint is in a shelter outside.
 # first_format.sh describes version 1.
 . lib/kinds.sh
 
@@ -25,15 +27,27 @@ if cd -P "$own_files" 2>/dev/null; then own_files=$PWD; fi
 own_files=${own_files%/}/.ssh-mcp
 if cd -P "$own_files" 2>/dev/null; then own_files=$PWD; fi
 store=$own_files/changes
+if [ -k /var/tmp ]; then cd -P /var/tmp; else cd -P /tmp; fi 2>/dev/null
+shelter=${own_files%/*}
+shelter=${PWD%/}/.ssh-mcp-shelter-${shelter##*/}
+# What the checkpoint of one small file takes, with the directories above its copy.
+usual_kb=32
 cd / || exit
 
 # Nobody else may have had a hand in what is put back.
 # shellcheck disable=SC3067
 is_own_store() { [ -O "$store" ] && [ -O "$own_files" ]; }
 
-# Sets $checkpoint to the directory whose name starts with $1, which is ID.MILLISECONDS, or fails.
+# shellcheck disable=SC3067
+is_own_shelter() { is_directory "$shelter" && [ -O "$shelter" ]; }
+
+# Sets $checkpoint to the directory whose name starts with $1, which is ID.MILLISECONDS, or fails. Most
+# have the usual size in their name, which spares a look through all.
 find_checkpoint() {
+  checkpoint=$store/$1.$usual_kb
+  [ -d "$checkpoint" ] && is_own_store && return
   for checkpoint in "$store/$1".*; do [ -d "$checkpoint" ] && is_own_store && return; done
+  for checkpoint in "$shelter/$1".*; do [ -d "$checkpoint" ] && is_own_shelter && return; done
   checkpoint=
   return 1
 }

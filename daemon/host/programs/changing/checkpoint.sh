@@ -20,6 +20,7 @@ mark saving started
 if [ "${moment:?}" = before ]; then
   may_run=true
   begin_keeping
+  for_each_record look_for_store
   for_each_record keep_record
   if [ "$may_run" = false ]; then
     ! find_checkpoint "$checkpoint_name" || discard "$checkpoint"

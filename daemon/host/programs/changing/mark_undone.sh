@@ -1,7 +1,8 @@
 # Notes how far a checkpoint has been undone.
 # input name: its ID.MILLISECONDS, or the name of an old version
 # input extent: "part" for the paths of $done_words, "whole", "unsealed" for all of one whose command may
-#   still be running, "version", or "nothing" if it changed nothing after all
+#   still be running, "version", "nothing" if it changed nothing after all, or "incomplete" to note that
+#   not all of its change is saved
 # input done_words: quoted paths
 . lib/prelude.sh
 . lib/undo/store.sh
@@ -16,6 +17,7 @@ elif find_checkpoint "$name"; then
   part) eval "set -- $done_words" && printf 'done %s//\n' "$@" >>"$checkpoint/done" ;;
   whole) true >"$checkpoint/undone" && discard "$checkpoint"/[0-9]* "$checkpoint/done" && mv "$checkpoint" "${checkpoint%.*}.0" 2>/dev/null ;;
   unsealed) ! grep -q '^kept' "$checkpoint"/*.state || true >"$checkpoint/undone" ;;
+  incomplete) for other in "${checkpoint%/*}/${name%%.*}".*.*; do true >"$other/incomplete"; done ;;
   nothing) discard "$checkpoint" ;;
   esac
 fi

@@ -4,11 +4,14 @@
 . lib/changing/expiry.sh
 . lib/changing/lock.sh
 
-is_left() { for other in "$store/$1".*.*; do [ ! -d "$other" ] || return 0; done && false; }
-
 for id; do
-  if is_own_store && is_left "$id" && wait_for_writers "undo-$id" none none; then remove_checkpoints "$store/$id".*.*; fi
-  is_left "$id" || mark purged
+  is_purged=true
+  wait_for_writers "undo-$id" none none || continue
+  while [ "$is_purged" = true ] && find_checkpoint "$id"; do
+    remove_checkpoints "$checkpoint"
+    [ ! -d "$checkpoint" ] || is_purged=false
+  done
+  [ "$is_purged" = false ] || mark purged
 done
 if [ "$with_versions" = true ]; then discard "$own_files/versions" "$store/expired" && mark purged; fi
 mark end

@@ -5,6 +5,7 @@
 # record targets: the names there, as quoted words that start with ./
 # record sources: the full paths that their content comes from, as quoted words
 # record stamps: a line for each target with its inode and ctime
+# record aside_kb: how much room the targets take
 # record keys: the names of their locks
 # record wanted_mode: four octal digits
 # record owner: UID:GID
@@ -69,7 +70,7 @@ if [ -n "$undoing" ]; then
   for other in "$store/${undoing%%.*}".*.*; do true >"$other/undoing"; done 2>/dev/null
 fi
 umask 077
-if open_checkpoint '' && list_place 1 undone && list_place 2 moved && list_place 3 attributes; then
+if make_checkpoint '' && list_place 1 undone && list_place 2 moved && list_place 3 attributes; then
   mark saving kept 1 0
   for_each_record operate
 else

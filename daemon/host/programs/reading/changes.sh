@@ -15,15 +15,18 @@ list_directories() {
   fi
 }
 
-mark checkpoints
 # shellcheck disable=SC2016
-is_own_store && cd "$store" && list_directories | awk '!/\*/ {
+describe_directories() { list_directories | awk '!/\*/ {
   format = summary = ""
   if ((getline format < ($0 "/about")) > 0) getline summary < ($0 "/about")
   print $0, ((getline line < ($0 "/undone")) < 0 ? "saved" : "undone"), format "\t" summary
   close($0 "/about")
   close($0 "/undone")
-}'
+}'; }
+
+mark checkpoints
+if is_own_store && cd "$store"; then describe_directories; fi
+if is_own_shelter && cd "$shelter"; then describe_directories; fi
 if [ -n "$key" ]; then
   find_newest_version "$key"
   [ -z "$newest" ] || { mark version && printf %s "${newest##*/}"; }

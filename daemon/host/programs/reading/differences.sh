@@ -33,6 +33,7 @@ elif ! find_checkpoint "$name" || [ -e "$checkpoint/undone" ]; then
   say gone
 else
   [ ! -f "$checkpoint/done" ] || cat "$checkpoint/done"
+  [ ! -f "$checkpoint/incomplete" ] || say incomplete
   [ ! -f "$checkpoint/paths" ] || for_each_first_path "$checkpoint" print_first_path
   for file in "$checkpoint"/*.state "$checkpoint"/*.diff; do
     case $file in

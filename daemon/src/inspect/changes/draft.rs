@@ -47,6 +47,7 @@ pub struct Draft {
     lines: BTreeMap<Concern, Vec<Line>>,
     /// The paths that no line stands for.
     unlisted: usize,
+    is_incomplete: bool,
     /// By path, who can read it and where its old content is.
     pub to_diff: BTreeMap<String, (RunAs, String)>,
     /// Something other than an empty directory can be put back as things are.
@@ -64,6 +65,7 @@ impl Draft {
 
     /// `examined` has the verdicts without the person's yes, and `verdicts` those with it.
     pub fn add(&mut self, examined: &Examined, verdicts: &[Verdict], run_as: RunAs) {
+        self.is_incomplete |= examined.checkpoint.is_incomplete;
         for (index, difference) in examined.checkpoint.differences.iter().enumerate() {
             let verdict = verdicts[index];
             let Some(concern) = self.concern(difference, examined.verdicts[index], verdict) else {
@@ -175,6 +177,10 @@ impl Draft {
             match concern {
                 Concern::Changed => Some(format!("{path} has changed since")),
                 Concern::Open => Some(format!("a process has {path} open for writing")),
+                Concern::Doubtful if self.is_incomplete => Some(
+                    "part of the change was not saved, so what this removes may be its only copy"
+                        .to_owned(),
+                ),
                 Concern::Doubtful => {
                     Some("other programs may have made some of these changes".to_owned())
                 }

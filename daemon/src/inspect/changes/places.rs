@@ -52,6 +52,12 @@ pub enum Gap {
     Unknown,
     #[error("who owns other users' files")]
     Owner,
+    #[error("the earlier changes that are saved in ~/.ssh-mcp")]
+    Store,
+    #[error("the directories that git ignores")]
+    Ignored,
+    #[error("what its links lead to")]
+    Linked,
 }
 
 /// A mark of `keep.sh`, `seal.sh` or `survey.sh`. A place is given by its index.
@@ -108,7 +114,12 @@ impl SavingMark {
 
 impl SavingObstacle {
     pub fn at(self, place: &Place) -> Unsaved {
-        Unsaved { place: place.path.text.clone(), is_partly_saved: false, reason: self.to_string() }
+        Unsaved {
+            place: place.path.text.clone(),
+            is_partly_saved: false,
+            is_a_loss: true,
+            reason: self.to_string(),
+        }
     }
 }
 
@@ -118,6 +129,9 @@ impl Gap {
         (!gaps.is_empty()).then(|| Unsaved {
             place: place.path.text.clone(),
             is_partly_saved: true,
+            is_a_loss: gaps.iter().any(|gap| {
+                !matches!(gap, Self::Owner | Self::Store | Self::Ignored | Self::Linked)
+            }),
             reason,
         })
     }
@@ -154,7 +168,8 @@ pub fn saved_as(places: &[Place]) -> RunAs {
     RunAs::from_sudo(places.iter().any(|place| place.privileged))
 }
 
-/// The variables of `survey.sh` for one place.
+/// The variables of `survey.sh` for one place. `work` says how `places.sh` finds its paths. `use` says
+/// whether the awk programs copy them, and which differences there count as the command's own.
 pub fn record_of(index: usize, place: &Place) -> Vec<Variable> {
     let (work, its_use) = match &place.work {
         Work::Removed => ("removed", "removed"),
@@ -167,8 +182,9 @@ pub fn record_of(index: usize, place: &Place) -> Vec<Variable> {
         Work::Attributes { recursive: true } => ("attributes", "attributes"),
         Work::Attributes { recursive: false } => ("attribute", "attributes"),
         Work::Whole => ("whole", "whole"),
-        Work::Searched { only_deletes: true, .. } => ("wide", "removed"),
-        Work::Wide | Work::Searched { .. } => ("wide", "wide"),
+        Work::Searched { only_deletes: true, .. } => ("searched", "removed"),
+        Work::Searched { .. } => ("searched", "wide"),
+        Work::Wide => ("wide", "wide"),
         Work::Repository { with_ignored: false } => ("repository", "wide"),
         Work::Repository { with_ignored: true } => ("whole-repository", "wide"),
         Work::Database => ("database", "database"),

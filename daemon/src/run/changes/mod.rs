@@ -13,5 +13,5 @@ pub use self::commands::{CommandCheckpoint, has_surely_ended};
 pub use self::expiry::remove_expired;
 pub use self::rollback::roll_back;
 pub use self::saver::{CheckpointId, HeldBack, Maker, Saver};
-pub use self::store::forget_unchanged;
+pub use self::store::{forget_unchanged, note_losses};
 pub use self::undoing::run;

@@ -102,6 +102,7 @@ fn record_of(operation: &Operation, checkpoint: &Checkpoint) -> Vec<Variable> {
         ("sources", quote_all_bytes(operation.sources(checkpoint))),
         ("stamps", stamps),
         ("keys", keys),
+        ("aside_kb", (operation.bytes_now(checkpoint) / 1024).to_string()),
         ("wanted_mode", attributes.mode),
         ("owner", attributes.owner),
         ("acl", attributes.acl),

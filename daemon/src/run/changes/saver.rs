@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use parking_lot::Mutex;
-use ssh_mcp_classify::{Place, Work};
+use ssh_mcp_classify::{Class, Place, Work};
 
 use crate::audit::entry::SavedBy;
 use crate::call::Unsaved;
 use crate::inspect::changes::{Gap, SavingMark, with_limits};
 use crate::inspect::{Elevator, HostAccess};
-use crate::plan::{Need, Promise, RunAs, Safeguards, SavedChange, Saving};
+use crate::plan::{Need, Promise, RunAs, Safeguards, SavedChange, Saving, Step};
 use crate::report::Report;
 use crate::run::{ChangeScript, StepError};
 use crate::ssh::{Output, Section};
@@ -40,6 +40,8 @@ pub(super) struct SavedSoFar {
     pub checkpoints: Vec<Taken>,
     /// What was changed beyond the places.
     pub beyond: Vec<String>,
+    /// A command may have destroyed files that nobody can name.
+    pub has_unknown_losses: bool,
 }
 
 #[derive(Clone)]
@@ -226,6 +228,7 @@ impl Saver {
             || Unsaved {
                 place: "a path".to_owned(),
                 is_partly_saved: false,
+                is_a_loss: true,
                 reason: "the host did not say why".to_owned(),
             },
             |position| all.remove(position),
@@ -239,9 +242,12 @@ impl Saver {
         HeldBack { unsaved, may_plan_again }
     }
 
-    /// For work that does more than change the files that are saved.
-    pub fn note_beyond(&self, phrases: Vec<String>) {
-        self.so_far.lock().beyond.extend(phrases);
+    /// Notes what the step does beyond the files that are saved.
+    pub fn note_beyond(&self, step: &Step) {
+        let mut changing = step.commands().iter().filter(|one| one.verdict.class() > Class::Read);
+        let mut so_far = self.so_far.lock();
+        so_far.has_unknown_losses |= changing.any(|one| one.verdict.may_lose_unsaved_files());
+        so_far.beyond.extend(step.not_saved());
     }
 
     /// Runs a program to its end, whatever becomes of the call.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::ensure;
+use itertools::Itertools;
 use ssh_mcp_host::changing;
 use ssh_mcp_undo::Permission;
 
@@ -15,12 +16,14 @@ use crate::run::outcome::UndoOutcome;
 /// How far `mark_undone.sh` is to mark a checkpoint.
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum Extent {
+pub enum Marking {
     Part,
     Whole,
     Unsealed,
     Version,
     Nothing,
+    /// It is not undone at all, but not all of its change is saved.
+    Incomplete,
 }
 
 pub fn store_of(access: &HostAccess, saved: &SavedChange) -> Reader {
@@ -30,7 +33,7 @@ pub fn store_of(access: &HostAccess, saved: &SavedChange) -> Reader {
 pub async fn mark_undone(
     saver: &Saver,
     saved: &SavedChange,
-    extent: Extent,
+    extent: Marking,
     done_words: String,
 ) -> anyhow::Result<()> {
     let script = ChangeScript::new(changing::MARK_UNDONE)
@@ -70,9 +73,26 @@ pub async fn forget_unchanged(saver: &Saver) {
         };
         examined.judge(&Arc::new(Permission { uid, ..Permission::default() })).await;
         if examined.verdicts.iter().all(|verdict| verdict.is_back())
-            && mark_undone(saver, &taken.saved, Extent::Nothing, String::new()).await.is_ok()
+            && mark_undone(saver, &taken.saved, Marking::Nothing, String::new()).await.is_ok()
         {
             saver.so_far.lock().checkpoints[index].is_stored = false;
+        }
+    }
+}
+
+/// Has the store note it if files were destroyed unsaved. What the change made may then be their only copy.
+pub async fn note_losses(saver: &Saver) {
+    let in_each_store: Vec<SavedChange> = {
+        let so_far = saver.so_far.lock();
+        let mut unsaved = so_far.checkpoints.iter().flat_map(|taken| &taken.unsaved);
+        if !so_far.has_unknown_losses && !unsaved.any(|one| one.is_a_loss) {
+            return;
+        }
+        so_far.stored().map(|taken| taken.saved.clone()).unique_by(|saved| saved.run_as).collect()
+    };
+    for saved in in_each_store {
+        if let Err(error) = mark_undone(saver, &saved, Marking::Incomplete, String::new()).await {
+            tracing::warn!("a change was not marked as incomplete: {error:#}");
         }
     }
 }

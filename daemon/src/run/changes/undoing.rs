@@ -11,7 +11,7 @@ use ssh_mcp_undo::{Action, LoadError, Operation, Permission, path};
 
 use super::Saver;
 use super::operating::{carry_out, next_batch};
-use super::store::{Extent, mark_undone, purge, store_of};
+use super::store::{Marking, mark_undone, purge, store_of};
 use super::tally::{Reach, Tally};
 use crate::inspect::Reader;
 use crate::inspect::changes::{Examined, apart};
@@ -78,14 +78,14 @@ impl<'a> Undoing<'a> {
         converged?;
         match (&reach, &saved.version_of) {
             (Reach::Whole, Some(_)) => {
-                mark_undone(self.own, saved, Extent::Version, String::new()).await?
+                mark_undone(self.own, saved, Marking::Version, String::new()).await?
             }
             // Its command may still be running, so the copies stay.
             (Reach::Whole, None) if examined.checkpoint.is_unsealed() => {
-                mark_undone(self.own, saved, Extent::Unsealed, String::new()).await?
+                mark_undone(self.own, saved, Marking::Unsealed, String::new()).await?
             }
             (Reach::Whole, None) => {
-                mark_undone(self.own, saved, Extent::Whole, String::new()).await?
+                mark_undone(self.own, saved, Marking::Whole, String::new()).await?
             }
             (_, Some(_)) => {}
             (_, None) => {
@@ -96,7 +96,7 @@ impl<'a> Undoing<'a> {
                     let words = quote_all_bytes(
                         some.iter().map(|index| &checkpoint.differences[*index].path),
                     );
-                    mark_undone(self.own, saved, Extent::Part, words).await?;
+                    mark_undone(self.own, saved, Marking::Part, words).await?;
                 }
             }
         }

@@ -43,6 +43,9 @@ impl Tool for FileRestore {
         let path = if self.path.starts_with('/') { self.path.clone() } else { target.clone() };
         let reason =
             error.map(|error| format!("{error:#}")).or(first.and_then(|first| first.reason));
+        let reason = reason.or((written && last_file.is_none()).then(|| {
+            "its last change left the content alone; repeat to go further back".to_owned()
+        }));
         let bytes = last_file.map(|(bytes, _)| bytes);
         let delivery =
             Delivery { path: path.clone(), written, verified: Verified::Skipped, reason, bytes };
