@@ -144,6 +144,27 @@ async fn the_first_format_of_the_store_is_undone() {
 }
 
 #[tokio::test]
+async fn the_second_format_of_the_store_is_undone() {
+    let account = Account::new().await;
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/changes-2.tar.gz");
+    let inside = lab::directory().join(format!("root{}/saved.tar.gz", account.home));
+    std::fs::copy(fixture, inside).unwrap();
+    lab::root("rm -rf /tmp/changes-2").await;
+    let unpack = "mkdir -m 700 .ssh-mcp; tar -xpf saved.tar.gz -C .ssh-mcp changes
+        tar -xpf saved.tar.gz -C /tmp changes-2
+        cd .ssh-mcp/changes; mv c* cf497d2bfcf.$(date +%s%3N).88";
+    account.run(unpack).await;
+    let rig = Rig::with(account.profile(saving()));
+    let (client, window) = (rig.client().await, rig.window().await);
+    // To an undo, the unpacked files have changed since.
+    let undo = json!({"id": "cf497d2bfcf", "paths": ["/tmp/changes-2"]});
+    window.approve(client.begin("ssh_undo", undo).await).await.ok();
+    let seen =
+        account.run("cd /tmp/changes-2; echo *; cat tree/link edited from; stat -c %a closed");
+    assert_eq!(seen.await, "closed edited from tree\ndeleted\nold\nmoved\n600");
+}
+
+#[tokio::test]
 async fn a_save_expires_old_changes_but_not_one_that_is_being_undone() {
     let account = Account::new().await;
     account
