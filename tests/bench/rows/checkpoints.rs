@@ -58,7 +58,7 @@ async fn small_files() -> Row {
     )
 }
 
-/// The whole call is timed: both listings, the copy, and dropping what did not change.
+/// The whole call is timed: both listings and the copy. The copies of what did not change go afterwards.
 async fn beside_cp() -> Row {
     let stage = Stage::on_loopback().await;
     let client = unasked(&stage).await;
@@ -68,6 +68,9 @@ async fn beside_cp() -> Row {
         let (time, reply) =
             exec(&client, "date +%N | dd of=tree/d0/f0 2>&1", json!({"save": ["tree"]})).await;
         assert!(reply.text.contains("/tree: 1 changed"), "{}", reply.text);
+        let has_settled =
+            async || stage.account.run("find .ssh-mcp -type f | wc -l").await.len() < 4;
+        ssh_mcp_tests::until("the unneeded copies have gone", has_settled).await;
         time
     };
     let copy = async || {

@@ -37,7 +37,7 @@ drop_from_inside() { cd "$checkpoint" && base=./${base##*/} && drop_rest; }
 seal_place() {
   read -r stage use _ <"$base.state" || return 0
   if [ "$stage" = kept ]; then
-    work_left=$(run_awk ". $(print_word "$base.list")" "$compare_awk" "base=$base" "diff=$base.diff" "use=$use") || work_left=
+    work_left=$(run_awk ". \"\$base.list\"" "$compare_awk" "base=$base" "diff=$base.diff" "use=$use") || work_left=
     if [ -z "$work_left" ]; then
       has_differences=true
       mark saving open "${base##*/}"

@@ -21,9 +21,18 @@ count_used() {
 # Succeeds if something is at one of the paths of the list $1.
 has_any() { case $1 in *"${newline}present$newline"*) true ;; *) false ;; esac }
 
+# Prints roughly how many entries the trees of the list $1 have, up to just over the most.
+count_in_trees() (
+  stat_each() { true; }
+  stat_all_in() { find "$@" -print; }
+  eval "$1" 3>/dev/null | head -n $((most_entries + 1000)) | grep -c '^/'
+)
+
 # Measures $list, as measure.awk says. $1 is the file for its records, if any, and $2 the most KiB.
 measure() {
   files=0 kb=0 gaps='' obstacle=failed
+  # A question must not wait long, and names are counted far faster than they are listed.
+  if [ -z "$1" ] && [ "$list" != "${list#*trees}" ] && [ "$(count_in_trees "$list")" -gt "$most_entries" ]; then obstacle=many && return 1; fi
   case $list in
   *"${newline}present$newline"* | *"${newline}say "*)
     work_left=$(run_awk "$list" "$measure_awk" "before=$1" "most_kb=$2" "use=${use:?}" "uid=$keeper" "most_entries=$most_entries" \

@@ -33,14 +33,14 @@ impl Reader {
             assumes_yes: true,
             ..Permission::default()
         };
-        for saved in &changes {
+        for (index, saved) in changes.iter().enumerate() {
             let store = self.for_store_of(saved);
             let mut examined = store.examine(saved).await?;
             permission.uid = store.uid().await?;
             examined.checkpoint.widen_to_databases(&mut permission.chosen);
             examined.judge(&Arc::new(permission.clone())).await;
             self.check_reachable(&examined)?;
-            let run_as = saved.run_as;
+            let (run_as, is_last) = (saved.run_as, index + 1 == changes.len());
             (sparing, thorough, permission) = apart(&mut examined, move |examined| {
                 sparing.add(examined, &examined.verdicts, run_as);
                 let mut agreed = permission.clone();
@@ -52,7 +52,8 @@ impl Reader {
                     }
                 }
                 thorough.add(examined, &examined.checkpoint.judge(&agreed), run_as);
-                for path in examined.checkpoint.in_the_way(&examined.verdicts) {
+                for path in examined.checkpoint.in_the_way(&examined.verdicts).filter(|_| !is_last)
+                {
                     permission.behind.insert(path);
                 }
                 (sparing, thorough, permission)
