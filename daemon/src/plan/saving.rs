@@ -49,17 +49,7 @@ impl Safeguards {
             privileged: verdict.privileged(),
             overwrites: false,
         });
-        let mut places = verdict.places();
-        // Through a link, what is moved may land in what is deleted, which the text does not show.
-        let deletes_tree =
-            |place: &Place| matches!(place.work, Work::Removed | Work::Searched { .. });
-        if !command.real_paths.is_empty() && places.iter().any(deletes_tree) {
-            places
-                .iter_mut()
-                .filter(|place| place.work == Work::Moved)
-                .for_each(|place| place.work = Work::Whole);
-        }
-        places.into_iter().chain(named).unique().collect()
+        verdict.places().into_iter().chain(named).unique().collect()
     }
 
     /// The places of each command and of each written file, in groups that one user saves.

@@ -35,11 +35,6 @@ async fn each_comes_back_whole() {
         (&ignored, "cd w && git reset -q --hard && git clean -fdq", "cat w/uploads/f"),
         (&ignored, "cd w && git checkout -q -- . && git gc -q", "cd w; git tag | sed s/v1/kept/"),
         (release, "tar xf n.tar -C w/r1", "cat w/shared/f"),
-        (
-            "mkdir -p up r/1; echo kept >up/f; ln -s r/1 current",
-            "mv up current/ && rm -rf r/1",
-            "cat up/f",
-        ),
         ("mkdir d; echo kept >d/f", "mv d e && chmod 700 e", "find d -perm 755 -exec cat d/f \\;"),
     ] {
         let (account, rig, client, change) = after(scene, command, json!({})).await;
@@ -47,6 +42,14 @@ async fn each_comes_back_whole() {
         assert_eq!(account.run(look).await, "kept", "{command}");
         assert!(!lab::exists(&format!("/var/tmp/.ssh-mcp-shelter-{}", account.name)).await);
     }
+}
+
+#[tokio::test]
+async fn what_was_moved_through_a_link_and_then_deleted_is_not_called_undone() {
+    let scene = "mkdir -p up r/1; touch up/f; ln -s r/1 current";
+    let (_account, rig, client, change) =
+        after(scene, "mv up current/ && rm -rf r/1", json!({})).await;
+    undo_with_a_yes(&rig, &client, &change).await.fails("up: no copy of it was saved");
 }
 
 #[tokio::test]

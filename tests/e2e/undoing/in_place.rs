@@ -29,7 +29,9 @@ async fn a_program_gets_back_the_capabilities_that_it_had_and_no_others() {
     let command = "cp new able && cp new plain && setcap cap_net_admin=ep plain";
     let call = json!({"command": command, "cwd": place.directory, "sudo": true});
     let change = place.client.call("ssh_exec", call).await.ok();
-    place.client.call("ssh_undo", json!({"id": id_of(&change), "sudo": true})).await.ok();
+    // Root's change includes /etc, where other tests make their accounts.
+    let undo = json!({"id": id_of(&change), "sudo": true, "paths": [place.directory]});
+    place.client.call("ssh_undo", undo).await.ok();
     let state = place.as_root("cat plain able; getcap plain able").await;
     assert_eq!(state, "plain\nable\nable cap_net_raw=ep");
 }

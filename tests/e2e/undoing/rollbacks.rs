@@ -121,7 +121,10 @@ async fn it_stops_at_the_first_step_that_it_cannot_put_back() {
     let reply = place.client.call("ssh_plan", plan).await.fails("it stopped at");
     assert!(!reply.text.contains("Rollback: Undone"), "{}", reply.text);
     assert_eq!(place.as_root("cat first last").await, "new\nold");
-    undo(&place.client, &reply).await.ok();
+    // For all that anyone knows, the first step made a copy of what the second destroyed.
+    let window = place.rig.window().await;
+    let call = place.client.begin("ssh_undo", json!({"id": id_of(&reply)})).await;
+    window.approve(call).await.ok();
     assert_eq!(place.as_root("cat first last").await, "old\nold");
 }
 

@@ -17,7 +17,7 @@ elif find_checkpoint "$name"; then
   part) eval "set -- $done_words" && printf 'done %s//\n' "$@" >>"$checkpoint/done" ;;
   whole) true >"$checkpoint/undone" && discard "$checkpoint"/[0-9]* "$checkpoint/done" && mv "$checkpoint" "${checkpoint%.*}.0" 2>/dev/null ;;
   unsealed) ! grep -q '^kept' "$checkpoint"/*.state || true >"$checkpoint/undone" ;;
-  incomplete) for other in "${checkpoint%/*}/${name%%.*}".*.*; do true >"$other/incomplete"; done ;;
+  incomplete) true >"$checkpoint/incomplete" ;;
   nothing) discard "$checkpoint" ;;
   esac
 fi

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::ensure;
-use itertools::Itertools;
 use ssh_mcp_host::changing;
 use ssh_mcp_undo::Permission;
 
-use super::Saver;
+use super::saver::{Saver, Taken};
 use crate::inspect::{HostAccess, Reader};
 use crate::plan::{OLD_VERSIONS, RunAs, SavedChange, UndoStep};
 use crate::run::ChangeScript;
@@ -82,15 +81,19 @@ pub async fn forget_unchanged(saver: &Saver) {
 
 /// Has the store note it if files were destroyed unsaved. What the change made may then be their only copy.
 pub async fn note_losses(saver: &Saver) {
-    let in_each_store: Vec<SavedChange> = {
+    let affected: Vec<SavedChange> = {
         let so_far = saver.so_far.lock();
-        let mut unsaved = so_far.checkpoints.iter().flat_map(|taken| &taken.unsaved);
-        if !so_far.has_unknown_losses && !unsaved.any(|one| one.is_a_loss) {
-            return;
-        }
-        so_far.stored().map(|taken| taken.saved.clone()).unique_by(|saved| saved.run_as).collect()
+        let has_loss = |taken: &Taken| taken.unsaved.iter().any(|one| one.is_a_loss);
+        // A step cannot copy what an earlier one destroyed.
+        let count = match so_far.checkpoints.iter().rposition(has_loss) {
+            _ if so_far.has_unknown_losses => so_far.checkpoints.len(),
+            Some(last) => last + 1,
+            None => 0,
+        };
+        let stored = so_far.checkpoints[..count].iter().filter(|taken| taken.is_stored);
+        stored.map(|taken| taken.saved.clone()).collect()
     };
-    for saved in in_each_store {
+    for saved in affected {
         if let Err(error) = mark_undone(saver, &saved, Marking::Incomplete, String::new()).await {
             tracing::warn!("a change was not marked as incomplete: {error:#}");
         }
