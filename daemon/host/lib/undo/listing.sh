@@ -44,6 +44,7 @@ stat_each() { TZ=UTC0 stat "$stat_option" "$stat_format" "$@"; }
 stat_all_in() { { find "$@" -print0 || [ $? -le 123 ] || echo cut >&3; } | TZ=UTC0 xargs -0 stat "$stat_option" "$stat_format"; }
 
 # Prints the ACLs and the capabilities of what the list $1 lists, for read_extras.
+# shellcheck disable=SC2317 # The list calls them.
 list_extras() (
   stat_each() {
     [ "$has_getfacl" = false ] || getfacl -s -n -p -E "$@"

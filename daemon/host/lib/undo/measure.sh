@@ -22,6 +22,7 @@ count_used() {
 has_any() { case $1 in *"${newline}present$newline"*) true ;; *) false ;; esac }
 
 # Prints roughly how many entries the trees of the list $1 have, up to just over the most.
+# shellcheck disable=SC2317 # The list calls them.
 count_in_trees() (
   stat_each() { true; }
   stat_all_in() { find "$@" -print; }
@@ -43,6 +44,7 @@ measure() {
     ;;
   *)
     # Nothing is there, which takes no program to tell.
+    # shellcheck disable=SC2317 # keep.sh calls it.
     keep_all() { true; }
     [ -z "$1" ] || echo 'complete//' >"$1" || return
     obstacle=

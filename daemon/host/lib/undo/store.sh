@@ -27,9 +27,10 @@ if cd -P "$own_files" 2>/dev/null; then own_files=$PWD; fi
 own_files=${own_files%/}/.ssh-mcp
 if cd -P "$own_files" 2>/dev/null; then own_files=$PWD; fi
 store=$own_files/changes
-if [ -k /var/tmp ]; then cd -P /var/tmp; else cd -P /tmp; fi 2>/dev/null
+if [ -k /var/tmp ]; then shelters=/var/tmp; else shelters=/tmp; fi
+if cd -P "$shelters" 2>/dev/null; then shelters=$PWD; fi
 shelter=${own_files%/*}
-shelter=${PWD%/}/.ssh-mcp-shelter-${shelter##*/}
+shelter=${shelters%/}/.ssh-mcp-shelter-${shelter##*/}
 # What the checkpoint of one small file takes, with the directories above its copy.
 usual_kb=32
 cd / || exit
