@@ -266,7 +266,7 @@ mod tests {
             let required = tool.arguments.get("required").and_then(Value::as_array);
             let names = tool.arguments["properties"].as_object().unwrap().keys();
             // The manual explains these once.
-            let shared = ["undo", "guard", "guardProfile", "dry_run", "reveal"];
+            let shared = ["undo", "save", "guard", "guardProfile", "dry_run", "reveal"];
             let names = names.filter(|name| !shared.contains(&name.as_str()));
             for name in names.skip(usize::from(tool.is_on_host)) {
                 let after = cells[1].split_once(&format!("`{name}`")).map(|(_, after)| after);
