@@ -53,7 +53,8 @@ take_bytes() {
   while [ "$left" -gt 0 ]; do
     block=$((left < 16384 ? left : 16384))
     { report=$(dd bs="$block" count=$((left / block)) 2>&1 >&3); } 3>&1 || return
-    report=${report%% byte*} && report=${report##*[!0-9]}
+    # The count is on the last line. A warning before it may name bytes too.
+    report=${report##*"$newline"} && report=${report%% byte*} && report=${report##*[!0-9]}
     [ "${report:-0}" -gt 0 ] || return
     left=$((left - report))
   done

@@ -5,6 +5,7 @@ use ssh_mcp_tests::*;
 use super::{assert_method, edit, upload, write};
 
 /// `stat` takes only `-f`, `head` has no `-c` (but for `/proc`, which BSD lacks), `cp` no long options, and `tar` is bsdtar.
+/// `dd` always gives the warning that GNU's gives when the network is slower than it.
 const BSD_TOOLS: &str = r#"
 mkdir bin; cd bin; ln -s /usr/bin/bsdtar tar
 cat >head <<'END'
@@ -24,7 +25,12 @@ follow=; [ "$1" != -L ] || { follow=-L; shift; }
 format=$(echo "$2" | sed 's/%Mp%03Lp/%04a/; s/%z/%s/; s/%l/%h/; s/%N/%n/'); shift 2
 exec /usr/bin/stat $follow -c "$format" "$@"
 END
-chmod +x head cp stat"#;
+cat >dd <<'END'
+#!/bin/sh
+echo 'dd: warning: partial read (4096 bytes); suggest iflag=fullblock' >&2
+exec /bin/dd "$@"
+END
+chmod +x head cp stat dd"#;
 
 #[tokio::test]
 async fn bsd_tools_keep_setuid_bits_and_take_uploads() {
