@@ -149,9 +149,11 @@ impl Scene {
             let file = json!({"path": self.stage.remote("note1"), "content": content});
             let time = mcp::deliver(&self.client, "ssh_file_write", json!({"files": file})).await;
             assert_eq!(self.content_of("note1"), content);
-            let versions = fs::read_dir(self.stage.backstage(".ssh-mcp/versions"));
-            let mut saved = versions.expect("versions").flatten().map(|entry| entry.path());
-            assert!(saved.any(|version| fs::read_to_string(version).is_ok_and(|text| text == old)));
+            let entries = |directory| fs::read_dir(directory).into_iter().flatten().flatten();
+            let mut copies = entries(self.stage.backstage(".ssh-mcp/changes"))
+                .flat_map(|checkpoint| entries(checkpoint.path()))
+                .map(|place| place.path().join(&self.stage.remote("note1")[1..]));
+            assert!(copies.any(|copy| fs::read_to_string(copy).is_ok_and(|text| text == old)));
             time
         };
         let theirs = async || {
