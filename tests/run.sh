@@ -13,6 +13,8 @@ tests/clients/install.sh claude
 cargo build --locked --workspace --all-targets --features ssh-mcp-tests/lab
 
 hold_lab
+# A backtrace through the async runtime only buries the message.
+export RUST_BACKTRACE=0
 # Most tests wait on the host rather than compute.
 export RUST_TEST_THREADS=${RUST_TEST_THREADS:-4}
 tests/lab/lab.sh run cargo test --offline --workspace --features ssh-mcp-tests/lab "$@"

@@ -67,8 +67,10 @@ async fn a_log_that_is_rotated_in_the_middle_arrives_and_is_named() {
     let place = place_with_programs(r#"for program in tar head; do cat >$program <<END
 #!/bin/bash
 case "\$*" in '-c 1' | --version) exec /usr/bin/$program "\$@" ;; esac
+# What feeds the hasher must not set it off, since the sender may not have started yet.
+[ /dev/fd/1 -ef /dev/fd/3 ] || exec /usr/bin/$program "\$@"
 set -o pipefail
-/usr/bin/$program "\$@" | { dd bs=100k count=1 iflag=fullblock status=none; flock ~ sh -c 'sh ~/meanwhile; : >~/meanwhile'; cat; }
+/usr/bin/$program "\$@" | { dd bs=100k count=1 iflag=fullblock status=none; sh ~/meanwhile; cat; }
 END
 done"#).await;
     for (number, (remote, change, named)) in [
