@@ -6,10 +6,11 @@
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-name=ssh-mcp-lab
-cache=/var/cache/$name
+# A second lab needs another name, and must be started from another cgroup.
+name=${SSH_MCP_LAB_NAME:-ssh-mcp-lab}
+cache=/var/cache/ssh-mcp-lab
 base=$cache/base-$(sha256sum <"$here/packages" | cut -c1-12)
-live=$cache/live
+live=$cache/live/$name
 
 install_tools() {
   local missing=() pair

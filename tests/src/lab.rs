@@ -21,12 +21,13 @@ pub const BARE_BUSYBOX: u16 = 2211;
 pub fn directory() -> PathBuf {
     use std::os::unix::fs::MetadataExt;
     let namespace = |path: &str| std::fs::metadata(path).map(|file| file.ino()).ok();
-    let is_inside = namespace("/run/netns/ssh-mcp-lab")
-        .is_some_and(|lab| Some(lab) == namespace("/proc/self/ns/net"));
-    std::env::var_os("SSH_MCP_LAB")
-        .filter(|_| is_inside)
-        .expect("these tests run only through tests/run.sh")
-        .into()
+    let is_inside = |lab: &PathBuf| {
+        let name = lab.file_name().unwrap_or_default().display();
+        namespace(&format!("/run/netns/{name}"))
+            .is_some_and(|lab| Some(lab) == namespace("/proc/self/ns/net"))
+    };
+    let lab = std::env::var_os("SSH_MCP_LAB").map(PathBuf::from);
+    lab.filter(is_inside).expect("these tests run only through tests/run.sh")
 }
 
 pub fn key() -> PathBuf {
