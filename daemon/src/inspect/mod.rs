@@ -11,6 +11,7 @@ pub mod jobs;
 mod known_scripts;
 pub mod local;
 mod log_files;
+mod login_guard;
 mod path_rules;
 pub mod preview;
 mod reader;

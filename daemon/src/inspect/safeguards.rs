@@ -2,15 +2,14 @@
 
 use anyhow::{bail, ensure};
 use itertools::Itertools;
-use ssh_mcp_classify::{Class, LoginArea, fold, is_virtual};
+use ssh_mcp_classify::{Class, fold, is_virtual};
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
 
 use super::changes::{saved_as, survey};
-use super::{Elevator, HostAccess, Reader};
+use super::{HostAccess, Reader};
 use crate::call::Unsaved;
 use crate::config::profiles::UndoLimits;
-use crate::plan::{ClassifiedCommand, LoginGuard, RunAs, Safeguards, Saving, Step, login_changes};
-use crate::ssh::Facts;
+use crate::plan::{ClassifiedCommand, RunAs, Safeguards, Saving, Step};
 
 impl HostAccess {
     pub async fn safeguards(
@@ -37,7 +36,7 @@ impl HostAccess {
             |one: &&Unsaved| groups.iter().flatten().any(|place| place.path.text == one.place);
         own.unsaved =
             self.memory(|memory| memory.unsaved.iter().filter(is_named).cloned().collect());
-        let mut login = self.login_guard(steps, asked, &facts);
+        let mut login = self.login_guard(steps, asked, &facts).await?;
         let commands = || steps.iter().flat_map(Step::commands);
         let saves_as_root = own.saving == Saving::On
             && commands().any(|one| saved_as(&own.places_of(one)).is_root());
@@ -70,36 +69,6 @@ impl HostAccess {
         } else {
             Saving::On
         }
-    }
-
-    fn login_guard(
-        &self,
-        steps: &[Step],
-        asked: &SafeguardArguments,
-        facts: &Facts,
-    ) -> Option<LoginGuard> {
-        let mut changes = login_changes(steps, &facts.home);
-        if changes.is_empty() || self.profile.login.local_home.is_some() {
-            return None;
-        }
-        let is_privileged = steps.iter().any(Step::changes_as_root);
-        if !is_privileged && facts.elevator != Elevator::AlreadyRoot {
-            // The login by itself can change nothing else.
-            changes.retain(|change| change.area == LoginArea::Keys);
-        }
-        let mut obstacle = None;
-        if changes.iter().any(|change| change.area == LoginArea::Network) {
-            obstacle = Some("there is no known way back from a change to the network");
-        } else if steps.iter().any(|step| matches!(step, Step::StartJob(_))) {
-            obstacle = Some("a job goes on after the call");
-        }
-        (!changes.is_empty()).then(|| LoginGuard {
-            changes,
-            run_as: RunAs::from_sudo(is_privileged),
-            is_on: asked.guard.unwrap_or(true),
-            obstacle,
-            proven_by: None,
-        })
     }
 }
 

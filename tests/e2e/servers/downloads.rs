@@ -64,7 +64,8 @@ async fn a_growing_log_arrives_and_is_named() {
 #[tokio::test]
 async fn a_log_that_is_rotated_in_the_middle_arrives_and_is_named() {
     // What is in the file `meanwhile` runs once the first bytes are on their way, while the rest must wait.
-    let place = place_with_programs(r#"for program in tar head; do cat >$program <<END
+    let place = place_with_programs(
+        r#"for program in tar head; do cat >$program <<END
 #!/bin/bash
 case "\$*" in '-c 1' | --version) exec /usr/bin/$program "\$@" ;; esac
 # What feeds the hasher must not set it off, since the sender may not have started yet.
@@ -72,7 +73,9 @@ case "\$*" in '-c 1' | --version) exec /usr/bin/$program "\$@" ;; esac
 set -o pipefail
 /usr/bin/$program "\$@" | { dd bs=100k count=1 iflag=fullblock status=none; sh ~/meanwhile; cat; }
 END
-done"#).await;
+done"#,
+    )
+    .await;
     for (number, (remote, change, named)) in [
         ("t", ": >app.log", "app.log (it shrank"),
         ("t", "mv app.log app.log.1; echo new >app.log", "app.log.1 (it is new"),
