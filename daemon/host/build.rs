@@ -8,7 +8,8 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=lib\ncargo::rerun-if-changed=programs");
     let mut code = String::new();
     let mut sources = Vec::new();
-    for folder in ["reading", "changing", "shell"] {
+    let mut kinds = String::new();
+    for folder in ["reading", "changing", "shell", "kinds"] {
         code += &format!("pub mod {folder} {{\n");
         let mut entries =
             fs::read_dir(format!("programs/{folder}"))?.collect::<io::Result<Vec<_>>>()?;
@@ -17,10 +18,14 @@ fn main() -> io::Result<()> {
             let name = entry.file_name().to_string_lossy().replace(".sh", "");
             let source = assemble(&format!("programs/{folder}/{name}.sh"), &mut HashSet::new())?;
             code += &constant(&name, &source);
+            if folder == "kinds" {
+                kinds += &format!("({name:?}, kinds::{}),", name.to_uppercase());
+            }
             sources.push((format!("{folder}/{name}"), source));
         }
         code += "}\n";
     }
+    code += &format!("pub const KINDS: &[(&str, Program)] = &[{kinds}];\n");
     code += &format!("pub const SOURCES: &[(&str, &str)] = &{sources:?};\n");
     fs::write(PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("programs.rs"), code)
 }

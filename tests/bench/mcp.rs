@@ -14,6 +14,7 @@ pub async fn call(client: &Client, tool: &str, arguments: Value) -> (Duration, R
     let (time, result) = timed(client.service.call_tool(request)).await;
     let result = json!(result.unwrap_or_else(|error| panic!("{tool} failed: {error}")));
     let reply = Reply {
+        effects: String::new(),
         text: result["content"][0]["text"].as_str().expect("text").to_owned(),
         fields: result["structuredContent"].clone(),
         is_error: result["isError"] == true,

@@ -5,6 +5,8 @@
 //! [`AffectedPath`], and the caller looks it up on the host.
 
 mod args;
+mod assets;
+mod beyond;
 mod class;
 mod device;
 mod here_documents;
@@ -24,6 +26,7 @@ mod word;
 
 use std::collections::BTreeMap;
 
+pub use assets::{Asset, AssetChange, Kind, NamedAsset, Role, Route};
 pub use class::Class;
 pub use device::classify_for_device;
 pub use here_documents::{HereDocument, here_documents};
@@ -56,6 +59,8 @@ pub struct Context<'a> {
     pub tilde: Tilde<'a>,
     /// Every command is judged as if it started with `sudo`.
     pub sudo: bool,
+    /// With `sudo`, who runs the text if root does not.
+    pub user: Option<&'a str>,
     /// The host has no bash, so bash-only syntax is opaque.
     pub no_bash: bool,
     /// The text's standard input, which is judged like a here-document.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    Class, Part, Stake, Touched, paths,
+    Asset, Class, Part, Stake, Touched, paths,
     place::{Change, Gap},
 };
 
@@ -35,6 +35,8 @@ pub struct Verdict {
     pub relocates: bool,
     /// What it kills or stops.
     pub stops: Vec<Stop>,
+    /// What it changes that is no file, and can be saved.
+    pub assets: Vec<Asset>,
     /// What else a preview should show.
     pub stakes: Vec<Stake>,
     /// The names of the variables that it assigns.

@@ -3,7 +3,7 @@
 mod common;
 
 use ssh_mcp_classify::{
-    Arrival, Class, Context, Landing, MAX_COMMAND_BYTES, PathPattern, Place, Verdict, Work,
+    Arrival, Asset, Class, Context, Landing, MAX_COMMAND_BYTES, PathPattern, Place, Verdict, Work,
     classify,
 };
 
@@ -12,6 +12,7 @@ const CONTEXT: Context = Context {
     home: Some("/home/me"),
     tilde: ssh_mcp_classify::Tilde::Login,
     sudo: false,
+    user: None,
     no_bash: false,
     stdin: None,
     env: &[],
@@ -62,8 +63,14 @@ fn show(place: &Place) -> String {
     format!("{root}{work} {}{}", show_path(&place.path), if place.overwrites { "!" } else { "" })
 }
 
+fn show_asset(asset: &Asset) -> String {
+    let user = asset.route.user.as_ref().map(|user| format!(" as {user}"));
+    format!("{{{}{}}}", asset.label, user.unwrap_or_default())
+}
+
 fn summary(verdict: &Verdict) -> String {
-    let places: Vec<String> = verdict.places().iter().map(show).collect();
+    let assets = verdict.assets.iter().map(show_asset);
+    let places: Vec<String> = verdict.places().iter().map(show).chain(assets).collect();
     format!("{}\t{}", places.join(", "), verdict.not_saved().join("; ")).trim_end().to_owned()
 }
 
@@ -101,7 +108,7 @@ fn a_loss_is_saved_or_named_and_a_read_has_neither() {
     let mut wrong = Vec::new();
     for (_, text) in common::cases() {
         let verdict = classify(&text, &CONTEXT);
-        let is_silent = verdict.places().is_empty() && verdict.not_saved().is_empty();
+        let is_silent = summary(&verdict).is_empty();
         let only_restarts = verdict.reasons().iter().any(|reason| reason.starts_with("restarts"));
         let must_speak = verdict.class() >= Class::Opaque && !only_restarts;
         let is_absolute = verdict.places().iter().all(|place| place.path.text.starts_with('/'));

@@ -7,6 +7,7 @@ pub mod certbot;
 pub mod certificate;
 pub mod containers;
 mod df;
+pub mod effects;
 pub mod filesystems;
 pub mod firewall;
 pub mod journal;

@@ -5,6 +5,7 @@
 //! - `reading` programs change nothing, and leave nothing running.
 //! - `changing` programs are named only by the daemon's `run/`.
 //! - `shell` programs set up and clear the warm shell itself, and print no marks.
+//! - `kinds` are the functions for one kind of asset, which `lib/assets.sh` calls. `KINDS` has them by name.
 //!
 //! A program names its libraries in `. lib/NAME.sh` lines, and may use `lib/changing/` only if it
 //! changes things itself. `. lib/NAME.awk` sets the variable `NAME_awk` to that awk program. A program

@@ -50,6 +50,11 @@ pub struct Entry {
     pub saved_by: Option<SavedBy>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guard: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<String>,
+    /// How to install the old versions of the packages that it changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reinstall: Option<String>,
     /// How many lines could not be written between the line before and this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gap: Option<u64>,
@@ -152,6 +157,7 @@ impl Entry {
             ("why", self.description.clone()),
             ("change", self.saved_change()),
             ("guard", self.guard.clone()),
+            ("effects", Some(self.effects.join("; ")).filter(|effects| !effects.is_empty())),
             ("gap", self.gap.map(|lines| format!("of {} before this one", count(lines, "line")))),
         ] {
             details.extend(text.map(|text| (label, text)));

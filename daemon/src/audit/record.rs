@@ -213,6 +213,11 @@ impl CallRecord {
         self.draft.lock().entry.saved_change()
     }
 
+    pub fn set_effects(&self, effects: Vec<String>, reinstall: Option<String>) {
+        let entry = &mut self.draft.lock().entry;
+        (entry.effects, entry.reinstall) = (effects, reinstall);
+    }
+
     pub fn set_guard(&self, result: String) {
         self.draft.lock().entry.guard = Some(result);
     }

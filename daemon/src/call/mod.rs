@@ -16,7 +16,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 pub use self::memory::{Memory, PathState, ShellState, Unsaved};
-pub use self::patience::Patience;
+pub use self::patience::{Patience, Waited, Waiting};
 pub use self::session::{Session, Tunnel};
 pub use self::terminal::{COLUMNS, ROWS, Terminal, TerminalState};
 use crate::support::secret::Secret;

@@ -181,11 +181,12 @@ impl Log {
     }
 }
 
-/// A plan that ran has a line for each step. Its own adds only what the guard did.
+/// A plan that ran has a line for each step. Its own adds only its effects, and what the guard did.
 fn is_told_by_its_steps(entry: &Entry) -> bool {
     entry.tool == "ssh_plan"
         && matches!(entry.outcome, Ending::Done | Ending::Failed)
         && entry.guard.is_none()
+        && entry.effects.is_empty()
 }
 
 /// How far the log has been read. A file is known by its inode, because rotation renames it.

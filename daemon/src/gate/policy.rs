@@ -235,7 +235,7 @@ fn check_commands(plan: &Plan, policy: &Policy) -> Result<(), Refusal> {
             only_reads(&format!("is not a plain read ({})", why()))
         } else if verdict.class() == Class::Final && !verdict.confirmed {
             format!(
-                "this cannot be undone ({}). If it is really meant, end that command with the comment # CONFIRMED-DESTRUCTIVE.",
+                "this may do lasting damage ({}). If it is really meant, end that command with the comment # CONFIRMED-DESTRUCTIVE.",
                 why()
             )
         } else {

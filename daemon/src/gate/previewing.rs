@@ -136,7 +136,13 @@ async fn of_host(access: &HostAccess, plan: &Plan, added: &[String], run_as: Run
         preview(plan, &reader, &runs_unasked),
         survey(&reader, &safeguards, &plan.steps)
     );
-    Preview { stakes: Some(stakes.unwrap_or_else(|_| safeguards.stakes(&plan.steps))), ..preview }
+    let assets = safeguards.assets_in(&plan.steps);
+    let dumps_as_root = assets.iter().any(|asset| asset.privileged && asset.kind.holds_data());
+    Preview {
+        stakes: Some(stakes.unwrap_or_else(|_| safeguards.stakes(&plan.steps))),
+        needs_root: preview.needs_root || dumps_as_root,
+        ..preview
+    }
 }
 
 /// The absolute form of the paths that the person has typed, and those that the profile rules out.

@@ -236,6 +236,7 @@ impl Given {
             cwd: options.cwd.as_deref(),
             home: Some(&self.facts.home),
             sudo: options.run_as.is_root() || options.user.is_some(),
+            user: options.user.as_deref(),
             no_bash: !self.facts.has_bash,
             scripts: Some(&self.scripts),
             stdin: options.stdin.as_deref(),

@@ -2,7 +2,7 @@
 
 use anyhow::{bail, ensure};
 use itertools::Itertools;
-use ssh_mcp_classify::{Class, fold, is_virtual};
+use ssh_mcp_classify::{Class, NamedAsset, fold, is_virtual};
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
 
 use super::changes::{saved_as, survey};
@@ -29,8 +29,8 @@ impl HostAccess {
             return Ok(Safeguards { saving: Saving::Ruled, ..Safeguards::default() });
         };
         let also_saved = self.reader(RunAs::Login).paths_to_save(&asked.save, steps).await?;
-        let mut own =
-            Safeguards { saving: self.saving(asked), also_saved, ..Safeguards::default() };
+        let (saving, databases) = (self.saving(asked), self.profile.databases.clone());
+        let mut own = Safeguards { saving, also_saved, databases, ..Safeguards::default() };
         let groups = own.groups_of_places(steps);
         let is_named =
             |one: &&Unsaved| groups.iter().flatten().any(|place| place.path.text == one.place);
@@ -39,7 +39,8 @@ impl HostAccess {
         let mut login = self.login_guard(steps, asked, &facts).await?;
         let commands = || steps.iter().flat_map(Step::commands);
         let saves_as_root = own.saving == Saving::On
-            && commands().any(|one| saved_as(&own.places_of(one)).is_root());
+            && (commands().any(|one| saved_as(&own.places_of(one)).is_root())
+                || own.assets_in(steps).iter().any(|asset| asset.privileged));
         let mut lacks_root_shell = false;
         if saves_as_root || login.as_ref().is_some_and(|login| login.run_as.is_root()) {
             let privileged = commands().filter(|command| command.verdict.privileged());
@@ -73,7 +74,7 @@ impl HostAccess {
 }
 
 impl Reader {
-    /// The absolute form of the paths of `save`. They start at the commands' directory, if those share one.
+    /// What `save` names, with its paths made absolute. They start at the commands' directory, if those share one.
     pub async fn paths_to_save(
         &self,
         given: &[String],
@@ -87,6 +88,8 @@ impl Reader {
             }
             _ => path.clone(),
         };
+        let (assets, given): (Vec<String>, Vec<String>) =
+            given.iter().cloned().partition(|text| NamedAsset::parse(text).is_some());
         let paths = self.paths(&given.iter().map(from_cwd).collect_vec()).await?;
         if let Some(path) = paths.iter().find(|path| is_virtual(&format!("{}/", fold(path)))) {
             bail!("bad argument `save`: {path} belongs to the kernel, and holds no stored files");
@@ -98,6 +101,6 @@ impl Reader {
             );
             self.check_tree(path, &self.real_path(path).await?)?;
         }
-        Ok(paths)
+        Ok([paths, assets].concat())
     }
 }

@@ -3,6 +3,7 @@
 //! A tool describes its work as a [`Step`]. The window, the approval's hash, the audit line and the
 //! executor all take what they need from that one value.
 
+mod assets;
 mod blocks;
 mod command;
 mod description;
@@ -24,6 +25,7 @@ use std::hash::{Hash, Hasher};
 
 use ssh_mcp_classify::{Class, Verdict};
 
+pub use self::assets::{AssetVerdict, SavedAsset, place_of};
 pub use self::blocks::variables_block;
 pub use self::command::{ClassifiedCommand, KnownScript, ScriptOrigin};
 pub use self::description::{Description, Risk};
@@ -82,6 +84,10 @@ impl Plan {
     pub fn new(host: &str, steps: Vec<Step>, kind: PlanKind, safeguards: Safeguards) -> Self {
         let hash = fingerprint(&(host, &steps, kind, &safeguards));
         let mut description = Description::of(&steps, kind);
+        for (index, step) in steps.iter().enumerate() {
+            let risks = safeguards.risks_of_saving(step).into_iter();
+            description.risks.extend(risks.map(|risk| Risk { step: index, ..risk }));
+        }
         if !safeguards.must_ask.is_empty() {
             let reasons = safeguards.must_ask.iter().cloned().chain(description.must_ask);
             description.must_ask = Some(reasons.collect::<Vec<String>>().join("; "));

@@ -1,6 +1,6 @@
 //! What is done so that a plan can be taken back: saving its files, and guarding the login.
 
-use ssh_mcp_classify::Class;
+use ssh_mcp_classify::{Class, NamedAsset};
 
 use super::{LoginGuard, Plan, Promise, Saving, Step};
 use crate::inbox::messages::{Protection, Protections, Unsaved};
@@ -9,8 +9,10 @@ use crate::inbox::messages::{Protection, Protections, Unsaved};
 pub struct Safeguards {
     pub saving: Saving,
     pub promise: Promise,
-    /// The absolute paths that the caller or the person wants saved around each changing command.
+    /// The absolute paths and the assets that the caller or the person wants saved around each changing command.
     pub also_saved: Vec<String>,
+    /// Those of the profile.
+    pub databases: Vec<NamedAsset>,
     /// The places that are known beforehand not to be saved.
     pub unsaved: Vec<Unsaved>,
     /// sudo allows its commands by name, so none of our scripts can run as root beside them.

@@ -1,9 +1,9 @@
 //! Which places of a plan are saved, and which of them must be for it to run.
 
 use itertools::Itertools;
-use ssh_mcp_classify::{Arrival, Class, Landing, PathPattern, Place, Work};
+use ssh_mcp_classify::{Arrival, Class, Landing, NamedAsset, PathPattern, Place, Role, Work};
 
-use super::{ClassifiedCommand, FileWrite, Safeguards, Step};
+use super::{ClassifiedCommand, FileWrite, Safeguards, Step, place_of};
 use crate::inbox::messages::Stakes;
 
 #[derive(Clone, Copy, Default, PartialEq, Hash)]
@@ -27,10 +27,12 @@ pub enum Promise {
 }
 
 /// How much of a place must be saved, as `keep_place` takes it.
-#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Need {
     Nothing,
+    /// It may be too large or out of reach, but copying it must not fail.
+    Working,
     /// All of it, unless nothing is there.
     Present,
     Some,
@@ -43,7 +45,8 @@ impl Safeguards {
         if self.saving == Saving::Ruled || verdict.class() == Class::Read {
             return Vec::new();
         }
-        let named = self.also_saved.iter().map(|path| Place {
+        let paths = self.also_saved.iter().filter(|text| NamedAsset::parse(text).is_none());
+        let named = paths.map(|path| Place {
             path: PathPattern { text: path.clone(), glob: path.contains(['*', '?']) },
             work: Work::Wide,
             privileged: verdict.privileged(),
@@ -52,9 +55,10 @@ impl Safeguards {
         verdict.places().into_iter().chain(named).unique().collect()
     }
 
-    /// The places of each command and of each written file, in groups that one user saves.
+    /// The places of each asset, each command and each written file, in groups that one user saves.
     pub fn groups_of_places(&self, steps: &[Step]) -> Vec<Vec<Place>> {
-        let mut groups = Vec::new();
+        let assets = self.assets_in(steps).into_iter().filter(|one| one.kind.role != Role::Reload);
+        let mut groups = assets.map(|asset| vec![place_of(asset)]).collect_vec();
         for step in steps {
             if let Step::Write(write) = step {
                 groups.extend(write.files.iter().map(|file| vec![file.place()]));
@@ -69,10 +73,13 @@ impl Safeguards {
 
     pub fn need_of(&self, place: &Place) -> Need {
         let known = self.unsaved.iter().find(|unsaved| unsaved.place == place.path.text);
+        let role = if let Work::Asset(asset) = &place.work { Some(asset.kind.role) } else { None };
         match (self.promise, known) {
+            _ if role == Some(Role::Reload) => Need::Nothing,
             (Promise::Shown, None) => Need::Whole,
             (Promise::Shown, Some(unsaved)) if unsaved.is_partly_saved => Need::Some,
             (Promise::Overwrites, None) if place.overwrites => Need::Present,
+            (_, None) if role.is_some() && place.overwrites => Need::Working,
             _ => Need::Nothing,
         }
     }

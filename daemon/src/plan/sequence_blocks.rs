@@ -2,6 +2,7 @@
 //! did not fit in it.
 
 use itertools::Itertools;
+use ssh_mcp_classify::Role;
 
 use super::{Plan, PlanKind, ReadStep, ReadSubject, Step};
 use crate::inbox::messages::Block;
@@ -36,7 +37,16 @@ impl Plan {
             "Steps, which stop at the first failure"
         };
         let list = Block::code(title, lines.join("\n"));
-        [vec![list], further].concat()
+        let reloads = self.reloads().filter(|_| rolls_back).map(|commands| {
+            Block::code("Once the files are back after a failure, this runs again", commands)
+        });
+        [vec![list], Vec::from_iter(reloads), further].concat()
+    }
+
+    fn reloads(&self) -> Option<String> {
+        let assets = self.safeguards.assets_in(&self.steps).into_iter();
+        let reloads = assets.filter(|asset| asset.kind.role == Role::Reload);
+        Some(reloads.map(|asset| asset.label).unique().join("\n")).filter(|text| !text.is_empty())
     }
 }
 

@@ -76,6 +76,8 @@ pub struct ExecStep {
     pub stops_on_failure: bool,
     /// Its one command is a read, and is run again and again for this long, until it succeeds.
     pub repeats_for: Option<Duration>,
+    /// It must then go on succeeding for this long.
+    pub stable_for: Duration,
     /// The commands get the session's SSH agent, through a login of their own.
     pub lends_agent: bool,
     /// Why the person is asked whatever the policy.
@@ -240,6 +242,7 @@ impl ExecStep {
             goes_on_as_job: false,
             stops_on_failure: false,
             repeats_for: None,
+            stable_for: Duration::ZERO,
             lends_agent: false,
             must_ask: None,
         }

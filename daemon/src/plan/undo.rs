@@ -1,7 +1,7 @@
 //! Putting back a saved change, and how risky that is.
 
 use itertools::Itertools;
-use ssh_mcp_classify::{Class, is_system_setting, judge_write};
+use ssh_mcp_classify::{Class, Kind, is_system_setting, judge_write};
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_undo::Agreed;
 
@@ -23,6 +23,8 @@ pub struct UndoStep {
     /// Only these paths are put back, unless there are none.
     pub chosen: Vec<String>,
     pub outline: Outline,
+    /// What the change did to packages, and how to take that back.
+    pub about_packages: Option<String>,
 }
 
 /// A checkpoint in one user's store.
@@ -39,6 +41,8 @@ pub struct SavedChange {
     pub is_undone: bool,
     /// An undo has made it.
     pub is_of_undo: bool,
+    /// It holds assets of this kind, and no files.
+    pub kind: Option<Kind>,
     /// For an old version, the path of its file.
     pub version_of: Option<String>,
 }
@@ -57,6 +61,10 @@ pub struct Outline {
     pub must_ask: Option<String>,
     /// What the person's yes covers.
     pub agreed: Agreed,
+    /// The keys of the assets whose later changes it covers.
+    pub agreed_assets: Vec<String>,
+    /// What it does to assets.
+    pub asset_lines: Vec<String>,
 }
 
 impl UndoStep {
@@ -90,9 +98,14 @@ impl UndoStep {
         if self.purges {
             return blocks;
         }
-        let Outline { lines, paths, diffs, .. } = &self.outline;
-        let text = lines.iter().map(|line| printable(line)).join("\n");
-        blocks.push(Block::plain(count(*paths as u64, "path"), text));
+        let Outline { lines, paths, diffs, asset_lines, .. } = &self.outline;
+        let text = |lines: &[String]| lines.iter().map(|line| printable(line)).join("\n");
+        if !asset_lines.is_empty() {
+            blocks.push(Block::plain("Beyond files", text(asset_lines)));
+        }
+        if *paths > 0 || asset_lines.is_empty() {
+            blocks.push(Block::plain(count(*paths as u64, "path"), text(lines)));
+        }
         blocks.extend(
             diffs.iter().map(|(path, diff)| Block::diff(format!("Changes to {path}"), diff)),
         );

@@ -30,7 +30,8 @@ pub async fn run(access: &HostAccess, dry: DryRunStep) -> Report {
         }
     }
     if let [Step::Undo(undo)] = &plan.steps[..] {
-        let _ = writeln!(text, "\n{}", undo.outline.lines.join("\n"));
+        let lines = [&undo.outline.asset_lines[..], &undo.outline.lines].concat();
+        let _ = writeln!(text, "\n{}", lines.join("\n"));
     }
     for block in preview.blocks {
         let _ = writeln!(text, "\n{}\n{}", block.title, block.text.trim_end());

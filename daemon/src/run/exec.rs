@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use ssh_mcp_classify::Class;
-use tokio::time::Instant;
 
 use super::StepError;
-use super::changes::{CommandCheckpoint, HeldBack, Saver, has_surely_ended};
+use super::changes::{Checkpoints, HeldBack, Saver, has_surely_ended};
 use super::exec_memory::{remember_commands, remember_created, save_named_shell};
 use super::outcome::{CommandRun, ExecOutcome};
 use super::{jobs, login_notes, secret_files};
-use crate::call::Patience;
+use crate::call::Waiting;
 use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::plan::{ClassifiedCommand, ExecOptions, ExecStep};
@@ -26,6 +25,12 @@ pub struct Results {
     pub error: Option<HostError>,
 }
 
+impl Results {
+    pub fn held_back(held: HeldBack) -> Self {
+        Self { ran: Vec::new(), error: Some(HostError::Other(held.to_string())) }
+    }
+}
+
 pub async fn run(
     access: &HostAccess,
     step: ExecStep,
@@ -35,15 +40,20 @@ pub async fn run(
 ) -> Result<ExecOutcome, StepError> {
     let mut sent = step.clone();
     let secret_paths = secret_files::make_private(access, &mut sent.commands, &step.options).await;
-    let (mut results, mut checkpoint) =
+    let (mut results, mut checkpoints) =
         run_saved(access, &sent, confinement, saver, extra_output_bytes).await?;
+    let mut waited = None;
     if let Some(limit) = step.repeats_for {
-        let mut patience = Patience::since(Instant::now(), limit);
-        while results.ran.last().is_none_or(|ran| ran.end != Ok(0))
-            && patience.pause(&access.call, "Waiting for the command to succeed").await
-        {
+        let mut waiting = Waiting::new(limit, step.stable_for);
+        loop {
+            let has_succeeded = results.ran.last().is_some_and(|ran| ran.end == Ok(0));
+            waited =
+                waiting.after_look(has_succeeded, &access.call, "the command must succeed").await;
+            if waited.is_some() {
+                break;
+            }
             access.record.forget_results();
-            (results, checkpoint) =
+            (results, checkpoints) =
                 run_saved(access, &sent, confinement, saver, extra_output_bytes).await?;
         }
     }
@@ -52,7 +62,8 @@ pub async fn run(
     let mut job = None;
     if let Some(process) = ran.last_mut().and_then(|last| last.report.process.take()) {
         let command = &step.commands[ran.len() - 1];
-        job = Some(Box::pin(jobs::adopt(access, command, process, step.timeout, checkpoint)).await);
+        job =
+            Some(Box::pin(jobs::adopt(access, command, process, step.timeout, checkpoints)).await);
     }
     remember_commands(access, &step.commands[..ran.len()]);
     for (command, ran) in step.commands.iter().zip(&ran) {
@@ -81,22 +92,22 @@ pub async fn run(
             ran: result,
         });
     }
-    Ok(ExecOutcome { runs, error, timeout: step.timeout, job, mask: access.mask.clone() })
+    Ok(ExecOutcome { runs, error, timeout: step.timeout, job, waited, mask: access.mask.clone() })
 }
 
-/// Runs each command that has places to save by itself, and the others together. It also gives the
-/// checkpoint of the last command.
+/// Runs each command that is saved or watched by itself, and the others together. It also gives the
+/// checkpoints of the last command.
 async fn run_saved(
     access: &HostAccess,
     step: &ExecStep,
     confinement: &Confinement,
     saver: &Saver,
     extra_output_bytes: usize,
-) -> Result<(Results, Option<CommandCheckpoint>), StepError> {
+) -> Result<(Results, Checkpoints), StepError> {
     let mut all = Results { ran: Vec::new(), error: None };
-    let mut checkpoint = None;
+    let mut checkpoints = Checkpoints::default();
     let both_unsaved = |one: &ClassifiedCommand, next: &ClassifiedCommand| {
-        !saver.has_places(one) && !saver.has_places(next) && !step.stops_on_failure
+        !saver.attends_to(one) && !saver.attends_to(next) && !step.stops_on_failure
     };
     for group in step.commands.chunk_by(both_unsaved) {
         let mut commands = to_run(group, &step.options, confinement, all.ran.len());
@@ -109,28 +120,13 @@ async fn run_saved(
         if step.goes_on_as_job && !saver.is_guarded() {
             commands.iter_mut().for_each(|command| command.lasts_up_to = Some(LONGEST_RUN));
         }
-        checkpoint = saver.checkpoint_for(&group[0], step.options.run_as);
-        let results = match &checkpoint {
-            None => run_commands(access, &commands, &step.options, step.timeout).await,
-            Some(checkpoint) => {
-                match Box::pin(run_inside(
-                    checkpoint,
-                    access,
-                    commands,
-                    &step.options,
-                    step.timeout,
-                ))
-                .await
-                {
-                    Ok(results) => results,
-                    Err(held) if held.may_plan_again && all.ran.is_empty() => {
-                        return Err(held.into_error());
-                    }
-                    Err(held) => {
-                        Results { ran: Vec::new(), error: Some(HostError::Other(held.to_string())) }
-                    }
-                }
-            }
+        checkpoints = saver.checkpoints_for(&group[0], step.options.run_as);
+        let ExecStep { options, timeout, .. } = step;
+        let running =
+            run_inside(&checkpoints, saver, &group[0], access, commands, options, *timeout);
+        let results = match Box::pin(running).await {
+            Err(held) if held.may_plan_again && all.ran.is_empty() => return Err(held.into_error()),
+            results => results.unwrap_or_else(Results::held_back),
         };
         all.ran.extend(results.ran);
         all.error = results.error;
@@ -139,12 +135,14 @@ async fn run_saved(
             break;
         }
     }
-    Ok((all, checkpoint))
+    Ok((all, checkpoints))
 }
 
-/// Runs one command between the two halves of its checkpoint.
+/// Runs the commands between the two halves of the checkpoints, which are those of `first`.
 pub async fn run_inside(
-    checkpoint: &CommandCheckpoint,
+    checkpoints: &Checkpoints,
+    saver: &Saver,
+    first: &ClassifiedCommand,
     access: &HostAccess,
     mut commands: Vec<Command>,
     options: &ExecOptions,
@@ -152,22 +150,27 @@ pub async fn run_inside(
 ) -> Result<Results, HeldBack> {
     // The login's shell around a sudo in the text could not save what root changes.
     let calls_sudo = commands[0].calls_sudo || commands[0].calls_doas();
-    if checkpoint.run_as != options.run_as || (calls_sudo && !options.run_as.is_root()) {
-        checkpoint.keep().await?;
-        let results = run_commands(access, &commands, options, timeout).await;
-        if results.ran.last().is_none_or(|ran| has_surely_ended(ran.end)) {
-            checkpoint.seal().await;
-        }
-        return Ok(results);
-    }
-    commands[0].around = Some(checkpoint.around());
+    let can_share = !calls_sudo || options.run_as.is_root();
+    let (shared, apart) = checkpoints.split(can_share.then_some(options.run_as));
+    apart.keep().await?;
+    commands[0].around = shared.arounds();
+    commands[0].watch = saver.effects.watch(&first.verdict, access);
     let mut results = run_commands(access, &commands, options, timeout).await;
-    match (results.ran.last(), &mut results.error) {
-        (Some(ran), _) => checkpoint.note_run(ran).await?,
-        (None, Some(HostError::Sudo(reason))) if checkpoint.is_needed => {
+    let Some(ran) = results.ran.last() else {
+        if let Some(HostError::Sudo(reason)) = results.error.as_mut().filter(|_| shared.is_needed())
+        {
             *reason += ". Saving needs a root shell; with undo: false a command may not";
         }
-        (None, _) => {}
+        apart.abandon().await;
+        return Ok(results);
+    };
+    saver.effects.note(&ran.report.effects, access);
+    if let Err(held) = shared.note_run(ran).await {
+        apart.abandon().await;
+        return Err(held);
+    }
+    if has_surely_ended(ran.end) {
+        apart.seal().await;
     }
     Ok(results)
 }
@@ -193,7 +196,8 @@ pub fn to_run(
                 .collect(),
             confined: confinement.applies_to(index),
             simple: verdict.simple.clone(),
-            around: None,
+            around: Vec::new(),
+            watch: None,
             watched: Vec::new(),
             lasts_up_to: None,
             extra_bytes: 0,

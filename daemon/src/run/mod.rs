@@ -3,6 +3,7 @@
 mod changes;
 mod download;
 mod dry;
+mod effects;
 mod exec;
 mod exec_memory;
 mod guard;

@@ -10,7 +10,7 @@ use ssh_mcp_protocol::tools::files::{Delivery, Method, Placement, Validation};
 use ssh_mcp_protocol::tools::jobs::Job;
 use ssh_mcp_protocol::tools::undo::UndonePath;
 
-use crate::call::Terminal;
+use crate::call::{Terminal, Waited};
 use crate::inspect::Reader;
 use crate::masking::Mask;
 use crate::plan::ClassifiedCommand;
@@ -102,6 +102,8 @@ pub struct ExecOutcome {
     pub timeout: Duration,
     /// The job that the last command goes on as, or why it has none although it runs on.
     pub job: Option<anyhow::Result<String>>,
+    /// For a command that was repeated.
+    pub waited: Option<Waited>,
     pub mask: Mask,
 }
 
@@ -142,6 +144,12 @@ pub struct Restored {
     pub left: Vec<UndonePath>,
     pub undone_count: usize,
     pub left_count: usize,
+    /// Each asset, whether it is back or left.
+    pub assets: Vec<UndonePath>,
+    /// The reloads and restarts that were run again.
+    pub repeated: Vec<String>,
+    /// What else the caller should know.
+    pub remarks: Vec<String>,
     /// The person's yes would put back some of what is left.
     pub can_be_asked: bool,
     /// Why the rest of the change was not tried.
@@ -152,7 +160,11 @@ pub struct Restored {
 
 impl Restored {
     pub fn is_empty(&self) -> bool {
-        self.undone_count + self.left_count == 0 && self.error.is_none()
+        self.undone_count + self.left_count + self.assets.len() == 0 && self.error.is_none()
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.error.is_none() && self.left_count == 0 && self.assets.iter().all(|one| one.undone)
     }
 }
 

@@ -7,7 +7,10 @@ use anyhow::{anyhow, ensure};
 use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::tools::undo::GuardResult;
 
-use super::changes::{Saver, forget_unchanged, note_losses, remove_expired, roll_back};
+use super::changes::{
+    Saver, forget_lone_reloads, forget_unchanged, note_losses, remove_expired, roll_back,
+};
+use super::effects::Effects;
 use super::outcome::{Outcome, Reporter, Restored, Rollback, SequenceOutcome, StepError};
 use super::{guard, step};
 use crate::config::profiles::Profile;
@@ -45,7 +48,7 @@ pub async fn execute(
     if safeguards.login.is_none() {
         access.root_shell = root_shell.lend();
     }
-    let saver = Saver::new(&access, &safeguards, kind == PlanKind::Call);
+    let saver = Saver::new(&access, &safeguards, Effects::of(&steps), kind == PlanKind::Call);
     // The person may be about to ask for a change that is past its time.
     let is_about_undo = (0..steps.len())
         .any(|index| matches!(reporter.tool_name(index), "ssh_undo" | "ssh_file_restore"));
@@ -62,12 +65,20 @@ pub async fn execute(
         has_left_running: false,
     };
     let work = run.all(steps);
-    let Some(login) = &safeguards.login else { return Ok(saver.report(work.await?)) };
-    let (report, result) = Box::pin(guard::around(&access, login, guard_profile, work)).await?;
-    if result == GuardResult::Reverted {
-        forget_unchanged(&saver).await;
-    }
-    Ok(saver.report(report))
+    let report = match &safeguards.login {
+        None => work.await?,
+        Some(login) => {
+            let guarded = guard::around(&access, login, guard_profile, work);
+            let (report, result) = Box::pin(guarded).await?;
+            if result == GuardResult::Reverted {
+                saver.effects.note_more_work();
+                forget_unchanged(&saver).await;
+                forget_lone_reloads(&saver).await;
+            }
+            report
+        }
+    };
+    Ok(saver.report(Box::pin(saver.effects.report(report, &access)).await))
 }
 
 impl Run {
@@ -104,6 +115,7 @@ impl Run {
             }
         }
         Box::pin(note_losses(&self.saver)).await;
+        Box::pin(forget_lone_reloads(&self.saver)).await;
         let PlanKind::Sequence { rolls_back } = self.kind else {
             return Ok(outcome.reports.pop().unwrap_or_default());
         };
@@ -145,6 +157,7 @@ impl Run {
         step: Step,
         index: usize,
     ) -> Result<Report, StepError> {
+        self.saver.effects.note_more_work();
         let confinement = self.confinement.take(step.commands().len());
         // The outputs of many steps or hosts would take too much memory.
         let is_alone = self.kind == PlanKind::Call && !access.call.in_fleet;

@@ -60,6 +60,7 @@ impl Tool for Execute {
             goes_on_as_job: false,
             stops_on_failure: false,
             repeats_for: None,
+            stable_for: Duration::ZERO,
             commands,
             options,
             timeout: Duration::from_millis(milliseconds),

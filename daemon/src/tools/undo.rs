@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anyhow::ensure;
 use async_trait::async_trait;
 use itertools::Itertools;
+use ssh_mcp_classify::Kind;
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::undo::{ListedChange, Undo, UndoResult};
 
@@ -42,11 +43,16 @@ impl Tool for Undo {
             }
             Some(id) => {
                 let changes = host.change_to_undo(id, self.sudo).await?;
-                let mut chosen = Vec::new();
-                for path in host.paths(&self.paths).await? {
+                let is_asset = |text: &String| {
+                    text.split_once(':').is_some_and(|(kind, _)| Kind::named(kind).is_some())
+                };
+                let (mut chosen, paths): (Vec<_>, Vec<_>) =
+                    self.paths.iter().cloned().partition(is_asset);
+                for path in host.paths(&paths).await? {
                     chosen.push(host.real_name(&path).await?);
                 }
-                host.plan_undo(changes, chosen).await?
+                let about_packages = host.about_packages(id).await;
+                UndoStep { about_packages, ..host.plan_undo(changes, chosen).await? }
             }
             None => {
                 return Ok(Step::read("the saved changes".to_owned(), RunAs::from_sudo(self.sudo)));
@@ -93,18 +99,15 @@ pub fn report(outcome: UndoOutcome) -> Report {
             return Report::new(text).error_if(left > 0).with_fields(&UndoResult::default());
         }
     };
-    let is_empty = restored.is_empty();
-    let Restored { undone, left, undone_count, left_count, can_be_asked, error, .. } = restored;
-    let is_error = error.is_some() || left_count > 0;
-    let paths = count(undone_count as u64, "path");
-    let mut text = match left_count {
-        _ if is_empty => "The change saved nothing on this host, so nothing was done.\n".to_owned(),
-        0 if !is_error => format!("Undone at {paths}. No service was reloaded.\n"),
-        0 if undone_count == 0 => "Error: nothing was undone.\n".to_owned(),
-        _ if undone_count == 0 => format!("Error: nothing was undone, and {left_count} left.\n"),
-        0 => format!("Error: only {paths} could be undone.\n"),
-        _ => format!("Error: only {paths} could be undone, and {left_count} left.\n"),
-    };
+    let mut text = opening(&restored);
+    let is_error = !restored.is_whole();
+    let Restored { mut undone, mut left, assets, remarks, can_be_asked, error, .. } = restored;
+    let (assets_undone, assets_left): (Vec<_>, Vec<_>) =
+        assets.into_iter().partition(|one| one.undone);
+    let (undone_count, left_count) =
+        (restored.undone_count + assets_undone.len(), restored.left_count + assets_left.len());
+    undone.splice(..0, assets_undone);
+    left.splice(..0, assets_left);
     if let Some(error) = error {
         let _ = writeln!(text, "✗ {error:#}");
     }
@@ -118,10 +121,41 @@ pub fn report(outcome: UndoOutcome) -> Report {
     if left.len().max(undone.len()) > MAX_NAMED_PATHS {
         let _ = writeln!(text, "Only the first {MAX_NAMED_PATHS} of each are named.");
     }
+    for remark in remarks {
+        let _ = writeln!(text, "{remark}");
+    }
     if can_be_asked {
         text += "To have the person agree to files that have changed or are open, undo again, or name them in `paths`.\n";
     }
     let paths = left.into_iter().chain(undone).take(MAX_PATHS_IN_FIELDS).collect();
     let fields = UndoResult { changes: None, paths, undone: undone_count, left: left_count };
     Report::new(text).error_if(is_error).with_fields(&fields)
+}
+
+fn opening(restored: &Restored) -> String {
+    let assets = restored.assets.iter().filter(|one| one.undone).count();
+    let left = restored.left_count + restored.assets.len() - assets;
+    let paths = count(restored.undone_count as u64, "path");
+    let undone = match (restored.undone_count, assets) {
+        (_, 0) => paths,
+        (0, 1) => restored.assets.iter().filter(|one| one.undone).map(|one| &one.path).join(""),
+        (0, _) => count(assets as u64, "thing"),
+        _ => format!("{paths} and {}", count(assets as u64, "other thing")),
+    };
+    let reloads = match &restored.repeated[..] {
+        [] if restored.undone_count == 0 && assets > 0 => String::new(),
+        [] => " No service was reloaded.".to_owned(),
+        commands => format!(" Then this ran again: {}.", commands.join("; ")),
+    };
+    match (restored.undone_count + assets, left) {
+        _ if restored.is_empty() && restored.repeated.is_empty() => {
+            "The change saved nothing on this host, so nothing was done.\n".to_owned()
+        }
+        _ if restored.is_whole() && assets == 0 => format!("Undone at {undone}.{reloads}\n"),
+        _ if restored.is_whole() => format!("Undone: {undone}.{reloads}\n"),
+        (0, 0) => "Error: nothing was undone.\n".to_owned(),
+        (0, _) => format!("Error: nothing was undone, and {left} left.\n"),
+        (_, 0) => format!("Error: only {undone} could be undone.\n"),
+        _ => format!("Error: only {undone} could be undone, and {left} left.\n"),
+    }
 }

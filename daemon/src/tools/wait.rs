@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use async_trait::async_trait;
+use itertools::Itertools;
 use ssh_mcp_classify::Class;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::wait::{Wait, WaitResult};
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
 use super::Tool;
-use crate::call::Patience;
+use crate::call::{Patience, Waited, Waiting};
 use crate::inspect::Reader;
 use crate::inspect::files::{visiting, visits};
 use crate::plan::{ExecOptions, ExecStep, Opened, RunAs, Step};
@@ -40,6 +41,7 @@ enum Kind {
 enum Mark {
     Found,
     Met,
+    Instance,
     Unable,
 }
 
@@ -62,7 +64,11 @@ impl Tool for Wait {
                     "bad argument `command`: it is repeated, so it must be known to only read"
                 );
                 let repeats_for = Some(limit(self));
-                Step::Exec(ExecStep { repeats_for, ..ExecStep::new(commands, options) })
+                Step::Exec(ExecStep {
+                    repeats_for,
+                    stable_for: stable_for(self),
+                    ..ExecStep::new(commands, options)
+                })
             }
             Kind::Path => {
                 let opened = Opened {
@@ -87,11 +93,19 @@ impl Tool for Wait {
     }
 
     async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
-        let result = match outcome {
+        let (waited, detail) = match outcome {
             Outcome::Exec(outcome) => of_command(&outcome)?,
             other => watch(self, &other.into_reader()?).await?,
         };
-        let opening = if result.met { "Met." } else { "NOT met in time." };
+        let opening = match waited {
+            Waited::Met if stable_for(self).is_zero() => "Met.".to_owned(),
+            Waited::Met => format!("Met, and held for {:.1?}.", stable_for(self)),
+            Waited::NotMet => "NOT met in time.".to_owned(),
+            Waited::Lapsed(held) => {
+                format!("NOT stable: it was met, and no longer held after {held:.1?}.")
+            }
+        };
+        let result = WaitResult { met: waited == Waited::Met, detail };
         Ok(Report::new(format!("{opening} {}", result.detail).trim_end())
             .failed_if(!result.met)
             .with_fields(&result))
@@ -100,6 +114,10 @@ impl Tool for Wait {
 
 fn limit(call: &Wait) -> Duration {
     Duration::from_millis(call.timeout.unwrap_or(DEFAULT_MS).min(LONGEST_MS))
+}
+
+fn stable_for(call: &Wait) -> Duration {
+    Duration::from_millis(call.stable.unwrap_or_default())
 }
 
 fn condition(call: &Wait) -> anyhow::Result<(Kind, String)> {
@@ -117,6 +135,7 @@ fn condition(call: &Wait) -> anyhow::Result<(Kind, String)> {
         bail!("give exactly one of `port`, `url`, `unit`, `path`, `command` and `reboot`");
     };
     ensure!(kind == Kind::Path || text(&call.query).is_none(), "`query` goes with `path` only");
+    ensure!(call.stable <= Some(LONGEST_MS), "bad argument `stable`: it is at most {LONGEST_MS}");
     let is_web = subject.starts_with("http://") || subject.starts_with("https://");
     ensure!(
         kind != Kind::Url || is_web,
@@ -125,13 +144,14 @@ fn condition(call: &Wait) -> anyhow::Result<(Kind, String)> {
     Ok((kind, subject))
 }
 
-async fn watch(call: &Wait, host: &Reader) -> anyhow::Result<WaitResult> {
+async fn watch(call: &Wait, host: &Reader) -> anyhow::Result<(Waited, String)> {
     let (kind, mut subject) = condition(call)?;
     if kind == Kind::Path {
         subject = host.path(&subject).await?;
     }
     let asked_to_reboot = host.memory(|memory| memory.last_change).unwrap_or(host.call().arrived);
-    let mut patience = Patience::since(Instant::now(), limit(call));
+    let mut waiting = Waiting::new(limit(call), stable_for(call));
+    let mut last_instance = String::new();
     loop {
         if kind == Kind::Reboot {
             subject = asked_to_reboot.elapsed().as_millis().to_string();
@@ -150,18 +170,24 @@ async fn watch(call: &Wait, host: &Reader) -> anyhow::Result<WaitResult> {
                 result.met = output.find(Mark::Met).is_some();
                 let found = output.find(Mark::Found).map(|found| found.text()).unwrap_or_default();
                 result.detail = headline(found.trim(), 300);
+                let instance = output.find(Mark::Instance).map(|one| one.text().into_owned());
+                let old = std::mem::replace(&mut last_instance, instance.unwrap_or_default());
+                let is_same =
+                    old.is_empty() || old.lines().any(|line| last_instance.lines().contains(&line));
+                if result.met && waiting.was_met() && !is_same {
+                    result = WaitResult { met: false, detail: "it has restarted".to_owned() };
+                }
             }
             Ok(Err(error)) => result.detail = format!("{error:#}"),
             Err(_) => host.forget_connection(),
         }
-        if result.met || !patience.pause(host.call(), &format!("Waiting: {}", result.detail)).await
-        {
-            return Ok(result);
+        if let Some(waited) = waiting.after_look(result.met, host.call(), &result.detail).await {
+            return Ok((waited, result.detail));
         }
     }
 }
 
-fn of_command(outcome: &ExecOutcome) -> anyhow::Result<WaitResult> {
+fn of_command(outcome: &ExecOutcome) -> anyhow::Result<(Waited, String)> {
     let Some(ran) = outcome.runs.first().and_then(|run| run.ran.as_ref()) else {
         return Err(outcome.error.clone().context("the command did not start")?.into());
     };
@@ -169,5 +195,5 @@ fn of_command(outcome: &ExecOutcome) -> anyhow::Result<WaitResult> {
     let [stdout, stderr] =
         [&ran.stdout, &ran.stderr].map(|stream| stream.shown(&outcome.mask, None, 2000).0);
     let detail = format!("{end}\n{stdout}{stderr}");
-    Ok(WaitResult { met: ran.end == Ok(0), detail })
+    Ok((outcome.waited.unwrap_or(Waited::NotMet), detail))
 }

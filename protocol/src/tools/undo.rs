@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Put back the files of a `change_id`, from any session. With no id, list the host's changes.
+/// Put back the files, databases, volumes and services of a `change_id`, from any session. With no id, list the host's changes.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Undo {
     pub id: Option<String>,
@@ -38,6 +38,7 @@ pub struct SafeguardArguments {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct SafeguardFields {
     pub change_id: String,
+    pub effects: Vec<String>,
     pub guard: GuardResult,
     pub guard_detail: String,
     pub dry_run: DryRun,

@@ -18,6 +18,8 @@ pub struct Wait {
     pub reboot: bool,
     /// Milliseconds, default 45000, at most 600000.
     pub timeout: Option<u64>,
+    /// Milliseconds for which it must then go on holding.
+    pub stable: Option<u64>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

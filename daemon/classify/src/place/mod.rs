@@ -7,7 +7,9 @@ use std::{cmp::Reverse, collections::HashSet};
 
 use programs::{Reach, reach};
 
-use crate::{Class, Part, PathPattern, Verdict, paths, pattern::matches, walk::is_temporary_file};
+use crate::{
+    Asset, Class, Part, PathPattern, Verdict, paths, pattern::matches, walk::is_temporary_file,
+};
 
 /// More than this are not worth saving one by one.
 pub(crate) const MAX_CHANGES: usize = 500;
@@ -56,6 +58,8 @@ pub enum Work {
     Repository { with_ignored: bool },
     /// A SQLite database.
     Database,
+    /// It is no file, and the place's path is its label. Only the caller makes such a place.
+    Asset(Box<Asset>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -156,8 +160,7 @@ impl Verdict {
             if matches!(reach, Reach::Anything(_)) {
                 self.working_directories(part).for_each(|directory| add_wide(part, directory));
             }
-            if matches!(reach, Reach::Anything(_) | Reach::Settings(_)) && self.may_change_etc(part)
-            {
+            if matches!(reach, Reach::Anything(_) | Reach::Settings(_)) && self.is_roots(part) {
                 add_wide(part, "/etc".into());
             }
         }
@@ -190,11 +193,9 @@ impl Verdict {
             let mut saved = Vec::new();
             let what = match reach {
                 Reach::Nothing | Reach::Builds => continue,
-                Reach::Settings(None) if self.may_change_etc(part) => continue,
+                Reach::Settings(None) if self.is_roots(part) => continue,
                 Reach::Settings(None) => "the host's settings".into(),
-                Reach::Settings(Some(what))
-                    if what.starts_with("what") && self.may_change_etc(part) =>
-                {
+                Reach::Settings(Some(what)) if what.starts_with("what") && self.is_roots(part) => {
                     format!("{what} outside /etc")
                 }
                 Reach::Elsewhere(what) | Reach::Settings(Some(what)) => what,
@@ -252,15 +253,13 @@ impl Verdict {
         (changes, [self.gaps.clone(), gaps].concat())
     }
 
-    fn may_change_etc(&self, part: &Part) -> bool {
+    pub(crate) fn is_roots(&self, part: &Part) -> bool {
         part.privileged || self.home.as_deref() == Some("/root")
     }
 
     /// Where a part whose files are not known is saved.
     fn likely_places(&self, part: &Part) -> Vec<String> {
-        self.working_directories(part)
-            .chain(self.may_change_etc(part).then(|| "/etc".into()))
-            .collect()
+        self.working_directories(part).chain(self.is_roots(part).then(|| "/etc".into())).collect()
     }
 
     fn working_directories(&self, part: &Part) -> impl Iterator<Item = String> {

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     Class, Stop,
     args::{Args, Syntax},
+    assets::Hop,
     pattern::matches,
     walk::{Call, WriteMode},
     word::{Word, skip_leading, texts},
@@ -121,7 +122,7 @@ const COMPOSE: Program = program(
         read("ps|ls|logs|top|images|port|version|events|stats|volumes|help"),
         read("config !-o|--output|--lock-image-digests"),
         dry_run("--dry-run"),
-        grave("down -v|--volumes", VOLUMES),
+        grave("down -v|--volumes", VOLUMES).and_judge(stop_project),
         destructive("down|stop|kill|rm|pause", "stops a Compose project's containers")
             .and_judge(stop_project),
         destructive("up -V|--renew-anon-volumes", "discards anonymous volumes"),
@@ -200,17 +201,29 @@ fn run(call: &mut Call, words: &[Word]) {
     // The first operand is the image or the container.
     command.extend_from_slice(words_after(words, &args, 0));
     let container = if subcommand.text == "exec" { "the container" } else { "a container of" };
+    let entry = (subcommand.text == "exec").then(|| way_in(call, words.len(), &args)).flatten();
+    let directory = call.directory();
     call.on_system(&format!("in {container} {}", args.operand(0)), |call| {
-        for variable in args.values("-e|--env") {
-            if variable.text.contains('=') {
-                call.assigns(variable);
-            }
+        if let Some(entry) = entry {
+            call.enters_container(entry, directory);
         }
+        args.values("-e|--env").for_each(|variable| call.exports(variable));
         if let Some(directory) = args.value("-w|--workdir") {
             call.changes_directory(directory);
         }
         call.spawns(&command, call.input);
     });
+}
+
+/// How to run something else in the container of an `exec`, which has this many words after it.
+fn way_in(call: &Call, own_words: usize, args: &Args) -> Option<Hop> {
+    let leading = call.words.get(..call.words.len().checked_sub(own_words)?)?;
+    let is_compose =
+        call.name().ends_with("compose") || leading.iter().any(|word| word.text == "compose");
+    let with_input = Word::literal(if is_compose { "-T" } else { "-i" });
+    let exec = [std::slice::from_ref(call.program), leading, &[with_input]].concat();
+    let (user, name) = (args.value("-u|--user").cloned(), args.operands.first()?.clone());
+    (!args.has_exactly("--env-file|--index")).then_some(Hop::Container { exec, user, name })
 }
 
 /// Every long option is taken to have a value, so the known switches are given an empty one first.

@@ -142,7 +142,7 @@ fn judge_assignments<'w>(call: &mut Call, words: &'w [Word]) -> &'w [Word] {
         if assignment.certainty == Certainty::AnyWords {
             call.mark_change();
         }
-        call.assigns(assignment);
+        call.exports(assignment);
     }
     command
 }

@@ -32,6 +32,7 @@ pub use writes::WriteMode;
 
 use crate::{
     Class, Context, MAX_COMMAND_BYTES, MAX_NESTING, Part, Tilde, Verdict,
+    assets::Hop,
     part::ConfinementNeed,
     stream::Stream,
     syntax::{self, Command, Script},
@@ -129,6 +130,9 @@ pub fn judge(text: &str, context: &Context, history: &mut FileHistory) -> Verdic
 
 impl<'a> Walker<'a> {
     fn walk_top_level(&mut self, text: &str) {
+        if self.context.sudo {
+            self.state.add_hop(Hop::User(self.context.user.unwrap_or("root").to_owned()));
+        }
         if let Some(cwd) = self.context.cwd {
             self.change_directory(&Word::literal(cwd));
         }
@@ -138,6 +142,7 @@ impl<'a> Walker<'a> {
                 self.add_finding(Class::Opaque, reason);
             }
             self.assign(name, Some(Word::literal(value)));
+            self.state.add_hop(Hop::Export(name.clone()));
         }
         let input = match self.context.stdin {
             Some(stdin) => Stream::Text(Word::literal(stdin)),

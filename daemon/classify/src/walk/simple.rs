@@ -3,6 +3,7 @@
 use super::{Call, Walker, expand::Splitting};
 use crate::{
     Class,
+    assets::{self, Hop},
     pattern::matches,
     rules,
     stream::Stream,
@@ -33,6 +34,7 @@ impl Walker<'_> {
         let words = self.expand_all(&simple.words);
         let mut redirections = self.open_redirects(redirects);
         redirections.note_filtered_file(&words);
+        let trail_before = self.state.trail.clone();
         let assigned_names = self.walk_assignments(simple, &words);
         if words.is_empty() {
             let nothing = Stream::Text(Word::default());
@@ -49,10 +51,12 @@ impl Walker<'_> {
         } else {
             AllowRules::NeverMatch
         };
+        assigned_names.iter().for_each(|name| self.state.add_hop(Hop::Export(name.clone())));
         let output = self.walk_command(&words, input, allow_rules);
         // An assignment before a command lasts only for that command.
         for name in &assigned_names {
             self.state.set_variable(name, None);
+            self.state.trail = trail_before.clone();
         }
 
         // The shell opens files before the command runs, and so before a `cd`.
@@ -144,9 +148,15 @@ impl Walker<'_> {
             call.part().changes_only_files = true;
         }
         let programs = call.part().program_starts.len();
+        let trail = call.walker.state.trail.clone();
+        let is_for_itself = assets::follow(&mut call);
         rules::judge(&mut call);
+        if is_for_itself {
+            call.walker.state.trail = trail;
+        }
         if call.part().program_starts.len() == programs {
             rules::name_places(&mut call);
+            assets::recognise(&mut call);
         }
         super::stakes::note(&mut call);
         if call.part().class > Class::Read && !matches(MAKES_NO_CONTENT, call.name()) {

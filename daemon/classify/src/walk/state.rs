@@ -4,7 +4,11 @@
 use std::{rc::Rc, sync::Arc};
 
 use super::Outline;
-use crate::{syntax::Script, word::Word};
+use crate::{
+    assets::{Hop, Trail},
+    syntax::Script,
+    word::Word,
+};
 
 // Forgetting is always safe, and these bounds keep every step's cost constant.
 const MAX_DIRECTORIES: usize = 6;
@@ -21,6 +25,7 @@ pub struct State {
     outlines: Names<Vec<Outline>>,
     functions: Names<Script>,
     pub backups: Backups,
+    pub trail: Trail,
     /// This is false after `exit`.
     pub reachable: bool,
     /// The depth at which `set -e` is in force.
@@ -53,6 +58,7 @@ impl State {
             outlines: Rc::default(),
             functions: Rc::default(),
             backups: Backups::default(),
+            trail: Trail::default(),
             reachable: true,
             exits_on_error_at: None,
         }
@@ -65,6 +71,7 @@ impl State {
             // The code that it is given still holds the expansions of this shell.
             outlines: self.outlines.clone(),
             backups: self.backups.clone(),
+            trail: self.trail.clone(),
             ..Self::new("")
         }
     }
@@ -81,6 +88,10 @@ impl State {
         keep_shared(&mut self.outlines, &other.outlines);
         keep_shared(&mut self.functions, &other.functions);
         keep_shared(&mut self.backups.0, &other.backups.0);
+        // As after `[ -f .env ] && . .env`.
+        if other.trail.len() > self.trail.len() {
+            self.trail = other.trail.clone();
+        }
         self.exits_on_error_at = self.exits_on_error_at.and(other.exits_on_error_at);
         self
     }
@@ -106,6 +117,15 @@ impl State {
                 && place.unfolded.len() <= MAX_VALUE_BYTES;
             self.add_directory(&is_known.then_some(place.unfolded));
         }
+    }
+
+    /// Where the shell is if each `cd` has worked.
+    pub fn directory(&self) -> Option<String> {
+        self.directories.first().cloned().flatten()
+    }
+
+    pub fn add_hop(&mut self, hop: Hop) {
+        self.trail.push(hop, self.directory());
     }
 
     pub fn variable(&self, name: &str) -> Option<&Word> {

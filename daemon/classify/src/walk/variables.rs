@@ -3,6 +3,7 @@
 use super::{Walker, expand::Splitting};
 use crate::{
     Class,
+    assets::Hop,
     pattern::matches,
     stream::Stream,
     syntax::{Piece, PieceKind, Simple, is_name},
@@ -37,6 +38,7 @@ impl Walker<'_> {
     pub(super) fn assign(&mut self, name: &str, value: Option<Word>) {
         self.judge_assignment(name, value.as_ref());
         self.verdict.variables_set.insert(name.to_owned());
+        self.state.add_hop(Hop::Assign(name.to_owned(), value.clone()));
         let outlines =
             value.as_ref().filter(|value| !value.is_known()).map(|value| self.outlines(value));
         // An unknown value is worth keeping only if a preview can run the command that prints it.

@@ -1,22 +1,11 @@
-# Finds out what it takes to keep a place, and whether there is room.
-# input budget_kb: what the store may hold
-# input oldest: a checkpoint from before these milliseconds has expired
+# Finds out what it takes to keep a place.
 # input keeper: the user who keeps the copies
+. lib/undo/room.sh
 . lib/undo/listing.sh
 . lib/undo/places.sh
 . lib/undo/measure.awk
 
 most_entries=250000
-
-# Sets $used_kb to what the store holds, and $has_expired.
-count_used() {
-  used_kb=0 has_expired=false
-  for other in "$store"/*.*.*; do
-    other=${other##*/} && other=${other#*.}
-    case $other in *[!0-9.]*) continue ;; esac
-    if [ "${other%.*}" -lt "$oldest" ]; then has_expired=true; else used_kb=$((used_kb + ${other#*.})); fi
-  done
-}
 
 # Succeeds if something is at one of the paths of the list $1.
 has_any() { case $1 in *"${newline}present$newline"*) true ;; *) false ;; esac }
@@ -87,18 +76,6 @@ measure_place() {
   else
     measure "$1" "$room_kb"
   fi
-}
-
-# Succeeds if $kb fit on the disk of the directory $1, beside $2 more that others are about to write.
-# A tenth of the disk must stay free, unless the copies take only a hundredth of what is.
-has_room() {
-  disk=$1
-  while [ ! -d "$disk/" ]; do disk=${disk%/*}; done
-  report=$(exec df -Pk "$disk/" 2>/dev/null)
-  # shellcheck disable=SC2086 # This splits the last line into its columns.
-  set -- "$2" ${report##*"$newline"}
-  case ${4-}${5-} in '' | *[!0-9]*) obstacle=store && return 1 ;; esac
-  [ $((($5 - kb - $1) * 10)) -ge $(($4 + $5)) ] || [ $(((kb + $1) * 100)) -le "$5" ] || { obstacle=disk && return 1; }
 }
 
 is_sqlite() { [ "$(head -c 15 "$1" 2>/dev/null | tr -d '\0')" = 'SQLite format 3' ]; }

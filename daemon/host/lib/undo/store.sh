@@ -1,6 +1,6 @@
 # The saved changes of one user. Each command or write has a checkpoint, which is a directory named
 # ID.MILLISECONDS.KIBIBYTES. A plan's checkpoints share its ID. In version 2, one holds:
-#   about      "2", or "2 undo" if an undo made it, and a summary on the next line
+#   about      "2", then "undo" if an undo made it, and a summary on the next line
 #   N.state    for the place N: "kept" or "sealed", how the place is used, and the KiB of its copies
 #   N/         the copies, each under its full path
 #   N.links/   a further hard link to each file that had several names
@@ -13,6 +13,14 @@
 #   undoing    touched when an undo starts, which keeps it from expiring for a day
 #   undone     made once all has been put back
 # While a command works in a directory that holds the store, its checkpoint is in a shelter outside.
+# A checkpoint of assets has their kind as a further word in "about". In place of the files of places, it holds:
+#   0.route    assignments to user, earlier_user, earlier and route, as lib/assets.sh takes them
+#   N.state    for the asset N, from 1 on: "kept asset" and the KiB of its copy. It is written last
+#   N.name     its name
+#   N.was      its state before, and N.became its state after, if the command was seen to end
+#   N.notes    what else its kind needs to restore it
+#   N.copy     its content, such as a dump
+#   N.done     made once it has been put back
 # first_format.sh describes version 1.
 . lib/kinds.sh
 

@@ -17,6 +17,7 @@
 keep_record() { [ "$may_run" = false ] || keep_place "$place" "$needs" || may_run=false; }
 
 mark saving started
+mark saving for "$checkpoint_name"
 if [ "${moment:?}" = before ]; then
   may_run=true
   begin_keeping

@@ -1,4 +1,5 @@
-# Looks once whether something is ready, and says what it found.
+# Looks once whether something is ready, and says what it found. The lines under "instance" are all new after
+# a restart.
 # input kind: port, url, unit, path or reboot
 # input subject: which one, or for a reboot how many milliseconds ago it was asked for
 # input query: a pattern that a line of the file must match, or nothing
@@ -14,7 +15,8 @@ unable() {
 
 is_listening() {
   if [ -r /proc/net/tcp ]; then
-    cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | grep -q "^ *[0-9]*: [0-9A-F]*:$(printf %04X "$1") [0-9A-F:]* 0A " && return
+    sockets=$(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | awk -v end=":$(printf %04X "$1")" '$4 == "0A" && index($2, end) { print $10 }')
+    [ -z "$sockets" ] || { mark instance && echo "$sockets" && return; }
   fi
   # A port that a container publishes may have no socket of its own.
   if has bash && has timeout; then
@@ -42,7 +44,7 @@ answers() {
 is_active() {
   has systemctl || unable 'this host has no systemd; wait for a port or a command'
   [ "$(systemctl show -p LoadState -- "$1")" != LoadState=not-found ] || unable 'there is no such unit'
-  systemctl is-active -- "$1"
+  systemctl is-active -- "$1" && mark instance && systemctl show -p InvocationID -- "$1"
 }
 
 is_written() {

@@ -46,6 +46,7 @@ pub fn daemon_in(folder: &Path) -> anyhow::Result<(Paths, Settings)> {
     let is_routine = classify(&delete, &Default::default()).class() < Class::Destructive;
     let ask = if is_routine { vec![vec!["rm".to_owned()]] } else { Vec::new() };
     let profile = Profile {
+        databases: Vec::new(),
         name: PROFILE.into(),
         source: paths.profiles(),
         origin: Origin::File,

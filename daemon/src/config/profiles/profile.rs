@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use ssh_mcp_classify::NamedAsset;
 
 use super::path_rules::PathRules;
 use crate::support::secret::Secret;
@@ -19,6 +20,8 @@ pub struct Profile {
     pub tags: Vec<String>,
     pub login: Login,
     pub policy: Policy,
+    /// They are dumped before a call that changes data or migrates.
+    pub databases: Vec<NamedAsset>,
     /// A version number that differs whenever its profiles file or its secrets file has changed.
     pub version: u64,
     /// Those of its entry, of its secrets and of its file's top level.
@@ -61,6 +64,7 @@ impl Profile {
             tags: Vec::new(),
             login,
             policy: Policy { approval: Some(Approval::Always), ..Policy::default() },
+            databases: Vec::new(),
             version: 0,
             unknown_keys: Vec::new(),
         }

@@ -2,6 +2,7 @@
 
 use anyhow::{bail, ensure};
 use itertools::Itertools;
+use ssh_mcp_classify::Kind;
 use ssh_mcp_host::reading;
 
 use crate::audit::entry::{Entry, SavedBy};
@@ -83,6 +84,13 @@ impl Reader {
         Ok(parts)
     }
 
+    /// What the audit log says about the packages that a change has replaced on this host.
+    pub async fn about_packages(&self, id: &str) -> Option<String> {
+        let host = Some(self.access.profile.login.to_string());
+        let logged = self.access.record.lines_of_change(id).await.into_iter();
+        logged.filter(|entry| entry.host == host).find_map(|entry| entry.reinstall)
+    }
+
     /// The latest checkpoint that changed the path, or else its newest old version. What an undo did
     /// does not count, so that each restore goes one change further back.
     pub async fn last_change_of(
@@ -95,6 +103,7 @@ impl Reader {
                 return Ok(Some(candidate));
             } else if candidate.is_undone
                 || candidate.is_of_undo
+                || candidate.kind.is_some()
                 || candidate.format != LATEST_FORMAT
             {
                 continue;
@@ -173,9 +182,16 @@ impl Reader {
 
 fn parse_line(line: &str, run_as: RunAs) -> Option<SavedChange> {
     let (words, summary) = line.split_once('\t')?;
-    let mut words = words.split(' ');
+    let mut words = words.split(' ').peekable();
     let (name, kibibytes) = words.next()?.rsplit_once('.')?;
     let (id, made_at_ms) = name.split_once('.')?;
+    let is_undone = words.next()? == "undone";
+    let mut format = words.next().and_then(|format| format.parse().ok()).unwrap_or(0);
+    let is_of_undo = words.next_if_eq(&"undo").is_some();
+    let kind = words.next().map(Kind::named);
+    if kind == Some(None) {
+        format = LATEST_FORMAT + 1;
+    }
     Some(SavedChange {
         id: id.to_owned(),
         name: name.to_owned(),
@@ -183,9 +199,10 @@ fn parse_line(line: &str, run_as: RunAs) -> Option<SavedChange> {
         made_at_ms: made_at_ms.parse().ok()?,
         summary: summary.to_owned(),
         bytes: kibibytes.parse::<u64>().ok()?.saturating_mul(1024),
-        is_undone: words.next()? == "undone",
-        format: words.next().and_then(|format| format.parse().ok()).unwrap_or(0),
-        is_of_undo: words.next() == Some("undo"),
+        is_undone,
+        format,
+        is_of_undo,
+        kind: kind.flatten(),
         version_of: None,
     })
 }

@@ -33,14 +33,15 @@ impl Reader {
             assumes_yes: true,
             ..Permission::default()
         };
-        for (index, saved) in changes.iter().enumerate() {
+        let of_files = changes.iter().filter(|saved| saved.kind.is_none()).collect_vec();
+        for (index, saved) in of_files.iter().enumerate() {
             let store = self.for_store_of(saved);
             let mut examined = store.examine(saved).await?;
             permission.uid = store.uid().await?;
             examined.checkpoint.widen_to_databases(&mut permission.chosen);
             examined.judge(&Arc::new(permission.clone())).await;
             self.check_reachable(&examined)?;
-            let (run_as, is_last) = (saved.run_as, index + 1 == changes.len());
+            let (run_as, is_last) = (saved.run_as, index + 1 == of_files.len());
             (sparing, thorough, permission) = apart(&mut examined, move |examined| {
                 sparing.add(examined, &examined.verdicts, run_as);
                 let mut agreed = permission.clone();
@@ -60,13 +61,15 @@ impl Reader {
             })
             .await;
         }
+        let has_paths = !sparing.is_empty();
+        let draft = if sparing.has_work && chosen.is_empty() { sparing } else { thorough };
+        let mut outline = self.finish(draft, &changes).await?;
+        self.outline_assets(&mut outline, &changes, &chosen).await?;
         ensure!(
-            chosen.is_empty() || !sparing.is_empty() || changes.is_empty(),
+            chosen.is_empty() || has_paths || !outline.asset_lines.is_empty() || changes.is_empty(),
             "the change has nothing left to put back at {}",
             chosen.join(", ")
         );
-        let draft = if sparing.has_work && chosen.is_empty() { sparing } else { thorough };
-        let outline = self.finish(draft, &changes).await?;
         Ok(UndoStep { changes, chosen, outline, ..UndoStep::default() })
     }
 

@@ -34,6 +34,8 @@ pub enum SavingObstacle {
     Store,
     #[error("sudo gave no root shell to save with")]
     Sudo,
+    #[error("it cannot be reached")]
+    Unable,
 }
 
 /// What is left out of a place that is saved.
@@ -188,6 +190,7 @@ pub fn record_of(index: usize, place: &Place) -> Vec<Variable> {
         Work::Repository { with_ignored: false } => ("repository", "wide"),
         Work::Repository { with_ignored: true } => ("whole-repository", "wide"),
         Work::Database => ("database", "database"),
+        Work::Asset(_) => ("asset", "asset"),
     };
     let (origin, origin_is_glob, landing) = match &place.work {
         Work::Receives { source, landing, .. } => (&*source.text, source.glob, *landing),

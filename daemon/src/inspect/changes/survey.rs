@@ -1,7 +1,7 @@
 //! Asking a host beforehand which places of a plan it could save, and what is in them.
 
 use itertools::Itertools;
-use ssh_mcp_classify::{Place, Work};
+use ssh_mcp_classify::{Place, Role, Work};
 use ssh_mcp_host::reading;
 
 use super::{Gap, SavingMark, record_of, saved_as, with_limits};
@@ -25,9 +25,11 @@ pub async fn survey(
     }
     stakes.saved.clear();
     let is_root_login = reader.facts().await?.elevator == Elevator::AlreadyRoot;
+    survey_assets(reader, &groups, &mut stakes, is_root_login).await?;
     for keeper in [RunAs::Login, RunAs::Root] {
-        let own = groups.iter().filter(|group| saved_as(group) == keeper);
-        let places = own.flatten().unique().collect_vec();
+        let own = groups.iter().filter(|group| saved_as(group) == keeper).flatten();
+        let places =
+            own.filter(|place| !matches!(place.work, Work::Asset(_))).unique().collect_vec();
         if places.is_empty() {
             continue;
         }
@@ -65,6 +67,41 @@ pub async fn survey(
     }
     stakes.saved = stakes.saved.into_iter().unique().collect();
     Ok(stakes)
+}
+
+async fn survey_assets(
+    reader: &Reader,
+    groups: &[Vec<Place>],
+    stakes: &mut Stakes,
+    is_root_login: bool,
+) -> anyhow::Result<()> {
+    let mut taken_kb = 0;
+    for place in groups.iter().flatten() {
+        let Work::Asset(asset) = &place.work else { continue };
+        let known = stakes.unsaved.iter().find(|known| known.place == asset.label);
+        // Anybody can look at a unit.
+        let lacks_root = asset.privileged
+            && !is_root_login
+            && !reader.run_as.is_root()
+            && asset.kind.role != Role::Unit;
+        if known.is_some_and(|known| !known.is_partly_saved) {
+            continue;
+        } else if lacks_root || asset.route.needs_approval {
+            let doubt = if asset.kind.holds_data() { ", or else nothing runs" } else { "" };
+            stakes.saved.push(format!("{}{doubt}", asset.label));
+            continue;
+        }
+        let is_known = known.is_some();
+        let looker = if asset.privileged { reader.clone() } else { reader.as_login() };
+        let report = looker.survey_asset(place, asset, taken_kb).await?;
+        taken_kb += report.kept.iter().map(|kept| kept.kb).sum::<u64>();
+        // A copy with a gap may not be sound, so it is not called saved.
+        if report.unsaved.is_none() || report.kept.len() > 1 {
+            stakes.saved.extend(report.kept.iter().map(|kept| kept.describe(asset.kind)));
+        }
+        stakes.unsaved.extend(report.unsaved.filter(|_| !is_known));
+    }
+    Ok(())
 }
 
 /// What a merge will bring is still on this machine.

@@ -6,6 +6,7 @@ use serde_json::json;
 use ssh_mcp_undo::{LoadError, Permission};
 
 use super::Saver;
+use super::assets::Asker;
 use super::tally::Reach;
 use super::undoing::Undoing;
 use crate::report::Report;
@@ -19,11 +20,12 @@ pub async fn roll_back(saver: &Saver) -> Rollback {
     record.set_summary(&format!("rollback of {}", saver.change_id));
     let mut own = saver.for_rollback();
     own.access.record = record.clone();
-    let mut undoing =
-        Undoing::new(&own, Permission { brings_missing: true, ..Permission::default() });
+    let permission = Permission { brings_missing: true, ..Permission::default() };
+    let mut undoing = Undoing::new(&own, permission, Asker::Rollback);
     let checkpoints = saver.so_far.lock().checkpoints.clone();
     for (index, taken) in checkpoints.iter().enumerate().rev() {
         let reach = match taken.unsaved.iter().find(|unsaved| !unsaved.is_partly_saved) {
+            Some(_) if taken.role().is_some() => continue,
             Some(unsaved) => Err(anyhow!("it stopped at {}, which was not saved", unsaved.place)),
             None if taken.is_stored => undoing.checkpoint(&taken.saved).await,
             None if taken.is_dropped => continue,
@@ -51,13 +53,14 @@ pub async fn roll_back(saver: &Saver) -> Rollback {
             break;
         }
     }
+    if undoing.assets.has_reloads() {
+        repeat_reloads(saver, &mut undoing).await;
+    }
     let mut restored = undoing.tally.restored;
     restored.can_be_asked = false;
     let has_kept = own.so_far.lock().stored().next().is_some();
     own.record(&own.access);
-    record
-        .finish(&Report::default().error_if(restored.error.is_some() || restored.left_count > 0))
-        .await;
+    record.finish(&Report::default().error_if(!restored.is_whole())).await;
     let so_far = saver.so_far.lock();
     let call = match so_far.needs_sudo() {
         true => json!({"id": saver.change_id, "sudo": true}),
@@ -74,4 +77,29 @@ pub async fn roll_back(saver: &Saver) -> Rollback {
             .unique()
             .collect(),
     }
+}
+
+/// The old files may not work with a new schema or package.
+async fn repeat_reloads(saver: &Saver, undoing: &mut Undoing<'_>) {
+    let obstacle = if saver.so_far.lock().has_changed_database {
+        "the plan has changed a database"
+    } else if !undoing.tally.restored.is_whole() {
+        "not everything is back"
+    } else if saver.effects.has_changed_packages(&saver.access).await {
+        "the plan has changed packages"
+    } else {
+        match undoing.assets.repeat_reloads(&mut undoing.tally).await {
+            Ok(done) => {
+                let checkpoints = &mut saver.so_far.lock().checkpoints;
+                checkpoints
+                    .iter_mut()
+                    .for_each(|taken| taken.is_stored &= !done.contains(&taken.saved.name));
+            }
+            Err(error) => undoing.tally.restored.error = Some(error),
+        }
+        return;
+    };
+    let remark =
+        format!("Its services still run with the new files, and were left so because {obstacle}.");
+    undoing.tally.restored.remarks.push(remark);
 }

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use parking_lot::Mutex;
-use ssh_mcp_classify::{Class, Place, Work};
+use ssh_mcp_classify::{Asset, Class, Kind, Place, Role, Work};
 
 use crate::audit::entry::SavedBy;
 use crate::call::Unsaved;
-use crate::inspect::changes::{Gap, SavingMark, with_limits};
+use crate::inspect::changes::{AssetReport, Gap, SavingMark, with_limits};
 use crate::inspect::{Elevator, HostAccess};
 use crate::plan::{Need, Promise, RunAs, Safeguards, SavedChange, Saving, Step};
 use crate::report::Report;
+use crate::run::effects::Effects;
 use crate::run::{ChangeScript, StepError};
 use crate::ssh::{Output, Section};
 use crate::support::wording::{and_more, size};
@@ -29,10 +30,11 @@ pub struct Saver {
     /// Nothing of the call has run if its first work is held back, so it can be planned again.
     is_single_call: bool,
     pub(super) so_far: Arc<Mutex<SavedSoFar>>,
+    pub effects: Effects,
 }
 
 #[derive(Clone, Copy)]
-pub struct CheckpointId(usize);
+pub struct CheckpointId(pub(super) usize);
 
 #[derive(Default)]
 pub(super) struct SavedSoFar {
@@ -42,6 +44,7 @@ pub(super) struct SavedSoFar {
     pub beyond: Vec<String>,
     /// A command may have destroyed files that nobody can name.
     pub has_unknown_losses: bool,
+    pub has_changed_database: bool,
 }
 
 #[derive(Clone)]
@@ -55,7 +58,7 @@ pub(super) struct Taken {
     pub is_dropped: bool,
     pub unsaved: Vec<Unsaved>,
     /// What differed at each place, in words.
-    happened: Vec<String>,
+    pub happened: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,15 +74,17 @@ pub struct HeldBack {
     pub unsaved: Unsaved,
     /// A new plan will ask the person.
     pub may_plan_again: bool,
+    promise: Promise,
 }
 
 impl fmt::Display for HeldBack {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let unsaved = &self.unsaved;
-        write!(
-            out,
-            "{unsaved} could not be saved, so it did not run. Repeat the call, and the person is asked to approve it unsaved"
-        )
+        let advice = match self.promise {
+            Promise::Nothing => "Mend that, or pass undo: false to run it unsaved",
+            _ => "Repeat the call, and the person is asked to approve it unsaved",
+        };
+        write!(out, "{unsaved} could not be saved, so it did not run. {advice}")
     }
 }
 
@@ -94,7 +99,12 @@ impl HeldBack {
 }
 
 impl Saver {
-    pub fn new(access: &HostAccess, safeguards: &Safeguards, is_single_call: bool) -> Self {
+    pub fn new(
+        access: &HostAccess,
+        safeguards: &Safeguards,
+        effects: Effects,
+        is_single_call: bool,
+    ) -> Self {
         // The next call finds out afresh whether these can be saved.
         access.memory(|memory| memory.unsaved.retain(|old| !safeguards.unsaved.contains(old)));
         Self {
@@ -103,6 +113,7 @@ impl Saver {
             change_id: access.call.change_id(),
             is_single_call,
             so_far: Arc::default(),
+            effects,
         }
     }
 
@@ -117,6 +128,35 @@ impl Saver {
 
     pub fn need_of(&self, place: &Place) -> Need {
         self.safeguards.need_of(place)
+    }
+
+    pub(super) fn name_of(&self, checkpoint: CheckpointId) -> String {
+        self.so_far.lock().checkpoints[checkpoint.0].saved.name.clone()
+    }
+
+    /// Whether the call may have changed files by now.
+    pub(super) fn has_files(&self) -> bool {
+        self.so_far
+            .lock()
+            .checkpoints
+            .iter()
+            .any(|taken| taken.saved.kind.is_none() && !taken.is_dropped)
+    }
+
+    /// The earliest copy is the one that an undo ends with.
+    pub(super) fn has_copy_of(&self, asset: &Asset) -> bool {
+        let is_it = |place: &Place| matches!(&place.work, Work::Asset(own) if own.route == asset.route && own.kind == asset.kind);
+        self.so_far
+            .lock()
+            .stored()
+            .any(|taken| taken.unsaved.is_empty() && taken.places.iter().any(is_it))
+    }
+
+    /// For what an undo of assets replaces.
+    pub(super) fn add_asset_checkpoint(&self, kind: Kind, run_as: RunAs) -> CheckpointId {
+        let id = self.add_checkpoint(Maker::Undo, run_as, Vec::new());
+        self.so_far.lock().checkpoints[id.0].saved.kind = Some(kind);
+        id
     }
 
     /// `None` if saving is off.
@@ -145,6 +185,7 @@ impl Saver {
             run_as: if is_root_login { RunAs::Login } else { run_as },
             made_at_ms,
             is_of_undo: maker == Maker::Undo,
+            kind: asset_at(&places).map(|asset| asset.kind),
             ..SavedChange::default()
         };
         checkpoints.push(Taken {
@@ -168,17 +209,22 @@ impl Saver {
         let saved = checkpoint
             .map(|id| self.so_far.lock().checkpoints[id.0].saved.clone())
             .unwrap_or_default();
-        let kind = if saved.is_of_undo { " undo" } else { "" };
-        with_limits(script, &self.access, saved.run_as)
-            .set("checkpoint_name", saved.name)
-            .set("about", format!("2{kind}\n{}", self.access.record.summary().replace('\n', " ")))
+        let words =
+            [Some("2"), saved.is_of_undo.then_some("undo"), saved.kind.map(|kind| kind.name)];
+        let first_line = words.into_iter().flatten().join(" ");
+        with_limits(script, &self.access, saved.run_as).set("checkpoint_name", saved.name).set(
+            "about",
+            format!("{first_line}\n{}", self.access.record.summary().replace('\n', " ")),
+        )
     }
 
     /// Takes in the marks of the programs that keep and seal.
     pub fn note(&self, checkpoint: CheckpointId, sections: &[Section]) {
         let taken = &mut self.so_far.lock().checkpoints[checkpoint.0];
+        taken.note_assets(sections);
         for mark in sections.iter().filter_map(SavingMark::parse) {
             match mark {
+                SavingMark::Missed { .. } if taken.saved.kind.is_some() => {}
                 SavingMark::Kept { place, gaps, .. } => {
                     taken.is_stored = true;
                     taken.unsaved.extend(
@@ -213,7 +259,9 @@ impl Saver {
         missed: impl Fn(&Place) -> Unsaved,
     ) {
         let taken = &mut self.so_far.lock().checkpoints[checkpoint.0];
-        taken.unsaved = taken.places.iter().map(missed).collect();
+        if taken.role() != Some(Role::Reload) {
+            taken.unsaved = taken.places.iter().map(missed).collect();
+        }
     }
 
     /// Says why work at this place, or else at the last that was tried, did not run. The session's
@@ -236,10 +284,12 @@ impl Saver {
         if place.is_none() {
             all.clear();
         }
-        self.access.memory(|memory| memory.unsaved.push(unsaved.clone()));
-        let may_plan_again =
-            self.is_single_call && is_first_work && self.safeguards.promise == Promise::Overwrites;
-        HeldBack { unsaved, may_plan_again }
+        let promise = self.safeguards.promise;
+        if promise != Promise::Nothing {
+            self.access.memory(|memory| memory.unsaved.push(unsaved.clone()));
+        }
+        let may_plan_again = self.is_single_call && is_first_work && promise == Promise::Overwrites;
+        HeldBack { unsaved, may_plan_again, promise }
     }
 
     /// Notes what the step does beyond the files that are saved.
@@ -248,6 +298,11 @@ impl Saver {
         let mut so_far = self.so_far.lock();
         so_far.has_unknown_losses |= changing.any(|one| one.verdict.may_lose_unsaved_files());
         so_far.beyond.extend(step.not_saved());
+        so_far.has_changed_database |= step.commands().iter().any(|one| {
+            let is_database = |asset: &Asset| asset.kind.role == Role::Database;
+            one.verdict.changes_unnamed_database()
+                || self.safeguards.assets_of(one).iter().any(is_database)
+        });
     }
 
     /// Runs a program to its end, whatever becomes of the call.
@@ -319,6 +374,31 @@ impl Saver {
         }
         report.notes.push(note);
         report.with_field("change_id", &self.change_id)
+    }
+}
+
+fn asset_at(places: &[Place]) -> Option<&Asset> {
+    if let Work::Asset(asset) = &places.first()?.work { Some(asset) } else { None }
+}
+
+impl Taken {
+    /// `None` if it holds files.
+    pub fn role(&self) -> Option<Role> {
+        self.saved.kind.map(|kind| kind.role)
+    }
+
+    fn note_assets(&mut self, sections: &[Section]) {
+        let Some(asset) = asset_at(&self.places).filter(|asset| asset.kind.role != Role::Reload)
+        else {
+            return;
+        };
+        let report = AssetReport::read(&self.places[0], asset, sections);
+        let phrase = |name: &str| format!("{} is saved", asset.kind.label(name));
+        if report.unsaved.is_none() || report.kept.len() > 1 {
+            self.happened.extend(report.kept.iter().map(|kept| phrase(&kept.name)));
+        }
+        self.happened.retain(|words| report.unchanged.iter().all(|name| *words != phrase(name)));
+        self.unsaved.extend(report.unsaved);
     }
 }
 

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::ensure;
+use ssh_mcp_classify::Role;
 use ssh_mcp_host::changing;
 use ssh_mcp_undo::Permission;
 
-use super::saver::{Saver, Taken};
+use super::saver::{CheckpointId, Saver, Taken};
 use crate::inspect::{HostAccess, Reader};
 use crate::plan::{OLD_VERSIONS, RunAs, SavedChange, UndoStep};
 use crate::run::ChangeScript;
@@ -64,18 +65,40 @@ pub async fn purge(saver: &Saver, step: &UndoStep) -> anyhow::Result<UndoOutcome
 /// Drops the checkpoints whose paths are all as they were, since a write or the guard has taken them back.
 pub async fn forget_unchanged(saver: &Saver) {
     let checkpoints = saver.so_far.lock().checkpoints.clone();
-    for (index, taken) in checkpoints.iter().enumerate().filter(|(_, taken)| taken.is_stored) {
+    for (index, taken) in checkpoints
+        .iter()
+        .enumerate()
+        .filter(|(_, taken)| taken.is_stored && taken.role().is_none())
+    {
         let store = store_of(&saver.access, &taken.saved);
         let (Ok(mut examined), Ok(uid)) = (store.examine(&taken.saved).await, store.uid().await)
         else {
             continue;
         };
         examined.judge(&Arc::new(Permission { uid, ..Permission::default() })).await;
-        if examined.verdicts.iter().all(|verdict| verdict.is_back())
-            && mark_undone(saver, &taken.saved, Marking::Nothing, String::new()).await.is_ok()
-        {
-            saver.so_far.lock().checkpoints[index].is_stored = false;
+        if examined.verdicts.iter().all(|verdict| verdict.is_back()) {
+            drop_checkpoint(saver, CheckpointId(index)).await;
         }
+    }
+}
+
+/// A reload is worth repeating only after files have come back.
+pub async fn forget_lone_reloads(saver: &Saver) {
+    let checkpoints = saver.so_far.lock().checkpoints.clone();
+    if !checkpoints.iter().any(|taken| taken.is_stored && taken.role().is_none()) {
+        for (index, taken) in checkpoints.iter().enumerate() {
+            if taken.role() == Some(Role::Reload) {
+                drop_checkpoint(saver, CheckpointId(index)).await;
+            }
+        }
+    }
+}
+
+pub async fn drop_checkpoint(saver: &Saver, id: CheckpointId) {
+    let Taken { saved, is_stored, .. } = saver.so_far.lock().checkpoints[id.0].clone();
+    if is_stored && mark_undone(saver, &saved, Marking::Nothing, String::new()).await.is_ok() {
+        let taken = &mut saver.so_far.lock().checkpoints[id.0];
+        (taken.is_stored, taken.is_dropped) = (false, true);
     }
 }
 
@@ -83,14 +106,17 @@ pub async fn forget_unchanged(saver: &Saver) {
 pub async fn note_losses(saver: &Saver) {
     let affected: Vec<SavedChange> = {
         let so_far = saver.so_far.lock();
-        let has_loss = |taken: &Taken| taken.unsaved.iter().any(|one| one.is_a_loss);
+        let has_loss =
+            |taken: &Taken| taken.role().is_none() && taken.unsaved.iter().any(|one| one.is_a_loss);
         // A step cannot copy what an earlier one destroyed.
         let count = match so_far.checkpoints.iter().rposition(has_loss) {
             _ if so_far.has_unknown_losses => so_far.checkpoints.len(),
             Some(last) => last + 1,
             None => 0,
         };
-        let stored = so_far.checkpoints[..count].iter().filter(|taken| taken.is_stored);
+        let stored = so_far.checkpoints[..count]
+            .iter()
+            .filter(|taken| taken.is_stored && taken.role().is_none());
         stored.map(|taken| taken.saved.clone()).collect()
     };
     for saved in affected {

@@ -44,6 +44,15 @@ impl Tally {
         self.restored.last_file = last.map(|before| (before.size, method));
     }
 
+    /// An earlier checkpoint of the same asset has the last word.
+    pub fn count_asset(&mut self, label: String, result: Result<(), String>) {
+        self.restored.assets.retain(|one| one.path != label || !one.undone);
+        if self.restored.assets.iter().all(|one| one.path != label) {
+            let (undone, reason) = (result.is_ok(), result.err());
+            self.restored.assets.push(UndonePath { path: label, undone, reason });
+        }
+    }
+
     /// Adds the last verdicts to the outcome.
     pub fn count(&mut self, examined: &Examined, complaints: &HashMap<u32, Arc<str>>) -> Reach {
         let Examined { checkpoint, verdicts } = examined;

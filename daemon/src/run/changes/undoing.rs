@@ -10,6 +10,7 @@ use itertools::Itertools;
 use ssh_mcp_undo::{Action, LoadError, Operation, Permission, path};
 
 use super::Saver;
+use super::assets::{Asker, AssetUndoing};
 use super::operating::{carry_out, next_batch};
 use super::store::{Marking, mark_undone, purge, store_of};
 use super::tally::{Reach, Tally};
@@ -29,6 +30,7 @@ pub struct Undoing<'a> {
     /// It keeps what is replaced or removed.
     own: &'a Saver,
     permission: Arc<Permission>,
+    pub assets: AssetUndoing<'a>,
     pub tally: Tally,
 }
 
@@ -37,10 +39,12 @@ pub async fn run(saver: &Saver, step: UndoStep) -> anyhow::Result<UndoOutcome> {
     if step.purges {
         return purge(saver, &step).await;
     }
+    let asker = Asker::Undo { chosen: step.chosen.clone(), agreed: step.outline.agreed_assets };
     let chosen = step.chosen.into_iter().map(String::into_bytes).collect();
     let mut undoing = Undoing::new(
         saver,
         Permission { chosen, agreed: step.outline.agreed, ..Permission::default() },
+        asker,
     );
     for (index, saved) in step.changes.iter().enumerate() {
         match undoing.checkpoint(saved).await {
@@ -54,15 +58,25 @@ pub async fn run(saver: &Saver, step: UndoStep) -> anyhow::Result<UndoOutcome> {
             }
         }
     }
+    if undoing.assets.has_reloads() && undoing.tally.restored.is_whole() {
+        undoing.tally.restored.error =
+            undoing.assets.repeat_reloads(&mut undoing.tally).await.err();
+    }
+    undoing.tally.restored.remarks.extend(step.about_packages);
     Ok(UndoOutcome::Restored(undoing.tally.restored))
 }
 
 impl<'a> Undoing<'a> {
-    pub fn new(own: &'a Saver, permission: Permission) -> Self {
-        Self { own, permission: Arc::new(permission), tally: Tally::default() }
+    pub fn new(own: &'a Saver, permission: Permission, asker: Asker) -> Self {
+        let assets = AssetUndoing::new(own, asker);
+        Self { own, permission: Arc::new(permission), assets, tally: Tally::default() }
     }
 
     pub async fn checkpoint(&mut self, saved: &SavedChange) -> anyhow::Result<Reach> {
+        if let Some(kind) = saved.kind {
+            return self.assets.checkpoint(saved, kind, &mut self.tally).await;
+        }
+        self.assets.note_files();
         let store = store_of(&self.own.access, saved);
         let mut examined = store.examine(saved).await?;
         let permission = Arc::make_mut(&mut self.permission);
@@ -77,15 +91,14 @@ impl<'a> Undoing<'a> {
         }
         converged?;
         match (&reach, &saved.version_of) {
-            (Reach::Whole, Some(_)) => {
-                mark_undone(self.own, saved, Marking::Version, String::new()).await?
-            }
-            // Its command may still be running, so the copies stay.
-            (Reach::Whole, None) if examined.checkpoint.is_unsealed() => {
-                mark_undone(self.own, saved, Marking::Unsealed, String::new()).await?
-            }
-            (Reach::Whole, None) => {
-                mark_undone(self.own, saved, Marking::Whole, String::new()).await?
+            (Reach::Whole, version_of) => {
+                let extent = match version_of {
+                    Some(_) => Marking::Version,
+                    // Its command may still be running, so the copies stay.
+                    None if examined.checkpoint.is_unsealed() => Marking::Unsealed,
+                    None => Marking::Whole,
+                };
+                mark_undone(self.own, saved, extent, String::new()).await?
             }
             (_, Some(_)) => {}
             (_, None) => {

@@ -14,7 +14,7 @@ use crate::inspect::jobs::{Mark, with_places};
 use crate::inspect::{Elevator, HostAccess};
 use crate::plan::{ClassifiedCommand, RunAs};
 use crate::run::ChangeScript;
-use crate::run::changes::{CommandCheckpoint, has_surely_ended};
+use crate::run::changes::{Checkpoints, has_surely_ended};
 use crate::ssh::capture::Capture;
 use crate::ssh::{Event, Halt, Process};
 
@@ -28,7 +28,7 @@ pub async fn adopt(
     command: &ClassifiedCommand,
     mut process: Process,
     ran_for: Duration,
-    checkpoint: Option<CommandCheckpoint>,
+    checkpoints: Checkpoints,
 ) -> anyhow::Result<String> {
     let access = access.uncancellable();
     let stop = CancellationToken::new();
@@ -39,7 +39,7 @@ pub async fn adopt(
     let ending = has_ended.clone().drop_guard();
     let follower = access.clone();
     tokio::spawn(async move {
-        follow(&follower, process, folder.as_deref(), checkpoint).await;
+        follow(&follower, process, folder.as_deref(), checkpoints).await;
         drop(ending);
     });
     let (id, _) = made?;
@@ -77,7 +77,7 @@ async fn follow(
     access: &HostAccess,
     mut process: Process,
     folder: Option<&str>,
-    checkpoint: Option<CommandCheckpoint>,
+    checkpoints: Checkpoints,
 ) {
     loop {
         let mut output = Capture::default();
@@ -92,8 +92,8 @@ async fn follow(
         };
         let has_ended = end != Err(Halt::StillRunning);
         // Sealing a second time does nothing.
-        if let Some(checkpoint) = checkpoint.as_ref().filter(|_| has_surely_ended(end)) {
-            checkpoint.seal().await;
+        if has_surely_ended(end) {
+            checkpoints.seal().await;
         }
         if let Some(folder) = folder
             && (output.total > 0 || has_ended)

@@ -8,7 +8,7 @@ use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::inspect::jobs::{Mark, ROOT_PREFIX, show_in_window, with_places};
 use crate::plan::{RunAs, StartJobStep};
-use crate::run::changes::{CommandCheckpoint, HeldBack, Saver};
+use crate::run::changes::{HeldBack, Saver};
 use crate::run::outcome::StartedJob;
 use crate::run::{ChangeScript, StepError};
 use crate::ssh::{Elevator, Facts, Output};
@@ -22,13 +22,9 @@ pub async fn start(
     saver: &Saver,
 ) -> Result<StartedJob, StepError> {
     let run_as = step.options.run_as;
-    let checkpoint = saver.checkpoint_for(&step.command, run_as);
-    if let Some(checkpoint) = &checkpoint {
-        checkpoint.keep().await.map_err(HeldBack::into_error)?;
-    }
-    // A job of the login's cannot seal what root has kept. All of that then stays, and its undo asks.
-    let sealing = checkpoint.as_ref().filter(|checkpoint| checkpoint.run_as == run_as);
-    Ok(launch(access, step, confinement, sealing.map(CommandCheckpoint::sealing_text)).await?)
+    let checkpoints = saver.checkpoints_for(&step.command, run_as);
+    checkpoints.keep().await.map_err(HeldBack::into_error)?;
+    Ok(launch(access, step, confinement, checkpoints.sealing_text(run_as)).await?)
 }
 
 async fn launch(

@@ -13,9 +13,9 @@ use crate::inspect::HostAccess;
 use crate::plan::{RunAs, Validate};
 use crate::run::ChangeScript;
 use crate::run::changes::Saver;
-use crate::run::exec::{Results, run_commands, run_inside, to_run};
+use crate::run::exec::{Results, run_inside, to_run};
 use crate::run::outcome::add_note;
-use crate::ssh::{Halt, HostError};
+use crate::ssh::Halt;
 
 const VALIDATION_TIME: Duration = Duration::from_secs(60);
 const SHOWN_BYTES: usize = 8 << 10;
@@ -93,17 +93,11 @@ async fn run(
 ) -> Validation {
     let commands = to_run(slice::from_ref(&validate.command), &validate.options, confinement, 0);
     let options = &validate.options;
-    let results = match saver.checkpoint_for(&validate.command, options.run_as) {
-        None => run_commands(access, &commands, options, VALIDATION_TIME).await,
-        Some(checkpoint) => {
-            Box::pin(run_inside(&checkpoint, access, commands, options, VALIDATION_TIME))
-                .await
-                .unwrap_or_else(|held| Results {
-                    ran: Vec::new(),
-                    error: Some(HostError::Other(held.to_string())),
-                })
-        }
-    };
+    let command = &validate.command;
+    let checkpoints = saver.checkpoints_for(command, options.run_as);
+    let running =
+        run_inside(&checkpoints, saver, command, access, commands, options, VALIDATION_TIME);
+    let results = Box::pin(running).await.unwrap_or_else(Results::held_back);
     let mut validation = Validation { passed: false, exit_code: None, output: String::new() };
     if let Some(ran) = results.ran.last() {
         validation.output += &ran.stdout.shown(&access.mask, None, SHOWN_BYTES).0;

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use ssh_mcp_health::effects::Packages;
+
 use tokio::sync::OnceCell;
 
 use crate::plan::RunAs;
@@ -14,6 +16,8 @@ pub struct Facts {
     pub root_home: String,
     /// When the oldest change in the login's store was made, until that has been seen to.
     pub oldest_saved_ms: Arc<parking_lot::Mutex<Option<i64>>>,
+    /// The host's packages, as a look for effects last found them.
+    pub packages: Arc<parking_lot::Mutex<Option<Packages>>>,
     pub uid: String,
     pub has_bash: bool,
     /// The shell's `read -N` takes many bytes in one system call, as bash has done since 4.3.
@@ -79,6 +83,7 @@ impl Facts {
             elevator,
             uid: fact("uid").to_owned(),
             rights: Arc::default(),
+            packages: Arc::default(),
             oldest_saved_ms: Arc::new(parking_lot::Mutex::new(fact("oldest_saved").parse().ok())),
             is_confinable: fact("confinable") == "1",
             is_drainable: fact("drainable") == "1",

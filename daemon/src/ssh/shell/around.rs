@@ -19,6 +19,11 @@ pub struct Around {
 
 impl Around {
     pub(super) fn wrap(&self, work: &str, marker: &Marker, facts: &Facts) -> String {
+        format!("( {} )", self.wrap_in_place(work, marker, facts))
+    }
+
+    /// For work that must stay in the process of its shell, which this ends.
+    pub(super) fn wrap_in_place(&self, work: &str, marker: &Marker, facts: &Facts) -> String {
         let inputs = format!("marker={marker} moment=$1");
         let uses_dash = facts.has_dash && self.script.len() >= WORTH_DASH_BYTES;
         let function = match frame::under_dash(frame::DASH, &self.script).filter(|_| uses_dash) {
@@ -28,9 +33,9 @@ impl Around {
         let held_back = marker.print(Mark::HeldBack.as_ref());
         // The status is kept in `$1`, because the command would inherit a variable.
         format!(
-            "( ssh_mcp_around() {function} </dev/null 2>/dev/null\n\
+            "ssh_mcp_around() {function} </dev/null 2>/dev/null\n\
              ssh_mcp_around before || {{ {held_back}; exit 1; }}; {work}; set -- $?; \
-             ssh_mcp_around after; exit \"$1\" )"
+             ssh_mcp_around after; exit \"$1\""
         )
     }
 }

@@ -29,8 +29,10 @@ pub struct Command {
     pub confined: bool,
     /// Its words, if it is one simple command and nothing else.
     pub simple: Option<Vec<String>>,
-    /// It is left out if the text itself calls sudo or doas.
-    pub around: Option<Around>,
+    /// The outermost first. They are left out if the text itself calls sudo or doas.
+    pub around: Vec<Around>,
+    /// It goes around those, and may run as whoever starts the text.
+    pub watch: Option<Around>,
     /// The paths that are looked at before and after it. Only for work of the login's.
     pub watched: Vec<String>,
     /// If this is set, it is not killed at its timeout, but handed over in its report, and has this long.

@@ -39,7 +39,7 @@ impl Output {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Section {
     pub label: String,
     pub data: Vec<u8>,

@@ -161,10 +161,8 @@ impl Runner<'_> {
             let look = |moment| format!("ssh_mcp_look '{marker} {mark} {moment}' {paths}");
             text = format!("{}; {text}; {}", look("before"), look("after"));
         }
-        match &command.around {
-            Some(around) => around.wrap(&text, &self.marker, self.facts),
-            None => text,
-        }
+        let from_inside = command.around.iter().rev().chain(&command.watch);
+        from_inside.fold(text, |text, around| around.wrap(&text, &self.marker, self.facts))
     }
 
     async fn collect(&self, mut process: Process) -> Vec<Ran> {
@@ -185,7 +183,7 @@ async fn read_result(process: &mut Process, leave_after: Option<Duration>, first
     let extra_bytes = first.extra_bytes;
     let from_now = || leave_after.and_then(|time| Instant::now().checked_add(time));
     // The time that saving takes is not the command's.
-    let mut leave_at = from_now().filter(|_| first.around.is_none());
+    let mut leave_at = from_now().filter(|_| first.around.is_empty());
     let mut stdout = Capture::with_extra(extra_bytes);
     let mut stderr = Capture::with_extra(extra_bytes);
     let mut entered_directory = true;

@@ -25,6 +25,8 @@ pub enum Mark {
     HeldBack,
     /// From the script that saves its files.
     Saving,
+    /// From the script that notes units, ports and the like.
+    Effects,
     /// What is at a path that it may write.
     Watched,
     /// An entry of the first report follows.
@@ -60,6 +62,8 @@ pub struct StateReport {
     pub is_drained: bool,
     /// The marks of the script that ran around it.
     pub notes: Vec<Section>,
+    /// What each mark about effects says.
+    pub effects: Vec<String>,
     /// What the marks about its watched paths say, in order.
     pub watched: Vec<String>,
     /// The saving script kept it from running.
@@ -87,6 +91,7 @@ impl StateReport {
             Some(Mark::Saving) => {
                 self.notes.push(Section { label: label.into(), data: Vec::new() })
             }
+            Some(Mark::Effects) => self.effects.push(rest.into()),
             Some(Mark::Watched) => self.watched.push(rest.into()),
             Some(moment @ (Mark::Before | Mark::After)) => {
                 self.entries.push(Entry { moment, assignment: Vec::new() });

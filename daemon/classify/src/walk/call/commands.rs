@@ -3,6 +3,7 @@
 use super::Call;
 use crate::{
     Class,
+    assets::{Hop, follow_sourcing},
     pattern::matches,
     stream::Stream,
     walk::{State, simple::AllowRules},
@@ -107,6 +108,9 @@ impl Call<'_, '_> {
         self.mark_mild(format!("runs the script {}", file.text));
         let is_worth_judging = !matches(ENVIRONMENT_SCRIPTS, &file.text);
         let Some(content) = self.walker.script(self.part, file, is_worth_judging) else {
+            if matches!(shell, Shell::Current) && is_worth_judging {
+                follow_sourcing(self, file);
+            }
             return Content::Unseen;
         };
         self.runs_script_content(file, content, shell);
@@ -153,7 +157,10 @@ impl Call<'_, '_> {
         let was_on_other_system = std::mem::replace(&mut self.walker.is_on_other_system, true);
         let history = std::mem::take(self.walker.history);
         self.in_subprocess(|call| {
+            let trail = call.walker.state.trail.clone();
             call.walker.state = State::new("~");
+            call.walker.state.trail = trail;
+            call.hops(Hop::Lost);
             judge(call);
         });
         self.walker.is_on_other_system = was_on_other_system;

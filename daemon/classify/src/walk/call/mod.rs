@@ -1,8 +1,10 @@
 //! One run of one program. A rule says what the program does by calling the methods of [`Call`].
 //!
-//! This file has the methods that mark the call itself. `files`, `places`, `commands` and `shell` have
-//! those for what it does to files, where it works, what else it runs, and what it does to the shell.
+//! This file has the methods that mark the call itself. `files`, `places`, `assets`, `commands` and
+//! `shell` have those for what it does to files, where it works, what else it changes, what else it runs,
+//! and what it does to the shell.
 
+mod assets;
 mod commands;
 mod files;
 mod places;

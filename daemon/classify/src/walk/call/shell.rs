@@ -1,7 +1,7 @@
 //! How a rule says what a program, usually a builtin, does to the shell's state.
 
 use super::Call;
-use crate::word::Word;
+use crate::{assets::Hop, syntax::is_name, word::Word};
 
 impl Call<'_, '_> {
     pub fn changes_directory(&mut self, directory: &Word) {
@@ -27,6 +27,17 @@ impl Call<'_, '_> {
         self.walker.assign_word(assignment);
     }
 
+    /// The same for a variable that the program gives to the command that it runs.
+    pub fn exports(&mut self, assignment: &Word) {
+        let name = assignment.text.split('=').next().unwrap_or_default();
+        if assignment.text.contains('=') {
+            self.assigns(assignment);
+        }
+        if is_name(name) {
+            self.hops(Hop::Export(name.to_owned()));
+        }
+    }
+
     pub fn assigns_unknown_value(&mut self, name: &Word) {
         // Appending to a variable is what leaves its value unknown.
         self.assigns(&name.with_text(format!("{}+=", name.text)));
@@ -35,6 +46,10 @@ impl Call<'_, '_> {
     /// The program removes the variable or the function of this name.
     pub fn unsets(&mut self, name: &Word) {
         self.assigns_unknown_value(name);
+        self.walker.state.trail.pop();
+        if is_name(&name.text) {
+            self.hops(Hop::Unset(name.text.clone()));
+        }
         self.walker.state.set_function(&name.text, None);
     }
 

@@ -7,7 +7,7 @@ use ssh_mcp_protocol::paths::expand_home;
 
 use super::fields::Fields;
 use super::secrets::Secrets;
-use super::{keys, policy, proxy_env};
+use super::{databases, keys, policy, proxy_env};
 use crate::config::profiles::document::Read;
 use crate::config::profiles::sources::Sources;
 use crate::config::profiles::{Approval, Login, Origin, Profile, UnknownKey};
@@ -90,6 +90,7 @@ impl EntryReader<'_> {
             tags: tags(fields)?,
             login,
             policy,
+            databases: databases::read(fields)?,
             version,
             unknown_keys,
         }))

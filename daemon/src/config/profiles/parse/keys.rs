@@ -3,8 +3,8 @@
 use serde_json::Value;
 use ssh_mcp_protocol::names::{is_same, nearest};
 
-use super::SECRETS;
 use super::fields::Fields;
+use super::{SECRETS, databases};
 use crate::config::profiles::UnknownKey;
 use crate::config::profiles::document::Read;
 
@@ -31,6 +31,7 @@ const PROFILE: &[&str] = &[
     "rootReads",
     "confine",
     "undo",
+    "databases",
     "maskSecrets",
     "pathSecurity",
 ];
@@ -72,6 +73,10 @@ pub fn of_profile(name: &str, entry: Fields<'_>) -> Read<Vec<UnknownKey>> {
         if let Ok(Some(fields)) = entry.object(part) {
             unknown.extend(unknown_in(fields, known, &format!("profiles.{name}.{part}."))?);
         }
+    }
+    for database in databases::entries(entry).unwrap_or_default() {
+        let prefix = format!("profiles.{name}.databases.");
+        unknown.extend(unknown_in(database, databases::KEYS, &prefix)?);
     }
     Ok(unknown)
 }

@@ -1,5 +1,6 @@
 //! From a profiles file to profiles. A fault in one entry breaks only that entry.
 
+mod databases;
 mod entry;
 mod fields;
 mod keys;

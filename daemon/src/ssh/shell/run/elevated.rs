@@ -37,7 +37,7 @@ impl Runner<'_> {
         if let Some(words) = &batch[0].simple
             && self.options.env.is_empty()
             && !rights.has_free_root_shell()
-            && !batch[0].around.as_ref().is_some_and(|around| around.is_required)
+            && !batch[0].around.iter().any(|around| around.is_required)
         {
             let text = format!("sudo -n -- {}", quote_all(words));
             if rights.sudoers().is_some_and(|sudoers| sudoers.is_free(words)) {
@@ -95,7 +95,7 @@ impl Runner<'_> {
             "sudo -l -U \"$SUDO_USER\" -u {user} {words} >/dev/null || \
              {{ echo 'sudo does not allow this command, or cannot find it' >&2; exit 1; }}\n{running}"
         );
-        let command = Command { text, ..Command::default() };
+        let command = self.in_place_of_first(text);
         let goal = Goal::RootShell(Program::Sudo);
         match self.run_in_root_shell(&rights, goal, &[command]).await {
             Err(SudoError::NotAllowed(_)) => Err(without_shell(SudoError::NotCached)),
@@ -112,7 +112,7 @@ impl Runner<'_> {
         match self.lone_arguments(command, Program::Doas) {
             Some(arguments) if !arguments.has_options => {
                 let text = format!("env {}", quote_all(arguments.command));
-                let command = Command { text, ..Command::default() };
+                let command = self.in_place_of_first(text);
                 self.run_in_root_shell(&rights, Goal::RootShell(Program::Doas), &[command]).await
             }
             _ => Err(SudoError::because(
@@ -135,6 +135,10 @@ impl Runner<'_> {
         Arguments::parse(rest)
     }
 
+    fn in_place_of_first(&self, text: String) -> Command {
+        Command { text, watch: self.first.watch.clone(), ..Command::default() }
+    }
+
     async fn run_in_root_shell(
         &self,
         rights: &Rights,
@@ -146,7 +150,7 @@ impl Runner<'_> {
 
     async fn run_without_password(&self, rights: &Rights, text: String) -> Outcome {
         let connection = rights.suited_to(Program::Sudo, &self.connection);
-        let command = Command { text, is_privileged: true, ..Command::default() };
+        let command = Command { is_privileged: true, ..self.in_place_of_first(text) };
         self.doubt_after_failure(self.run_as_login(&connection, &[command]).await?)
     }
 
@@ -158,7 +162,10 @@ impl Runner<'_> {
         // sudo caches per parent process, so the subshell of a pipe is avoided where possible.
         let input =
             if self.facts.has_bash { InputMethod::ProcessSubstitution } else { InputMethod::Pipe };
-        let piece = self.options.wrap_text(text, &self.marker, input);
+        let mut piece = self.options.wrap_text(text, &self.marker, input);
+        if let Some(watch) = &self.first.watch {
+            piece = watch.wrap_in_place(&piece, &self.marker, self.facts);
+        }
         let goal = Goal::CachedPassword { work: &piece, marker: &self.marker };
         let shell = sudo::authenticate(&self.connection, rights, goal).await?;
         let work = Work { pieces: vec![piece], reuse: Reuse::No, ..self.work(&[], RunAs::Root) };
