@@ -6,6 +6,7 @@
 mod adding;
 mod approval;
 mod asking;
+mod assets;
 mod audit;
 mod clients;
 mod connections;

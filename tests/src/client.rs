@@ -142,9 +142,11 @@ impl Pending {
         };
         let result = json!(result);
         assert_eq!(result["content"].as_array().map(Vec::len), Some(1));
-        let text = result["content"][0]["text"].as_str().expect("text").to_owned();
+        let lines = result["content"][0]["text"].as_str().expect("text").split_inclusive('\n');
+        let (effects, text) = lines.partition(|line| line.starts_with("[Effects: "));
         let reply = Reply {
             text,
+            effects,
             fields: result["structuredContent"].clone(),
             is_error: result["isError"] == true,
         };
@@ -166,6 +168,8 @@ impl Pending {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     pub text: String,
+    /// The lines about effects. They are kept out of `text`, since other tests change the same host.
+    pub effects: String,
     pub fields: Value,
     pub is_error: bool,
 }

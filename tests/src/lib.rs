@@ -19,7 +19,7 @@ pub use resident::Resident;
 pub use rig::{Rig, program};
 pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
-pub use wait::{PATIENCE, until};
+pub use wait::{PATIENCE, holds_in_time, until};
 pub use window::Window;
 
 /// `base` with the members of `extra` laid over it.
