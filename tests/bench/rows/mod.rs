@@ -1,5 +1,6 @@
 //! One module for each group of rows.
 
+pub mod assets;
 pub mod checkpoints;
 pub mod distance;
 pub mod everyday;
