@@ -92,3 +92,18 @@ async fn the_anonymous_volume_of_a_removed_container_comes_back() {
     undo(&place, &change).await.ok();
     assert_eq!(contents("docker", &volume).await, before);
 }
+
+#[tokio::test]
+async fn the_stored_format_of_an_asset_is_undone() {
+    let place = in_docker_group(json!({})).await;
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/assets-2.tar.gz");
+    std::fs::copy(fixture, lab::directory().join(format!("root{}", place.at("saved.tar.gz"))))
+        .unwrap();
+    lab::root("docker volume rm -f assets-2").await;
+    let unpack = "mkdir -pm 700 ~/.ssh-mcp; tar -xpf saved.tar.gz -C ~/.ssh-mcp
+        cd ~/.ssh-mcp/changes; mv c* cdcfce94042.$(date +%s%3N).32";
+    run(&place, unpack, json!({"undo": false})).await;
+    place.client.call("ssh_undo", json!({"id": "cdcfce94042"})).await.ok();
+    assert_has(&contents("docker", "assets-2").await, "team:shop");
+    assert_eq!(lab::root("cat /var/lib/docker/volumes/assets-2/_data/file").await, "saved");
+}

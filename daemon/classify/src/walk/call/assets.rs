@@ -36,7 +36,7 @@ impl Call<'_, '_> {
 
     pub fn changes_database(&mut self, kind: Kind, label: String, arguments: &[Word]) -> bool {
         let is_risky = self.part().is_risky();
-        let verb = self.part().reason.as_deref().and_then(|reason| reason.split(' ').next());
+        let verb = self.part().reason.as_deref().and_then(|reason| reason.split([' ', ',']).next());
         if !is_risky && matches!(verb, Some("tidies" | "saves")) {
             return true;
         }
