@@ -26,12 +26,20 @@ install_tools() {
   fi
 }
 
+# Debian 12 has no sudo-rs, but its libraries are new enough for Debian 13's.
+add_sudo_rs() {
+  mmdebstrap --quiet --variant=extract --include=sudo-rs trixie "$1/trixie"
+  install -D -m 4755 "$1/trixie/usr/lib/cargo/bin/sudo" "$1/opt/sudo-rs/sudo"
+  rm -rf --one-file-system "$1/trixie"
+}
+
 build_image() {
   [ -d "$base" ] && return
   echo "Building the lab image in $base; later runs reuse it." >&2
   mkdir -p "$cache"
   rm -rf --one-file-system "$base.new"
   mmdebstrap --quiet --variant=minbase --include="$(paste -sd, "$here/packages")" bookworm "$base.new"
+  add_sudo_rs "$base.new"
   mv "$base.new" "$base"
 }
 
