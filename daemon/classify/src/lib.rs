@@ -30,7 +30,7 @@ pub use assets::{Asset, AssetChange, Kind, NamedAsset, Role, Route};
 pub use class::Class;
 pub use device::classify_for_device;
 pub use here_documents::{HereDocument, here_documents};
-pub use login_areas::{LoginArea, LoginChange};
+pub use login_areas::{LoginArea, LoginChange, LoginWork};
 pub use part::Part;
 pub use paths::{
     fold, is_data_store, is_disposable, is_protected, is_system_setting, is_temporary, judge_write,

@@ -62,7 +62,8 @@ fn of_command(
     if !is_understood || !command.has_seen_all_it_runs() {
         return None;
     }
-    let ExecOptions { cwd, run_as, user, env, stdin, tty, shell: _ } = step.exec_options()?;
+    let ExecOptions { cwd, run_as, user, env, stdin, tty, shell: _, signals_guard: _ } =
+        step.exec_options()?;
     let judged = command
         .scripts
         .iter()

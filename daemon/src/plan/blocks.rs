@@ -103,7 +103,7 @@ fn command_blocks(title: &str, commands: &[ClassifiedCommand]) -> Vec<Block> {
 
 fn option_blocks(options: &ExecOptions) -> Vec<Block> {
     // Running as root is in the request's heading.
-    let ExecOptions { cwd, run_as: _, user, env, stdin, tty, shell } = options;
+    let ExecOptions { cwd, run_as: _, user, env, stdin, tty, shell, signals_guard: _ } = options;
     let mut blocks = Vec::from_iter(user.as_ref().map(|user| Block::plain("As the user", user)));
     if let Some(cwd) = cwd {
         blocks.push(Block::plain("Directory", cwd));

@@ -32,6 +32,8 @@ pub struct ExecOptions {
     pub tty: bool,
     /// The named shell that keeps the directory and the exported variables for later calls.
     pub shell: Option<String>,
+    /// Each command shows the lockout guard's timer when it starts and ends. This is set only as it runs.
+    pub signals_guard: bool,
 }
 
 pub fn is_variable_name(name: &str) -> bool {

@@ -1,13 +1,12 @@
 //! What a plan changes of the things that a login depends on, and how that is guarded.
 
-use itertools::Itertools;
-use ssh_mcp_classify::{LoginArea, LoginChange};
+use ssh_mcp_classify::{LoginArea, LoginWork};
 
-use super::{RunAs, Step};
+use super::{Content, RunAs, Step};
 
 #[derive(Clone, Hash)]
 pub struct LoginGuard {
-    pub changes: Vec<LoginChange>,
+    pub work: LoginWork,
     /// Who saves the state and puts it back.
     pub run_as: RunAs,
     pub is_on: bool,
@@ -22,27 +21,39 @@ impl LoginGuard {
         self.is_on && self.obstacle.is_none()
     }
 
-    pub fn areas(&self) -> impl Iterator<Item = LoginArea> {
-        self.changes.iter().map(|change| change.area).unique()
+    /// Whether the caller has switched off a guard that would have watched the call, or refused it.
+    pub fn was_dropped(&self) -> bool {
+        !self.is_on && (self.obstacle.is_none() || self.work.reboots)
+    }
+
+    pub fn guards_any(&self, areas: &[LoginArea]) -> bool {
+        self.work.areas().iter().any(|area| areas.contains(area))
     }
 }
 
-/// What the steps change of the things that a login depends on, in their order. Of each
-/// area, only the last change is given.
-pub fn login_changes(steps: &[Step], home: &str) -> Vec<LoginChange> {
-    let mut changes = Vec::new();
+/// Adds what the steps do to `work`, in their order.
+pub fn login_changes(steps: &[Step], mut work: LoginWork) -> LoginWork {
     for step in steps {
-        let paths: Vec<String> = match step {
-            Step::Write(write) => write.files.iter().map(|file| file.real_path()).collect(),
-            Step::Undo(undo) if !undo.purges => undo.outline.login_paths.clone(),
-            _ => Vec::new(),
-        };
-        let real_paths = step.commands().iter().flat_map(|command| &command.real_paths);
-        let paths = paths.iter().chain(real_paths);
-        changes.extend(paths.filter_map(|path| LoginChange::of_path(path, home)));
+        match step {
+            Step::Write(write) => {
+                for file in &write.files {
+                    for path in [&file.path, &file.real_path()] {
+                        match file.content {
+                            Content::Local(_) => work.add_tree(path),
+                            _ => work.add_file(path),
+                        }
+                    }
+                }
+            }
+            Step::Undo(undo) if !undo.purges => {
+                undo.outline.login_paths.iter().for_each(|path| work.add_file(path));
+                work.widen();
+            }
+            _ => {}
+        }
         for command in step.commands() {
-            changes.extend(command.verdict.login_changes());
+            work.add_verdict(&command.verdict, &command.real_paths);
         }
     }
-    changes.into_iter().rev().unique_by(|change| change.area).sorted().collect()
+    work
 }

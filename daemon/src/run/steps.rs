@@ -42,7 +42,8 @@ pub async fn execute(
     reporter: Arc<dyn Reporter>,
     guard_profile: Option<&Arc<Profile>>,
 ) -> Result<Report, StepError> {
-    let (mut access, Plan { steps, kind, safeguards, .. }, confinement) = permit.into_parts();
+    let (mut access, Plan { mut steps, kind, safeguards, .. }, confinement) = permit.into_parts();
+    guard::prepare(&access, &mut steps, safeguards.login.as_ref());
     let root_shell = RootShellOwner::default();
     // The lockout guard talks to its timer while the work runs, and that takes a shell of its own.
     if safeguards.login.is_none() {

@@ -5,6 +5,13 @@ has() { command -v "$1" >/dev/null 2>&1; }
 
 echo "home=$HOME"
 printf 'root_home=%s\n' ~root
+(
+  echo "login_file=${SHELL-}"
+  case ${SHELL-} in /bin/*) echo "login_file=/usr$SHELL" ;; /usr/bin/*) echo "login_file=${SHELL#/usr}" ;; esac
+  for file in .ssh .ssh/authorized_keys .ssh/authorized_keys2 .profile .bashrc .bash_profile .zshenv .zshrc; do
+    [ ! -L "$HOME/$file" ] || echo "login_file=$(readlink -f "$HOME/$file")"
+  done
+) 2>/dev/null
 echo "uid=$(id -u)"
 echo "bash=${BASH_VERSION-}"
 echo "identity=$(uname -n)$(cat /proc/sys/kernel/random/boot_id /etc/machine-id 2>/dev/null | tr -d '\n')"

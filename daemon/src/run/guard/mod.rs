@@ -1,25 +1,59 @@
 //! The lockout guard: a change that the login depends on is kept only if a new login then works.
 
+mod account;
+mod proof;
 mod timer;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{anyhow, ensure};
+use anyhow::{anyhow, bail};
 use itertools::Itertools;
 use ssh_mcp_classify::LoginArea;
 use ssh_mcp_protocol::tools::undo::GuardResult;
 use tokio::time::timeout;
 
-use self::timer::{Timer, TimerOrder, TimerOutcome};
+use self::account::{Account, Ending, Finding};
+use self::proof::Proof;
+use self::timer::{Line, Timer, Word};
 use super::StepError;
 use crate::config::profiles::Profile;
+use crate::config::settings::guard_time;
 use crate::inspect::{HostAccess, HostError, TrialLogin};
-use crate::plan::LoginGuard;
+use crate::plan::{LoginGuard, Step, WriteStep};
 use crate::report::{Part, Report, State};
 
 /// The timer is held back while the login is tried, so that must have an end.
 const PROOF_TIME: Duration = Duration::from_secs(90);
+/// For a command that would otherwise go on as a job.
+const LONGEST_CHANGE: Duration = Duration::from_secs(3600);
+
+const KEEP_CONNECTION: &str =
+    "Tell the person now, and repair it while this connection is still open";
+const NEW_PASSWORD: &str = "If that is because the login's own password was changed: the guard \
+    tries the one in the profile. Have the person add a second profile for this host with the new \
+    password and name it in guardProfile, or pass guard: false and have them update the profile";
+
+/// Has each command run to its end, since only that can be judged, and tell the timer when it has.
+pub fn prepare(access: &HostAccess, steps: &mut [Step], guard: Option<&LoginGuard>) {
+    let Some(guard) = guard.filter(|guard| guard.is_armed()) else { return };
+    // Only root can cut the connection, over which the daemon would tell the timer.
+    let is_roots =
+        guard.run_as.is_root() || access.host.known_facts().is_some_and(|facts| facts.uid == "0");
+    for step in steps {
+        let options = match step {
+            Step::Exec(exec) => {
+                if std::mem::take(&mut exec.goes_on_as_job) {
+                    exec.timeout = exec.timeout.max(LONGEST_CHANGE);
+                }
+                &mut exec.options
+            }
+            Step::Write(WriteStep { validate: Some(validate), .. }) => &mut validate.options,
+            _ => continue,
+        };
+        options.signals_guard = is_roots;
+    }
+}
 
 /// Gives the report of `work`, with what the guard made of it.
 pub async fn around(
@@ -44,48 +78,71 @@ pub async fn around(
     Ok((add_result(report, result, note), result))
 }
 
+/// A guard whose timer runs.
+struct Armed {
+    timer: Timer,
+    line: Line,
+    proof: Proof,
+    /// The login that carries the line. It is apart from the work's, whose sessions may all be taken.
+    _carrier: Option<TrialLogin>,
+}
+
+async fn arm(access: &HostAccess, guard: &LoginGuard) -> anyhow::Result<Armed> {
+    let carrier = match access.log_in_afresh(&access.profile).await {
+        Ok(trial) => Some(trial),
+        // Another profile may be all that is still let in.
+        Err(_) if guard.proven_by.is_some() => None,
+        Err(error) => bail!("a new login fails already ({error})"),
+    };
+    let way = carrier.as_ref().map_or(access, |trial| &trial.access).uncancellable();
+    let proof = Proof::before_change(&way, guard).await?;
+    let timer = Timer::arm(access, guard, carrier.is_some()).await?;
+    let line = timer.line_over(&way).await?;
+    Ok(Armed { timer, line, proof, _carrier: carrier })
+}
+
 async fn guarded(
     access: &HostAccess,
     guard: &LoginGuard,
     other_profile: Option<&Arc<Profile>>,
     work: impl Future<Output = Result<Report, StepError>>,
 ) -> Result<(Report, GuardResult, Option<String>), StepError> {
-    let not_armed = |reason: anyhow::Error| {
-        anyhow!(
-            "nothing ran, because the lockout guard could not be armed: {reason:#}. \
-             With guard: false the person is asked to approve it unguarded"
-        )
-    };
     let turn = access.call.cancel.run_until_cancelled(access.host.lock_guarded_change()).await;
     let _turn = turn.ok_or(HostError::Cancelled)?;
-    // Another profile may be meant for a port that only the change opens.
-    if other_profile.is_none() {
-        let trial = access.log_in_afresh(&access.profile).await;
-        trial.map_err(|error| not_armed(anyhow!("a new login fails already ({error})")))?;
-    }
-    let timer = Timer::arm(access, guard).await.map_err(not_armed)?;
+    let Armed { timer, mut line, proof, _carrier } =
+        arm(access, guard).await.map_err(|reason| {
+            anyhow!(
+                "nothing ran, because the lockout guard could not be armed: {reason:#}. \
+             With guard: false the person is asked to approve it unguarded"
+            )
+        })?;
 
     let access = access.uncancellable();
-    let change_and_try = async {
-        let worked = work.await;
-        let proof = timeout(
-            PROOF_TIME,
-            prove_login(&access, guard, other_profile.unwrap_or(&access.profile), &timer),
-        )
-        .await;
-        (worked, proof.unwrap_or_else(|_| Err(anyhow!("it took too long"))))
-    };
-    let (worked, trial) = tokio::select! {
-        both = change_and_try => both,
-        never = timer.keep_waiting(&access) => match never {},
-    };
+    let worked = meanwhile(&mut line, work).await;
+    line.let_settle().await;
+    let profile = other_profile.unwrap_or(&access.profile);
+    let trying = timeout(PROOF_TIME, prove(&access, profile, &proof, &timer));
+    let trial = meanwhile(&mut line, trying).await;
+    let trial = trial.unwrap_or_else(|_| Err(anyhow!("a new login took too long")));
+
     let has_worked = worked.as_ref().is_ok_and(|report| report.state == State::Done);
-    let to_keep = if has_worked { TimerOrder::Keep } else { TimerOrder::Hold };
-    let outcome = match &trial {
-        Ok(trial) => timer.tell(to_keep, &[&access, &trial.access]).await,
-        Err(_) => timer.tell(TimerOrder::Revert, &[&access]).await,
+    let verdict = match &trial {
+        Ok(_) if has_worked => Word::Keep,
+        Ok(_) => Word::Hold,
+        Err(_) => Word::Revert,
     };
-    let (result, note) = conclude(&access, guard, &timer, trial.err(), outcome).await;
+    let mut account = line.give_verdict(verdict).await;
+    let other_way = trial.as_ref().map_or(&access, |trial| &trial.access);
+    if account.is_none()
+        && let Ok(line) = timer.line_over(other_way).await
+    {
+        account = line.give_verdict(verdict).await;
+    }
+    let (result, note) = match account {
+        Some(account) if account.ending == Ending::Kept => (GuardResult::Kept, kept(&account)),
+        Some(account) => after_revert(&access, guard, &proof, &timer, trial.err(), &account).await,
+        None => (GuardResult::Unknown, unconfirmed(&timer, trial.err())),
+    };
     let report = match worked {
         Err(error) if result == GuardResult::Kept => return Err(error),
         Err(StepError::Stale(path)) => Report::error(format_args!("{path} was not as assumed")),
@@ -95,86 +152,94 @@ async fn guarded(
     Ok((report, result, Some(note)))
 }
 
-async fn prove_login(
+/// Holds the timer back until `work` is done.
+async fn meanwhile<T>(line: &mut Line, work: impl Future<Output = T>) -> T {
+    tokio::select! {
+        done = work => done,
+        never = line.keep_waiting() => match never {},
+    }
+}
+
+async fn prove(
     access: &HostAccess,
-    guard: &LoginGuard,
     profile: &Arc<Profile>,
+    proof: &Proof,
     timer: &Timer,
 ) -> anyhow::Result<TrialLogin> {
-    let trial = access.log_in_afresh(profile).await?;
-    let is_same_host =
-        profile.login.host == access.profile.login.host || timer.is_seen_by(&trial.access).await;
-    ensure!(is_same_host, "{} leads to another host", profile.name);
-    if tries_sudo(guard) {
-        trial
-            .try_sudo()
-            .await
-            .map_err(|error| error.context("the login works, but sudo does not"))?;
+    let trial = proof.give(access, profile).await?;
+    if profile.login.host != access.profile.login.host
+        && timer.line_over(&trial.access).await.is_err()
+    {
+        bail!("{} leads to another host", profile.name);
     }
     Ok(trial)
 }
 
-fn tries_sudo(guard: &LoginGuard) -> bool {
-    guard.run_as.is_root()
-        && guard.areas().any(|area| matches!(area, LoginArea::Sudo | LoginArea::Accounts))
+fn kept(account: &Account) -> String {
+    let commands = account.subjects(Finding::Untested);
+    if commands.is_empty() {
+        return "a new login works".to_owned();
+    }
+    let commands = commands.iter().map(|command| format!("`{command}`")).join(" and ");
+    format!(
+        "a new login works, but changed files count only after a reload, and are untested until \
+         then. To test them run {commands}, which is guarded too"
+    )
 }
 
 /// The host's word counts, since its timer may have decided first.
-async fn conclude(
+async fn after_revert(
     access: &HostAccess,
     guard: &LoginGuard,
+    proof: &Proof,
     timer: &Timer,
     failure: Option<anyhow::Error>,
-    outcome: Option<TimerOutcome>,
+    account: &Account,
 ) -> (GuardResult, String) {
-    let areas = guard.areas().map(area_in_words).join(" and ");
-    let cause = match &failure {
-        Some(error) => format!("after the change a new login failed ({error:#})"),
+    let cause = match failure {
+        Some(error) => format!("after the change {error:#}").trim_end_matches('.').to_owned(),
         None => "after the change the host could not be reached in time".to_owned(),
     };
-    let seconds = timer.seconds();
-    match outcome {
-        Some(TimerOutcome::Kept) if guard.changes.iter().any(|change| change.awaits_reload) => (
-            GuardResult::Kept,
-            "a new login works, but the change counts only after a reload, which is guarded too"
-                .to_owned(),
-        ),
-        Some(TimerOutcome::Kept) => (GuardResult::Kept, "a new login works".to_owned()),
-        Some(TimerOutcome::Reverted) => match access.log_in_afresh(&access.profile).await {
-            Ok(_) => (
-                GuardResult::Reverted,
-                format!(
-                    "{cause}, so {areas} went back to the last state that worked, and logins work again. \
-                     Anything else that the call changed stays. The rejected files are in {}",
-                    timer.rejected_files()
-                ),
-            ),
-            Err(error) => (
-                GuardResult::RevertFailed,
-                format!(
-                    "{cause}. The saved state of {areas} was put back, but a new login STILL FAILS ({error}). {KEEP_CONNECTION}"
-                ),
-            ),
-        },
-        Some(TimerOutcome::Failed(words)) => (
-            GuardResult::RevertFailed,
-            format!(
-                "{cause}, and {areas} COULD NOT BE PUT BACK whole ({words}). {KEEP_CONNECTION}"
-            ),
-        ),
-        None => (
-            GuardResult::Unknown,
-            format!(
-                "{}, and the host has not confirmed what it did. Unless it heard to keep the change, it puts {areas} \
-                 back by itself within {seconds} s. Then check with ssh_monitor test",
-                if failure.is_some() { &cause } else { "a new login worked" }
-            ),
-        ),
+    let (done, directory) = (account.revert_in_words(), &timer.directory);
+    let again = proof.give(access, &access.profile).await;
+    if again.is_ok() && guard.guards_any(&[LoginArea::Accounts]) {
+        // A later step of the plan may have logged in with the rejected groups.
+        access.host.close();
     }
+    let logins = match &again {
+        Ok(_) => "Logins work again".to_owned(),
+        Err(error) => format!("It is STILL NOT RIGHT: {error:#}"),
+    };
+    if again.is_ok() && account.ending == Ending::Reverted {
+        let mut note = format!(
+            "{cause}, so the change went back. {done}. {logins}. Anything else that the call \
+             changed stays. What was replaced is in {directory}/rejected"
+        );
+        if guard.work.sets_password {
+            note += &format!(". {NEW_PASSWORD}");
+        }
+        return (GuardResult::Reverted, note);
+    }
+    let mut note = format!("{cause}, and it COULD NOT BE PUT BACK whole. {done}. {logins}");
+    if account.ending == Ending::Failed {
+        note += &format!(". The saved state is in {directory}");
+    }
+    if !account.last_words.is_empty() {
+        note += &format!(". The host said: {}", account.last_words.trim_end_matches('.'));
+    }
+    (GuardResult::RevertFailed, format!("{note}. {KEEP_CONNECTION}"))
 }
 
-const KEEP_CONNECTION: &str =
-    "Tell the person now, and repair it while this connection is still open";
+fn unconfirmed(timer: &Timer, failure: Option<anyhow::Error>) -> String {
+    let cause = failure.map_or("a new login worked".to_owned(), |error| format!("{error:#}"));
+    format!(
+        "after the change {cause}, and the host has not confirmed what it did. Unless it heard to \
+         keep the change, its timer starts to take it back within {} s. Then check with \
+         ssh_monitor test, and read `outcome` and `report` in {}",
+        guard_time().as_secs(),
+        timer.directory
+    )
+}
 
 async fn warning(
     access: &HostAccess,
@@ -185,7 +250,7 @@ async fn warning(
         Err(error) => format!("A NEW LOGIN NOW FAILS ({error})"),
         Ok(trial) => {
             // A login that sudo allows only a few commands would be refused the trial anyway.
-            let can_try = guard.obstacle.is_none() && guard.areas().contains(&LoginArea::Sudo);
+            let can_try = guard.obstacle.is_none() && guard.guards_any(&[LoginArea::Sudo]);
             if !can_try {
                 return None;
             }
@@ -209,15 +274,4 @@ fn add_result(mut report: Report, result: GuardResult, note: Option<String>) -> 
         }
     }
     report.with_field("guard_detail", &note)
-}
-
-fn area_in_words(area: LoginArea) -> &'static str {
-    match area {
-        LoginArea::Sshd => "sshd's settings",
-        LoginArea::Keys => "the login's ~/.ssh",
-        LoginArea::Accounts => "the accounts and PAM",
-        LoginArea::Sudo => "the sudoers files",
-        LoginArea::Firewall => "the firewall",
-        LoginArea::Network => "the network",
-    }
 }

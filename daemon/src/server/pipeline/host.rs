@@ -173,7 +173,7 @@ async fn propose(
     if let Some(login) = &mut safeguards.login {
         login.proven_by = batch.guard_profile.as_ref().map(|profile| profile.label());
         // A program's author has chosen that once and for all, and nobody may be there to ask.
-        if !login.is_on && login.obstacle.is_none() && context.call.session.is_agent() {
+        if login.was_dropped() && context.call.session.is_agent() {
             safeguards.must_ask.push("the agent has switched the lockout guard off".to_owned());
         }
     }

@@ -14,6 +14,8 @@ use crate::ssh::sudo::rights::KnownRights;
 pub struct Facts {
     pub home: String,
     pub root_home: String,
+    /// The login's shell, and where the links among its keys and start-up files lead.
+    pub login_files: Vec<String>,
     /// When the oldest change in the login's store was made, until that has been seen to.
     pub oldest_saved_ms: Arc<parking_lot::Mutex<Option<i64>>>,
     /// The host's packages, as a look for effects last found them.
@@ -78,6 +80,11 @@ impl Facts {
         Self {
             home: home.to_owned(),
             root_home: root_home.unwrap_or("/root").to_owned(),
+            login_files: output
+                .lines()
+                .filter_map(|line| line.strip_prefix("login_file=/"))
+                .map(|path| format!("/{path}"))
+                .collect(),
             has_bash: !fact("bash").is_empty(),
             has_bulk_read: bash_version >= vec![4, 3],
             elevator,

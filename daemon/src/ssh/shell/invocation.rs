@@ -5,6 +5,9 @@ use super::state_report::{self, Mark};
 use crate::plan::ExecOptions;
 use crate::support::quote::{quote, quote_all};
 
+/// Where the timer of root's lockout guard looks for signs, which reach it with no connection.
+const GUARD_SIGNS: &str = "/var/run/ssh-mcp-guard/pending/verdicts";
+
 /// How the caller's `stdin` reaches the command.
 #[derive(Clone, Copy)]
 pub enum InputMethod {
@@ -50,6 +53,17 @@ impl ExecOptions {
                 InputMethod::Pipe => format!("{print} 2>/dev/null | {{ {work}; }}"),
                 InputMethod::ProcessSubstitution => format!("exec < <({print}); {work}"),
             };
+        }
+        if self.signals_guard {
+            // A subshell outlasts an `exit` in the text, but would hide a cached password from its sudo.
+            let (open, close) = if self.run_as.is_root() { ("(", ")") } else { ("{", "; }") };
+            let sign = |program, name| {
+                format!("command -p {program} {GUARD_SIGNS}/{name} 2>/dev/null || :")
+            };
+            let (start, end, clear) =
+                (sign("mkdir", "running"), sign("mkdir", "ended"), sign("rmdir", "running"));
+            work =
+                format!("{start}; {open} {work} {close}; set -- $?; {end}; {clear}; exit \"$1\"");
         }
         if let Some(cwd) = &self.cwd {
             let report_failure = marker.print(Mark::NoDirectory.as_ref());

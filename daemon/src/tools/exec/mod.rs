@@ -165,6 +165,7 @@ async fn options(call: &Exec, host: &Reader) -> anyhow::Result<ExecOptions> {
         stdin: call.stdin.clone(),
         tty: call.tty,
         shell: call.shell.clone(),
+        signals_guard: false,
     })
 }
 
