@@ -28,6 +28,7 @@ finish() {
 }
 
 save_before() {
+  check_tools || return
   names="$names $(awk -F : -v uid="$login_uid" '$3 == uid { printf "%s ", $1 }' /etc/passwd)"
   printf '%s\n' "$own_paths" >"$box/own_paths"
   printf '%s\n' "$patterns" | while read -r area pattern; do

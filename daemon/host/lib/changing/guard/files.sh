@@ -32,6 +32,9 @@ walk() {
     sed '\,^/dev/null$,d' | sort -u
 }
 
+# Prints two words of a sum before each path on its input. Some builds of BusyBox have no cksum.
+sum_each() { if has cksum; then on_each cksum; else on_each md5sum | sed 's/  / 0 /'; fi; }
+
 roots_of() { cat "$1/patterns" "$1/targets" | expand; }
 
 # Prints the state of each path on its input that exists: its kind, then a link's owner and target, or
@@ -47,7 +50,7 @@ list_states() (
     fi
     printf '%s\n' "$paths" | while IFS= read -r entry; do
       ! is_file "$entry" || printf '%s\n' "$entry"
-    done | on_each cksum | sed 's/^/sum /'
+    done | sum_each | sed 's/^/sum /'
     printf '%s\n' "$paths" | while IFS= read -r entry; do
       if [ -n "$follow" ] && [ -d "$entry" ]; then kind=parent
       elif [ -L "$entry" ]; then
@@ -70,7 +73,13 @@ describe() {
   state=${state:-none}
 }
 
-sum_of() { cksum <"$1" | awk '{ print $1 "+" $2 }'; }
+sum_of() { printf '%s\n' "$1" | sum_each | awk '{ sum = $1 "+" $2 } END { print sum }'; }
+
+# Without these tools every file would pass for unchanged.
+check_tools() {
+  describe "$box/timer.sh"
+  case $state in file*+*) ;; *) echo 'the host lacks stat, xargs, awk, or both cksum and md5sum' && return 1 ;; esac
+}
 
 # Links are followed only now. A file that a later link leads to would look as if the call had made it.
 mark_out_area() {
