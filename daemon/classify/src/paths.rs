@@ -126,12 +126,15 @@ pub fn judge_write(path: &str, home: Option<&str>) -> Option<(Class, String)> {
     if is_disk(&path) {
         return Some((Class::Final, format!("writes to the device {path}")));
     }
-    if path == "/proc/sysrq-trigger" {
+    if path == SYSRQ_TRIGGER {
         return Some((Class::Final, format!("writes {path}, which can halt the host")));
     }
     let why = why_sensitive(&path)?;
     Some((Class::Destructive, format!("writes {path}, {why}")))
 }
+
+/// A write to this file can restart the host at once.
+pub(crate) const SYSRQ_TRIGGER: &str = "/proc/sysrq-trigger";
 
 /// Says why changing this folded path is risky, as a clause that starts with "which" or "where".
 pub fn why_sensitive(path: &str) -> Option<&'static str> {

@@ -98,7 +98,7 @@ impl LoginWork {
 
     pub(super) fn add_path(&mut self, path: &str, reach: Reach) {
         let path = paths::fold(path);
-        self.reboots |= path == "/proc/sysrq-trigger";
+        self.reboots |= path == paths::SYSRQ_TRIGGER;
         // Most paths are nowhere near, and a text may name thousands.
         let is_near = matches("/ /etc* /usr* /lib* /run* /var /var/run* /*bin*", &path)
             || path.contains(['*', '?'])

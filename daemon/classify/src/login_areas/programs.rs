@@ -64,6 +64,9 @@ impl LoginWork {
         if part.class == Class::Read {
             return;
         }
+        // A verdict lists no paths of the kernel, so only the reason names this one.
+        self.reboots |= part.class == Class::Final
+            && part.reason.as_ref().is_some_and(|reason| reason.contains(paths::SYSRQ_TRIGGER));
         let Some(&start) = part.program_starts.last() else {
             self.is_wide |= !has_paths;
             return;
