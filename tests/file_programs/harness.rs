@@ -79,6 +79,7 @@ pub struct Call {
     pub stream: Option<Vec<u8>>,
     /// What is said once that has been staged.
     pub decision: &'static str,
+    pub as_root: bool,
 }
 
 impl Call {
@@ -90,10 +91,11 @@ impl Call {
             records: Vec::new(),
             stream: None,
             decision: "commit",
+            as_root: false,
         }
     }
 
-    /// A command that runs it under the tools of the trial.
+    /// A command that runs it under the tools of the trial, and any that the scene has put in `~/bin`.
     pub fn command(&self) -> String {
         self.inputs.assert_has_each("# input ", self.program);
         let list: Vec<String> = self.list.iter().map(|item| quote(item)).collect();
@@ -107,7 +109,7 @@ impl Call {
             }
             text += "}\n";
         }
-        format!(r#"PATH=$tools "$shell" -c {}"#, quote(&(text + self.program.text)))
+        format!(r#"PATH=~/bin:$tools "$shell" -c {}"#, quote(&(text + self.program.text)))
     }
 
     /// Tries it under each set of tools. `before` and `after` are bash with GNU's tools, and have an
@@ -137,10 +139,11 @@ impl Call {
         );
         // Locks are shared by the whole host, so each trial has keys of its own.
         let script = script.replace(HERE, &here).replace("@trial", &unique());
-        let as_nobody = "setpriv --reuid 65534 --regid 65534 --groups 100 env -i PATH=/usr/bin";
+        let as_nobody = "setpriv --reuid 65534 --regid 65534 --groups 100";
+        let start = format!("{} env -i PATH=/usr/bin", if self.as_root { "" } else { as_nobody });
         let mut ssh = Command::new("ssh");
         ssh.arg("-F").arg(lab::directory().join("ssh_config")).arg("lab");
-        ssh.arg(format!("cd / && {as_nobody} timeout 60 bash --norc -c {}", quote(&script)));
+        ssh.arg(format!("cd / && {start} timeout 60 bash --norc -c {}", quote(&script)));
         let piped = ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = piped.spawn().unwrap();
         let mut input = child.stdin.take().unwrap();

@@ -70,6 +70,17 @@ fn what_is_excluded_stays() {
 }
 
 #[test]
+fn a_cp_that_applies_the_umask_to_its_links_changes_no_mode() {
+    // The lab's uutils does so like the later ones, but would be known by its version.
+    let before = r#"mkdir -p t ~/bin; printf 1 >t/log; chmod 664 t/log
+        printf '#!/bin/sh\nexec /usr/lib/cargo/bin/coreutils/cp "$@"' >~/bin/cp; chmod +x ~/bin/cp"#;
+    let call = upload(&SENT[..1], |record| record.set("excluded", "./log"));
+    for trial in call.tried(before, &look()) {
+        trial.leaves("/755 a:644:new log:664:1");
+    }
+}
+
+#[test]
 fn a_merge_keeps_what_else_is_there() {
     let old = "mkdir t; printf old | tee t/a >t/own; chmod 600 t/a";
     for (before, mode, mark, expected) in [

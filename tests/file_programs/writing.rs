@@ -69,6 +69,24 @@ fn a_file_gets_its_content_and_keeps_all_else() {
 }
 
 #[test]
+fn an_append_adds_to_the_file_itself_if_that_ends_as_it_did() {
+    let append = text("f", "new").set("precondition", "same-ending").set("wanted_stamp", "newline");
+    let look = "stat -c %a f; cat f; [ $(stat -c %i f) = $(cat ~/inode) ] || echo renamed";
+    for (before, mark, expected) in [
+        ("echo old >f; chmod 4555 f", "placed 7 appended", "4555\nold\nnew"),
+        (": >f", "placed 3 appended", "644\nnew"),
+        ("printf old >f", "failed changed", "644\nold"),
+    ] {
+        for call in both_ways(append.clone()) {
+            for trial in call.tried(&format!("{before}; stat -c %i f >~/inode"), &then(look)) {
+                trial.says(mark).leaves(&format!("{expected} clean"));
+                assert!(trial.all("lapse").is_empty(), "{trial:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn any_name_is_written() {
     for name in [AWKWARD, "-rf", "two  words ", "ends in a break\n", "*", "a\\nb"] {
         let quoted = format!("./'{}'", name.replace('\'', r"'\''"));

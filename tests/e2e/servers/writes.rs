@@ -2,6 +2,7 @@
 
 mod keeping;
 mod locking;
+mod open_files;
 mod other_systems;
 mod uploads;
 

@@ -7,10 +7,10 @@ discard() {
   rm -rf "$@"
 }
 
-# The cp of uutils 0.0 changes the mode of each file that it links. It is one program with ls, which
-# spares most hosts the question.
+# Before 0.0.30, the cp of uutils may drop the setuid bit of a file that it links. It is one program with
+# ls, which spares most hosts the question.
 cp_can_link() {
   # shellcheck disable=SC3013 # Every shell has -ef.
   [ "$(command -v cp)" -ef "$(command -v ls)" ] || return 0
-  case $(cp --version 2>&1) in *'cp 0.0.'*) false ;; esac
+  case $(cp --version 2>&1) in *'cp 0.0.'[12]*) false ;; esac
 }

@@ -31,12 +31,12 @@ for_each_arrival() {
 #   $6       true to read back what is written in place
 move_arrival() {
   announce "$2"
-  [ -f "$2" ] || { move_to_vacancy "$1" "$2"; return; }
+  [ -f "$2" ] || { hold_directory "${2%/*}" && move_to_vacancy "$1" "$held_directory/${2##*/}"; return; }
   (
-    copy=$1
+    copy=$1 beside='' private_directory=''
+    trap '[ ! -e "${private_directory:-$copy}" ] || rm -rf "$copy" ${private_directory:+"$private_directory"}' EXIT
     chmod 600 "$copy" || exit
-    if [ -w "${2%/*}" ]; then mv "$1" "${2%/*}/$3" && copy=${2%/*}/$3 || exit; fi
-    trap '[ ! -e "$copy" ] || rm -f "$copy"' EXIT
+    if [ -w "${2%/*}" ]; then make_room_beside "${2%/*}" "$3" && mv "$1" "$beside/$3" && copy=$beside/$3 || exit; fi
     replace_file "$copy" "$2" '' '' "$4" "$5" true || exit
     [ "$6" = false ] || read_back "$copy" "$2"
   )

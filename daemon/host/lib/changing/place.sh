@@ -3,6 +3,11 @@
 . lib/kinds.sh
 . lib/digest.sh
 
+# An option with which mv never takes its destination for a directory, if one is known.
+onto_name=
+
+rename() { mv ${onto_name:+"$onto_name"} "$@"; }
+
 # Gives the file $1 each of the modes $2 in turn.
 set_modes() {
   for next_mode in $2; do chmod "$next_mode" "$1" || return; done
@@ -34,46 +39,54 @@ overwrite() {
   if [ -z "$links" ] || [ "$size" -gt "$length" ]; then dd if=/dev/null of="$2" bs=1 seek="$length" 2>/dev/null; fi
 }
 
-# Takes the last five arguments of put_in_place.
+# If that fails, this writes the old content $3 back.
+overwrite_or_restore() {
+  overwrite "$1" "$2" && return
+  if [ -z "$3" ] || ! { cmp -s "$3" "$2" || overwrite "$3" "$2"; }; then failure=torn; fi
+  return 1
+}
+
+# Takes the arguments $2 to $6 of put_in_place, with the file held open in place of its path. That
+# follows as $6, since setcap takes no link. $7 is the command that writes.
 write_in_place() {
   examine "$2"
   mode_before=$mode
   # Writing drops them. Setting them as they are shows whether they can be put back.
-  capabilities=$(capabilities_of "$2" "$mode")
-  set_capabilities "$capabilities" "$2" || { failure=capabilities && return 1; }
+  capabilities=$(capabilities_of "$6" "$mode")
+  set_capabilities "$capabilities" "$6" || { failure=capabilities && return 1; }
   [ -r "$1" ] || chmod u+r "$1"
   # The mode comes first, so that a secret never lies under the old one.
   has_modes "$mode" "$3" || set_modes "$2" "$3" 2>/dev/null
   [ -w "$2" ] || chmod u+w "$2" 2>/dev/null
-  if true >>"$2"; then
-    if overwrite "$1" "$2"; then
-      finish_in_place "$2" "$3" "$4" "$capabilities"
-      return 0
-    fi
-    if [ -z "$5" ] || ! { cmp -s "$5" "$2" || overwrite "$5" "$2"; }; then failure=torn && return 1; fi
+  if true >>"$2" && "$7" "$1" "$2" "$5"; then
+    finish_in_place "$2" "$3" "$4"
+    set_capabilities "$capabilities" "$6" || lapses="$lapses incapable"
+    return 0
   fi
+  [ "$failure" != torn ] || return
   examine "$2"
   has_modes "$mode" "$mode_before" || chmod "$mode_before" "$2"
-  set_capabilities "$capabilities" "$2"
+  set_capabilities "$capabilities" "$6"
   return 1
 }
 
-# Gives the examined file $1 the modes $2, the owner $3 and the capabilities $4. The owner comes first,
-# since a change of it drops the others.
+# Gives the examined file $1 the modes $2 and the owner $3. The owner comes first, since a change of it
+# drops setuid bits.
 finish_in_place() {
   if [ -n "$3" ] && [ "$3" != "$ids" ]; then
     chown "$3" "$1" 2>/dev/null || lapses="$lapses unowned"
     examine "$1"
   fi
   has_modes "$mode" "$2" || set_modes "$1" "$2" 2>/dev/null || lapses="$lapses unmoded"
-  set_capabilities "$4" "$1" || lapses="$lapses incapable"
 }
 
 # Gives a path the content of a copy. Neither is a directory. The copy is gone if it was renamed.
-#   $1       rename, overwrite, or either: to overwrite a file only if the rename is refused
+#   $1       rename, overwrite, or either: to overwrite a file only if the rename is refused. With
+#            append.sh, also append
 #   $2, $3   the copy and the path
 #   $4, $5   the modes and the owner that a file gets if it is overwritten, if any
 #   $6       a file with the old content, if any, which is written back if overwriting fails
+#   $7       the file as hold.sh has it open, if it does
 # Sets $lapses to what an overwritten file did not get. If it fails, the path is as it was, unless
 # $failure is "torn".
 put_in_place() {
@@ -81,9 +94,11 @@ put_in_place() {
   # mv would put the copy inside a directory that has appeared, and call that success.
   [ ! -d "$3" ] || { failure=directory && return 1; }
   if [ "$1" = rename ] || ! is_file "$2" || ! is_file "$3"; then
-    mv -f "$2" "$3"
-  elif [ "$1" = overwrite ] || ! mv -f "$2" "$3" 2>/dev/null; then
-    write_in_place "$2" "$3" "$4" "$5" "$6"
+    rename -f "$2" "$3"
+  elif [ "$1" = append ]; then
+    write_in_place "$2" "${7:-$3}" "$4" "$5" '' "$3" append
+  elif [ "$1" = overwrite ] || ! rename -f "$2" "$3" 2>/dev/null; then
+    write_in_place "$2" "${7:-$3}" "$4" "$5" "$6" "$3" overwrite_or_restore
   fi
 }
 
@@ -94,15 +109,15 @@ move_to_vacancy() {
   elif is_directory "$1" && [ ! -w "$1" ]; then
     chmod u+w "$1" && mv "$1" "$2" && chmod u-w "$2"
   else
-    mv "$1" "$2"
+    rename "$1" "$2"
   fi
 }
 
 # Puts $1 in the place of $2, where either is a directory. What was there ends up as $3, or back in
 # its place if this fails.
 swap_in() {
-  if is_there "$2"; then mv "$2" "$3" || return; fi
+  if is_there "$2"; then rename "$2" "$3" || return; fi
   move_to_vacancy "$1" "$2" && return
-  if is_there "$3" && ! is_there "$2"; then mv "$3" "$2"; fi
+  if is_there "$3" && ! is_there "$2"; then rename "$3" "$2"; fi
   return 1
 }

@@ -1,5 +1,6 @@
 # Makes new content whole on the host, before anything is replaced.
 . lib/changing/fail.sh
+. lib/changing/hold.sh
 
 # Makes the empty file $1, which only its owner can open. Its name starts with .upload-TAG.
 # Sets $rights to what ls says of it and of $2.
@@ -22,10 +23,15 @@ create_private() {
 stage_output() {
   meant_for=$1 staged_name=$2 open_mask=$3
   shift 3
-  staged=${meant_for%/*}/$staged_name is_private=true
+  is_private=true
   # A file that exists can be written in place, so its copy may go elsewhere if its directory is closed or full.
-  if [ -f "$meant_for" ]; then
-    for elsewhere in "${own_files:?}" /tmp "$locks"; do
+  if [ ! -f "$meant_for" ]; then
+    make_room_beside "${meant_for%/*}" "$staged_name" || fail
+    staged=$beside/$staged_name
+  else
+    staged=${own_files:?}/$staged_name
+    if make_room_beside "${meant_for%/*}" "$staged_name" 2>/dev/null; then staged=$beside/$staged_name; fi
+    for elsewhere in "$own_files" /tmp "$locks"; do
       { create_private "$staged" "$meant_for" && "$@" >"$staged"; } 2>/dev/null && return
       rm -f "$staged" 2>/dev/null
       [ -d "$elsewhere" ] || mkdir -p "$elsewhere" 2>/dev/null

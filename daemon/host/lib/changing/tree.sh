@@ -12,6 +12,8 @@ set_file_modes() { [ -z "$2" ] || find "$1" -type f -exec chmod "$2" {} +; }
 keep_excluded() (
   cd "$1" || exit
   if cp_can_link; then options=-al; else options=-a; fi
+  # The cp of uutils applies the umask to a link that it makes, and so to the live file.
+  umask 0
   # shellcheck disable=SC2016
   find_excluded "$3" -exec sh -c 'make_like() {
     [ ! -d "$0/$1" ] || return 0
@@ -30,7 +32,6 @@ keep_excluded() (
 #   $3   the owner that it was given, if any
 #   $4   the mode that its files must get, if any
 #   $5   globs for what stays of the old tree
-#   $6   the umask for directories that hold what stays
 take_over() {
   old_states=$(list_states "$1") new_states=$(list_states "$2") linked_states=''
   [ -n "$old_states" ] || fail unlisted
@@ -47,7 +48,7 @@ take_over() {
   inherit_capabilities "$1" "$2" || fail capabilities
   set_file_modes "$2" "$4" || fail
   if [ -n "$5" ]; then
-    (umask "$6" && keep_excluded "$1" "$2" "$5") || fail
+    keep_excluded "$1" "$2" "$5" || fail
     # Where cp cannot keep an owner or a directory's mode, it says nothing.
     new_states=$(list_states "$2")
     [ -n "$3" ] || inherit "$2" owner "$old_states" "$new_states" || fail foreign-part

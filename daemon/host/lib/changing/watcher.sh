@@ -44,7 +44,7 @@ has_changed() {
 # Puts back the old content $1 with the mode $2 and the ids $3, or removes the file if it is new.
 undo() {
   if [ -z "$1" ]; then
-    rm -f "$path" || fail
+    { hold_directory "${path%/*}" && rm -f "$held_directory/${path##*/}"; } || fail
   else
     stage_output "$path" ".upload-$tag.$name" '' cat "$1"
     replace_file "$staged" "$path" "$2" "$3" '' '' true || fail "$failure"
@@ -62,7 +62,7 @@ doze() {
 
 # $1 is the fingerprint of the file as it was written, and the rest is for undo.
 watch() {
-  marker=watcher is_terminated=false waited_ms=0 staged='' rights=''
+  marker=watcher is_terminated=false waited_ms=0 staged='' private_directory='' rights=''
   trap 'is_terminated=true' TERM
   trap clean_up EXIT
   find_own_pid
@@ -87,8 +87,11 @@ watch() {
 start_watcher() {
   find_connection
   take_fingerprint "$path"
+  # Putting the old content back would lose what another program has added since it was copied.
+  if [ "$how" = append ] && [ "$size" != $(($(cat "$saved" "$staged" | wc -c))) ]; then fingerprint=; fi
   unwatched=
-  (watch "$fingerprint" "$saved" "$old_mode" "$old_ids") </dev/null >"$locks/$pending/report" 2>&1 &
+  # What hold.sh has open would keep a filesystem busy.
+  (exec 6<&- 7<&- 9<&- && watch "$fingerprint" "$saved" "$old_mode" "$old_ids") </dev/null >"$locks/$pending/report" 2>&1 &
   name_entry "$key" "$device" "$inode" "$nonce" $!
   create "$own_entry"
   mark watched $! "$start" "$existed"

@@ -14,8 +14,9 @@
 # record first_mode: the mode for a file or tree that is new, if not the umask's
 # record merges: true if a tree goes into the directory that is there
 # record verify: true to compare checksums
-# record precondition: none, must-be-absent, still-missing or unchanged-since
-# record wanted_stamp: what an unchanged file has
+# record precondition: none, must-be-absent, still-missing, unchanged-since or same-ending. With the last,
+#   the content is appended
+# record wanted_stamp: what an unchanged file has, or for same-ending what ending_of says of it
 # record pending: if the write may be taken back, a name for its watcher's directory
 . lib/prelude.sh
 . lib/file_state.sh
@@ -44,7 +45,8 @@ check_precondition() {
   case $precondition in
   must-be-absent) [ ! -e "$path" ] || fail exists ;;
   still-missing) [ ! -e "$path" ] || fail changed ;;
-  unchanged-since) { [ -f "$path" ] && [ "$(stamp "$path")" = "$wanted_stamp" ]; } || fail changed ;;
+  unchanged-since) { [ -f "$held_file" ] && [ "$(stamp "$held_file")" = "$wanted_stamp" ]; } || fail changed ;;
+  same-ending) { [ -f "$held_file" ] && [ "$(ending_of "$held_file")" = "$wanted_stamp" ]; } || fail changed ;;
   esac
 }
 
@@ -57,7 +59,7 @@ check_target() {
     case $below/ in */../*) fail climbs ;; esac
     if [ ! -d "$directory/" ]; then
       keep_for_undo "${number}d" created "$directory" created || fail unsaved
-      (umask "$mask" && mkdir -p "$directory/") || fail
+      (umask "$mask" && make_directories "$directory") || fail
     fi
   elif [ "$precondition" = must-be-absent ]; then
     fail exists
@@ -71,19 +73,19 @@ check_target() {
   fi
 }
 
-# Removes $staged, $obsolete, $unwatched and $lock. One rm does it all, since each program costs
-# time. The lock goes last.
+# Removes $staged, $private_directory, $obsolete, $unwatched and $lock. One rm does it all, since each
+# program costs time. The lock goes last.
 clean_up() {
   set --
   [ -e "$staged" ] || staged=
-  for leftover in "$staged" "$obsolete" "$unwatched" "$lock"; do
+  for leftover in "$staged" "$private_directory" "$obsolete" "$unwatched" "$lock"; do
     [ -z "$leftover" ] || set -- "$@" "$leftover"
   done
   [ $# = 0 ] || discard "$@" 2>/dev/null
 }
 
 write_one() {
-  directory=${path%/*} staged='' obsolete='' unwatched=''
+  directory=${path%/*} staged='' private_directory='' obsolete='' unwatched=''
   mark file
   check_target
   # What runs on in the background must not keep a filesystem busy.
@@ -92,7 +94,7 @@ write_one() {
   trap 'exit 1' TERM HUP PIPE
   "$put"
   for other in "$directory"/.upload-????????????."$name"; do
-    if [ -e "$other" ] && [ "$other" != "$staged" ]; then mark beside && printf %s "$other"; fi
+    if [ -e "$other" ] && [ "$other" != "$directory/.upload-$tag.$name" ]; then mark beside && printf %s "$other"; fi
   done
 }
 

@@ -10,7 +10,7 @@ stage() {
 }
 
 stage_text() {
-  [ ! -f "$path" ] || start_mount_search "$path"
+  [ ! -f "$path" ] || [ "$precondition" = same-ending ] || start_mount_search "$path"
   stage printf %s "$text"
   [ "$verify" = true ] || return 0
   choose_hasher 0
@@ -31,15 +31,17 @@ stage_stream() {
 # Sets $saved to a copy of the old content, if a watcher or a failed write in place could need one.
 # The watcher has its own, so that it does not depend on the store.
 copy_old_content() {
-  [ -f "$path" ] || return 0
+  [ -f "$held_file" ] || return 0
   if [ -n "$pending" ]; then
-    cat "$path" >"$unwatched/old" || fail
+    cat "$held_file" >"$unwatched/old" || fail
     saved=$unwatched/old
-  elif [ -n "$checkpoint_name" ] && find_checkpoint "$checkpoint_name" && [ -f "$checkpoint/$number$path" ]; then
+  elif [ "$how" = append ]; then
+    return 0
+  elif [ -n "$checkpoint_name" ] && find_checkpoint "$checkpoint_name" && is_file "$checkpoint/$number$path"; then
     saved=$checkpoint/$number$path
   elif [ -r "$path" ] && [ "$size" -le "$max_saved_bytes" ]; then
     finish_mount_search
-    [ -z "$obstacle" ] || { obsolete=$locks/.ssh-mcp-old.$nonce && create "$obsolete" && cat "$path" >"$obsolete" && saved=$obsolete; }
+    [ -z "$obstacle" ] || { obsolete=$locks/.ssh-mcp-old.$nonce && create "$obsolete" && cat "$held_file" >"$obsolete" && saved=$obsolete; }
   fi
 }
 
@@ -52,7 +54,8 @@ check_and_copy() {
 
 # Leaves the file locked.
 put_file() {
-  new_mode=''
+  new_mode='' manner=''
+  [ "$precondition" != same-ending ] || manner=append
   case $source in text) stage_text ;; stream) stage_stream ;; esac
   take_lock "$key" "$device" "$inode" "$nonce"
   # What was found before a wait may be out of date.
@@ -67,7 +70,7 @@ put_file() {
   fi
   trap '' TERM HUP PIPE
   if [ -e "$path" ]; then existed=true; else existed=false; fi
-  if ! replace_file "$staged" "$path" "$new_mode" '' "$wanted_mode" "$owner" check_and_copy; then
+  if ! replace_file "$staged" "$path" "$new_mode" '' "$wanted_mode" "$owner" check_and_copy "$manner"; then
     [ "$failure" != torn ] || [ -z "$checkpoint_name" ] || failure=torn-but-saved
     fail "$failure"
   fi

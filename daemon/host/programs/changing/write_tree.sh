@@ -9,12 +9,14 @@
 stage_tree() {
   staged=$directory/.upload-$tag.$name
   # The directory may be a mount, or lie in one that is closed to the login.
-  if [ "$merges" = true ] && [ -d "$path" ]; then staged=$path/.upload-$tag.$name; fi
-  tree=$staged/tree
+  if [ "$merges" = true ] && [ -d "$path" ]; then
+    staged=$path/.upload-$tag.$name
+    # The login may be able to write only to what is inside it.
+    if [ ! -w "$path" ] && mkdir -p "$own_files"; then staged=$own_files/.upload-$tag.$name; fi
+  fi
   if [ "$verify" = true ]; then choose_hasher "$bytes"; else hasher=; fi
   has tar || fail no-tar
-  # A default ACL overrides the umask.
-  { mkdir "$staged" && chmod go= "$staged" && mkdir "$tree"; } || fail
+  { make_private 8 "$staged" && tree=$held/tree && mkdir "$tree"; } || fail
   receive_tree "$tree" "$bytes" "$hasher"
 }
 
@@ -26,7 +28,8 @@ check_no_filesystem() {
 create_tree() {
   set_file_modes "$tree" "$wanted_mode" || fail
   keep_for_undo "$number" copy "$path" written "$tree" || fail unsaved
-  move_to_vacancy "$tree" "$path" || fail
+  hold_directory "$directory" || fail diverted
+  move_to_vacancy "$tree" "$held_directory/${path##*/}" || fail
   mark placed 0
   mark created
 }
@@ -39,6 +42,8 @@ merge_tree() {
   if [ -z "$given_owner" ] && [ "$top_ids" != "$own_ids" ]; then
     inherit "$tree" owner "$(list_states "$path")" "$(list_states "$tree")" 2>/dev/null
   fi
+  # New directories pass the group on, as they would if they were made there.
+  [ ! -g "$path" ] || find "$tree" -type d -exec chmod g+s {} + 2>/dev/null
   for_each_arrival true "$tree" "$path" || fail clash
   keep_for_undo "$number" copy "$path" written "$tree" || fail unsaved
   for_each_arrival merge_arrival "$tree" "$path" || fail torn-merge
@@ -46,12 +51,14 @@ merge_tree() {
 }
 
 replace_tree() {
-  take_over "$path" "$tree" "$given_owner" "$wanted_mode" "$excluded" "$mask"
+  hold 9 "$path" || fail diverted
+  take_over "$held/." "$tree" "$given_owner" "$wanted_mode" "$excluded"
   mounts=$(find_mounts "$path") || mark mounts-unknown
   keep_for_undo "$number" whole "$path" replaced || fail unsaved
   keep_for_undo "${number}n" copy "$path" created "$tree" || fail unsaved
   aside=$directory/.bak-$tag
-  swap_in "$tree" "$path" "$aside.$name" || fail
+  hold_directory "$directory" || fail diverted
+  swap_in "$tree" "$held_directory/${path##*/}" "$held_directory/.bak-$tag.$name" || fail
   [ -z "$mounts" ] || keep_mounts "$aside.$name" "$path" "$mounts" "$aside" || exit
   mark placed 0 ${mounts:+mounted}
   for old in "$aside"*; do
@@ -65,8 +72,11 @@ put_tree() {
   stage_tree
   examine "$tree"
   own_ids=$ids
-  # In a merge this is only for what is new, which may as well be the login's.
-  set_owner "$tree" "$own_ids" "$top_ids" "$owner" -R || [ "$merges" = true ] || fail foreign
+  if ! set_owner "$tree" "$own_ids" "$top_ids" "$owner" -R; then
+    # In a merge this is only for what is new, which may as well be the login's.
+    [ "$merges" = true ] || fail foreign
+    chgrp -R "${top_ids#*:}" "$tree" 2>/dev/null
+  fi
   chmod "$first_mode" "$tree" || fail
   take_lock "$key" "$device" "$inode" "$nonce"
   trap '' TERM HUP PIPE

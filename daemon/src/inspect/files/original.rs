@@ -7,7 +7,7 @@ use ssh_mcp_host::reading;
 
 use super::{Seen, Unreadable};
 use crate::inspect::{ReadScript, Reader};
-use crate::plan::{FileWrite, MAX_FILE_BYTES};
+use crate::plan::{Content, FileWrite, MAX_FILE_BYTES};
 
 /// Longer than the script waits for other writers.
 const READING_TIME: Duration = Duration::from_secs(70);
@@ -92,7 +92,9 @@ pub async fn original(
     }
     let section = |mark: Mark| output.find(mark).with_context(|| output.failure());
     let stamp = section(Mark::After)?.text().trim_end().to_owned();
-    if section(Mark::Before)?.text().trim_end() != stamp {
+    // An append leaves alone what is there, so that may go on growing.
+    let must_be_still = !matches!(file.content, Content::Append(_));
+    if must_be_still && section(Mark::Before)?.text().trim_end() != stamp {
         return Ok(Original::Changing);
     }
     let bytes = section(Mark::Content)?.data.clone();

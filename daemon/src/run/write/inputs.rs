@@ -1,7 +1,7 @@
 //! What `write.sh` is told about each file.
 
 use super::archive;
-use crate::plan::{Content, FileWrite};
+use crate::plan::{Blob, Content, FileWrite};
 use crate::ssh::Variable;
 use crate::support::threads::off_thread_if_large;
 
@@ -28,6 +28,17 @@ pub enum Precondition {
     StillMissing,
     /// It still has the content from which this stamp was taken.
     UnchangedSince(String),
+    /// It ends in a newline if it did so before. Only the addition is sent, and is appended in place.
+    SameEnding(Addition),
+}
+
+/// What an append adds to a file that exists.
+pub struct Addition {
+    pub text: Blob,
+    /// The file was empty, or ended in a newline.
+    pub follows_newline: bool,
+    /// Of the file as it was read.
+    pub stamp: String,
 }
 
 impl Operation {
@@ -42,10 +53,18 @@ impl Operation {
         Ok(Self { watcher_directory: Some(name), ..self })
     }
 
+    /// What goes to the host.
+    pub fn payload(&self) -> Content {
+        match &self.precondition {
+            Precondition::SameEnding(addition) => Content::Bytes(addition.text.clone()),
+            _ => self.file.content.clone(),
+        }
+    }
+
     /// Whether its content follows the script, instead of standing in it.
     pub fn is_streamed(&self) -> bool {
-        match &self.file.content {
-            Content::Bytes(_) => self.file.content.text(INLINE_BYTES).is_none(),
+        match self.payload() {
+            bytes @ Content::Bytes(_) => bytes.text(INLINE_BYTES).is_none(),
             Content::Local(_) | Content::Remote(_) => true,
             Content::Edits(_) | Content::Append(_) => false,
         }
@@ -57,6 +76,8 @@ impl Operation {
         let name = expected.real.rsplit('/').next().unwrap_or_default();
         let wanted_stamp = match &self.precondition {
             Precondition::UnchangedSince(stamp) => stamp,
+            Precondition::SameEnding(Addition { follows_newline: true, .. }) => "newline",
+            Precondition::SameEnding(_) => "text",
             _ => "",
         };
         let first_mode = match &self.file.content {
@@ -89,7 +110,7 @@ impl Operation {
 
     async fn source_variables(&self) -> anyhow::Result<Vec<Variable>> {
         let source = |kind: &str| ("source", kind.to_owned());
-        let content = &self.file.content;
+        let content = &self.payload();
         Ok(match content {
             Content::Bytes(blob) => match content.text(INLINE_BYTES) {
                 Some(text) => vec![

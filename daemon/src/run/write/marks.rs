@@ -83,6 +83,10 @@ pub enum Obstacle {
     Attributes,
     #[error("a rename would have lost its chattr flags")]
     Flags,
+    #[error("a program has it open for writing, and would have gone on in the old file")]
+    Open,
+    #[error("the text was added to its end")]
+    Appended,
     #[error("only the files that differed, or could not be compared, were sent")]
     Merged,
     #[error("the host refused to rename over it")]
@@ -131,6 +135,8 @@ pub enum Failure {
         "refilling a mounted directory failed, and it MAY BE HALF REPLACED; the old files are beside it, in .bak-*"
     )]
     TornTree,
+    #[error("a link has taken its place or that of a directory above it, so it was not written")]
+    Diverted,
     #[error("the path goes up from a directory that does not exist")]
     Climbs,
     #[error("it already exists, and overwrite is false")]

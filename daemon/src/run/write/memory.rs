@@ -2,7 +2,7 @@
 
 use ssh_mcp_classify::{MAX_COMMAND_BYTES, fold};
 
-use super::inputs::{Operation, Precondition};
+use super::inputs::{Addition, Operation, Precondition};
 use super::results::FileResult;
 use crate::inspect::{Elevator, HostAccess, local};
 use crate::plan::{Content, FileWrite, LocalListing};
@@ -21,7 +21,8 @@ pub async fn remember_created(access: &HostAccess, operation: &Operation, result
         let was_own =
             memory.created.remove(&root).is_some_and(|sum| match &operation.precondition {
                 // An edit keeps whatever somebody else has put in the file since.
-                Precondition::UnchangedSince(stamp) => stamp.starts_with(&sum),
+                Precondition::UnchangedSince(stamp)
+                | Precondition::SameEnding(Addition { stamp, .. }) => stamp.starts_with(&sum),
                 _ => true,
             });
         if !(result.is_new || was_own) {
@@ -30,6 +31,10 @@ pub async fn remember_created(access: &HostAccess, operation: &Operation, result
         // What happens to the source of such a copy is not seen from here.
         if is_root || matches!(file.content, Content::Remote(_)) {
             return;
+        }
+        // Of an append, only a part was sent.
+        if let Content::Bytes(whole) = &file.content {
+            return memory.remember_created(root, whole.sha256.clone());
         }
         let paths: Vec<String> = match file.content.tree() {
             Some(tree) => {

@@ -13,7 +13,7 @@ mod validate;
 use anyhow::{Context, anyhow};
 use itertools::Itertools;
 
-use self::inputs::{Operation, Precondition};
+use self::inputs::{Addition, Operation, Precondition};
 use self::memory::{remember_created, remember_scripts};
 use self::results::{FileResult, WriteState};
 use self::session::write_files;
@@ -130,22 +130,39 @@ async fn edit(access: &HostAccess, file: &FileWrite) -> anyhow::Result<Operation
     let path = &file.path;
     let reader = access.reader(file.options.run_as);
     for _ in 0..MAX_EDIT_TRIES {
-        let (old, precondition) = match original(&reader, file, Moment::BetweenWrites).await? {
-            Original::Content { bytes, stamp } => (bytes, Precondition::UnchangedSince(stamp)),
+        let (old, stamp) = match original(&reader, file, Moment::BetweenWrites).await? {
+            Original::Content { bytes, stamp } => (bytes, Some(stamp)),
             Original::Changing => continue,
-            Original::Missing if matches!(file.content, Content::Append(_)) => {
-                (Vec::new(), Precondition::StillMissing)
-            }
+            Original::Missing if matches!(file.content, Content::Append(_)) => (Vec::new(), None),
             other => return Err(other.into_error(path)),
         };
         let passes = if let Content::Edits(edits) = &file.content { edits.len() } else { 1 };
         let bytes = old.len() * passes + file.size();
         let content = file.content.clone();
-        let new = off_thread_if_large(bytes, move || content.applied_to(&old).map(Blob::new))
+        let (new, precondition) = off_thread_if_large(bytes, move || apply(&content, &old, stamp))
             .await
             .with_context(|| format!("{path} is unchanged"))?;
         let file = FileWrite { content: Content::Bytes(new), ..file.clone() };
         return Ok(Operation { precondition, ..Operation::write(file) });
     }
     Err(Original::Changing.into_error(path))
+}
+
+/// The new content, and what must hold when it is written. A missing file has no `stamp`.
+fn apply(
+    edit: &Content,
+    old: &[u8],
+    stamp: Option<String>,
+) -> anyhow::Result<(Blob, Precondition)> {
+    let new = edit.applied_to(old)?;
+    let precondition = match (stamp, edit) {
+        (None, _) => Precondition::StillMissing,
+        (Some(stamp), Content::Append(_)) => Precondition::SameEnding(Addition {
+            text: Blob::new(new[old.len()..].to_vec()),
+            follows_newline: old.last().is_none_or(|&last| last == b'\n'),
+            stamp,
+        }),
+        (Some(stamp), _) => Precondition::UnchangedSince(stamp),
+    };
+    Ok((Blob::new(new), precondition))
 }

@@ -137,7 +137,9 @@ fn written(
     placed: &Section,
     verified: Verified,
 ) -> FileResult {
+    let obstacle: Option<Obstacle> = placed.word(1);
     let bytes = match &file.content {
+        _ if matches!(obstacle, Some(Obstacle::Appended)) => placed.word(0),
         Content::Bytes(blob) => Some(blob.bytes.len() as u64),
         Content::Local(listing) => Some(listing.content_bytes()),
         Content::Remote(source) => Some(source.bytes),
@@ -145,7 +147,6 @@ fn written(
     };
     let mut delivery =
         Delivery { path: file.path.clone(), written: true, verified, reason: None, bytes };
-    let obstacle: Option<Obstacle> = placed.word(1);
     let mut notes = Vec::from_iter(obstacle.as_ref().map(Obstacle::to_string));
     notes.extend(sections.iter().filter_map(note).unique());
     notes.extend(modes::notes(file, sections));
@@ -213,9 +214,11 @@ fn complaints(sections: &[Section], file: &FileWrite) -> String {
     };
     // A merge is staged inside its directory.
     let inside = if file.options.merges { "([^/]*/tree/)?" } else { "" };
-    let first =
-        Regex::new(&format!(r"\.upload-[0-9a-f]{{12}}\.{inside}|^\S*sh: (line )?\d+: (eval: )?"))
-            .map_or(first.into(), |noise| noise.replace_all(first, ""));
+    // Root works through the descriptors of `hold.sh`.
+    let first = first.replace("/proc/self/fd/9", "the file");
+    let held = r"/proc/self/fd/\d/(tree/)?";
+    let noise = format!(r"{held}|\.upload-[0-9a-f]{{12}}\.{inside}|^\S*sh: (line )?\d+: (eval: )?");
+    let first = Regex::new(&noise).map_or((&first).into(), |noise| noise.replace_all(&first, ""));
     let advice = if first.ends_with("ermission denied") && !file.options.run_as.is_root() {
         "; repeat with sudo: true"
     } else {

@@ -189,8 +189,8 @@ async fn run_script(
         let needs = saver.need_of(&operation.file.place());
         let saving = vec![("number", number.to_string()), ("needs", needs.to_string())];
         script = script.record([operation.variables().await?, saving].concat());
-        sums.push(match &operation.file.content {
-            Content::Bytes(blob) => vec![(operation.file.path.clone(), blob.sha256.clone())],
+        sums.push(match operation.payload() {
+            Content::Bytes(blob) => vec![(operation.file.path.clone(), blob.sha256)],
             _ => Vec::new(),
         });
     }
@@ -222,7 +222,7 @@ async fn run_script(
                     streaming = upcoming.next().filter(|(operation, _)| operation.is_streamed())
                 }
                 (Ok(Mark::Send), Some((operation, our_sums))) => {
-                    let sent = send_content(access, &mut process, &operation.file).await?;
+                    let sent = send_content(access, &mut process, operation).await?;
                     is_sent = sent.is_some();
                     **our_sums = sent.unwrap_or_default();
                 }
@@ -243,10 +243,10 @@ async fn run_script(
 async fn send_content(
     access: &HostAccess,
     process: &mut Process,
-    file: &FileWrite,
+    operation: &Operation,
 ) -> anyhow::Result<Option<Vec<Sum>>> {
-    let path = file.path.clone();
-    Ok(match file.content.clone() {
+    let path = operation.file.path.clone();
+    Ok(match operation.payload() {
         Content::Local(listing) => {
             let total = listing.content_bytes();
             stream::send(access, process, total, move |sink| archive::send(&listing, sink)).await?

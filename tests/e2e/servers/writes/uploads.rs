@@ -67,3 +67,29 @@ async fn a_volume_inside_a_replaced_directory_stays_mounted() {
     let look = format!("docker exec {name} cat /app/main /app/modules/a; docker kill {name}");
     assert_eq!(lab::root(&look).await, format!("new\nkept\n{name}"));
 }
+
+#[tokio::test]
+async fn a_merge_works_wherever_cp_would() {
+    let account = Account::new().await;
+    lab::root(&format!("flock /run/accounts usermod -aG users {}", account.name)).await;
+    let place = Place::of(&account, json!({})).await;
+    place
+        .as_root(
+            "mkdir -p {plain,setgid,closed}/sub; echo old | tee {plain,setgid,closed}/sub/theirs
+             chown -R 33:users *; chmod -R g+w *; chmod g+s setgid setgid/sub; chmod g-w closed",
+        )
+        .await;
+    place.rig.write("work/t/sub/theirs", "1");
+    place.rig.write("work/t/sub/new/ours", "2");
+    let window = place.rig.window().await;
+    for name in ["plain", "setgid", "closed"] {
+        let merge = merged(upload("t", &place.at(name)), json!({"merge": true}));
+        window.approve(place.client.begin("ssh_upload", merge).await).await.ok();
+        let look =
+            "echo $(ls -A . sub; stat -c %U:%G sub/theirs sub/new/ours; cat sub/t* sub/new/*)";
+        let expected = format!(".: sub sub: new theirs www-data:users {}:users 12", account.name);
+        assert_eq!(place.as_root(&format!("cd {name}; {look}")).await, expected);
+    }
+    place.as_root("test -g setgid/sub/new && ! test -g plain/sub/new").await;
+    assert_eq!(account.run("find . -name '.upload-*'").await, "");
+}
