@@ -7,4 +7,5 @@ mod logs;
 mod processes;
 mod sharing;
 mod sudo;
+mod sudo_rs;
 mod writes;

@@ -10,12 +10,12 @@ fn unattended(account: &Account) -> Rig {
     Rig::with(account.sudo_profile(json!({"approval": "never"})))
 }
 
-async fn under_faillock(account: Account) -> Account {
+pub async fn under_faillock(account: Account) -> Account {
     lab::root(&format!("flock /run/accounts usermod -aG faillock {}", account.name)).await;
     account
 }
 
-async fn strikes(account: &Account) -> usize {
+pub async fn strikes(account: &Account) -> usize {
     let records = lab::root(&format!("faillock --user {}", account.name)).await;
     records.lines().filter(|line| line.trim_end().ends_with(" V")).count()
 }

@@ -32,9 +32,15 @@ pub async fn explain(mut handshake: Handshake<'_>, progress: Progress) -> SudoEr
         handshake.accept_password();
         return SudoError::NotAllowed(message);
     }
+    if progress == Progress::Renewing {
+        handshake.accept_password();
+        return SudoError::because("the account's password has expired; have the person renew it");
+    }
     if messages::is_expired(&message) {
         handshake.accept_password();
-        return said("the account or its password has expired; have the person renew it");
+        return said(
+            "the account or its password has expired or is disabled; have the person renew it",
+        );
     }
     if progress == Progress::Complained || messages::is_wrong_password(&message) {
         if handshake.answers == 0 || messages::is_locked(&message) || was_locked(&handshake).await {

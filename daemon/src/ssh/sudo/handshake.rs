@@ -56,6 +56,8 @@ pub enum Progress {
     /// It complained, and then prompted.
     Complained,
     NotCached,
+    /// It prompted to change a password that has expired.
+    Renewing,
     /// It asked for more than the password, and the person gave nothing.
     NoSecondFactor(Unanswered),
 }
@@ -167,9 +169,7 @@ impl<'a> Handshake<'a> {
                     Ok(Mark::Ready) => return Err(Progress::Ready),
                     Ok(Mark::Uncached) => return Err(Progress::NotCached),
                     Ok(Mark::Tally) => self.tally = Some(label),
-                    Ok(Mark::Ask) | Err(_) => {
-                        return Ok("sudo asks for more, such as a one-time code:".into());
-                    }
+                    Ok(Mark::Ask) | Err(_) => return self.rest_of_prompt(channel).await,
                 },
                 Piece::Data(data) => {
                     self.output.push(&data);
@@ -187,6 +187,23 @@ impl<'a> Handshake<'a> {
                 }
             }
         }
+    }
+
+    /// What sudo is asking for. Only sudo-rs tells, by printing PAM's prompt after ours.
+    async fn rest_of_prompt(&mut self, channel: &mut Channel) -> Result<String, Progress> {
+        const MORE: &str = "sudo asks for more, such as a one-time code:";
+        if !self.recent.text().ends_with(messages::PROMPT_OPENING) {
+            return Ok(MORE.into());
+        }
+        let Some(Piece::Data(rest)) = self.next_piece(channel).await else {
+            return Err(Progress::Ended);
+        };
+        let rest = String::from_utf8_lossy(&rest);
+        let prompt = rest.trim_start_matches(']').trim();
+        if messages::is_renewal(prompt) {
+            return Err(Progress::Renewing);
+        }
+        Ok(format!("{MORE} {prompt}"))
     }
 
     /// The next piece of the stream that has the prompts. PAM's notices on the other are kept too.
@@ -311,6 +328,7 @@ impl<'a> Handshake<'a> {
     /// What the program and PAM printed, without those closing marks.
     pub fn message(&self) -> String {
         let (text, _clipped_bytes) = self.output.clipped(MAX_MESSAGE_BYTES);
+        let text = text.replace(messages::PROMPT_OPENING, "");
         let mut lines: Vec<&str> = text.trim().lines().map(str::trim).collect();
         if let Goal::CachedPassword { marker, .. } = self.goal {
             lines.retain(|line| !line.contains(&marker.to_string()));

@@ -15,13 +15,27 @@ pub fn is_wrong_password(message: &str) -> bool {
         "uthentication failed",
         "ncorrect authentication",
         "Authorization failed",
+        // sudo-rs, where pam_faillock ends the stack.
+        "PAM error: Permission denied",
     ];
     contains_any(message, &phrases)
 }
 
 /// Whether the password was right, but it or the account has expired.
 pub fn is_expired(message: &str) -> bool {
-    contains_any(message, &["expired", "required to change your password"])
+    contains_any(
+        message,
+        &["expired", "required to change your password", "ccount validation failure"],
+    )
+}
+
+/// sudo-rs prints this, our prompt, `]`, and then PAM's own prompt.
+pub const PROMPT_OPENING: &str = "[sudo: ";
+
+/// Whether PAM has begun to change a password. sudo-rs lets it do so without a word.
+pub fn is_renewal(prompt: &str) -> bool {
+    let prompt = prompt.to_lowercase();
+    prompt.contains("password") && contains_any(&prompt, &["current", "new ", "old "])
 }
 
 pub fn is_locked(message: &str) -> bool {
@@ -29,14 +43,9 @@ pub fn is_locked(message: &str) -> bool {
 }
 
 /// Whether what sudo printed between two prompts is a complaint. Its wording can be configured, so
-/// any text counts, except what sudo-rs puts around a prompt.
+/// any text counts.
 pub fn is_complaint(between_prompts: &str) -> bool {
-    let has_words = |line: &str| {
-        line.contains(char::is_alphanumeric)
-            && !line.starts_with(']')
-            && !line.starts_with("[sudo:")
-    };
-    is_wrong_password(between_prompts) || between_prompts.lines().any(has_words)
+    between_prompts.replace(PROMPT_OPENING, "").contains(char::is_alphanumeric)
 }
 
 /// The prompt that the output of doas ends with. doas has no way to mark its prompts.
