@@ -2,6 +2,7 @@
 
 pub mod digest;
 pub mod jsonc;
+pub mod programs;
 pub mod quote;
 pub mod secret;
 pub mod store;

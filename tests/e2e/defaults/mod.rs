@@ -8,6 +8,7 @@ mod judging;
 mod kept_modes;
 mod modes;
 mod profile_keys;
+mod programs;
 mod safeguards;
 mod tunnels;
 mod whole_results;

@@ -43,7 +43,10 @@ pub async fn agent() -> Finding {
         let fix = "start ssh-agent and run ssh-add, unless your keys have no passphrase";
         return warning("none answers, so passphrases are asked for in the window", fix);
     };
-    let mut list = Command::new("ssh-add");
+    let mut list = match crate::support::programs::trusted("ssh-add").await {
+        Ok(program) => Command::new(program),
+        Err(reason) => return warning(reason, "use the ssh-add of your system"),
+    };
     list.arg("-l").env("SSH_AUTH_SOCK", &socket).stdin(Stdio::null()).kill_on_drop(true);
     let socket = socket.display();
     match timeout(AGENT_TIMEOUT, list.output()).await {

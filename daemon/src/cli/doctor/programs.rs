@@ -19,7 +19,10 @@ const OLDEST_OPENSSH: (u32, u32) = (8, 5);
 pub async fn openssh() -> Finding {
     let (major, minor) = OLDEST_OPENSSH;
     let fix = format!("install the OpenSSH client, {major}.{minor} or later");
-    let Some(banner) = ssh::ssh_version().await else { return broken("ssh is not on PATH", fix) };
+    let banner = match ssh::ssh_version().await {
+        Ok(banner) => banner,
+        Err(reason) => return broken(reason, fix + ", where only you and root can change it"),
+    };
     match release(&banner) {
         Some(release) if release >= OLDEST_OPENSSH => Finding::Fine(banner),
         Some(_) => broken(format!("{banner} is too old"), fix),

@@ -215,7 +215,7 @@ async fn stats(access: &HostAccess) -> Report {
     let (commands, transfers) = access.memory(|memory| (memory.commands, memory.transfers));
     let stats = Stats {
         backend: "openssh",
-        ssh_version: ssh::ssh_version().await,
+        ssh_version: ssh::ssh_version().await.ok(),
         multiplexing: true,
         master_alive: status.is_some(),
         busy_shells: status.as_ref().map_or(0, |status| status.busy_shells),

@@ -1,5 +1,6 @@
 //! What carries a connection's channels: a ControlMaster, or this machine's own `sh`.
 
+use std::ffi::{OsStr, OsString};
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
@@ -11,18 +12,24 @@ use super::channel::{Channel, ChannelMode, OpenError, Program};
 use super::master::Master;
 use super::pool::Slot;
 use crate::ssh::error::HostError;
+use crate::support::programs;
 
-/// The only variables of the daemon that a local shell inherits.
-const INHERITED_VARIABLES: [&str; 3] = ["PATH", "USER", "LANG"];
+/// The only variables of the daemon that a local shell inherits as they are.
+const INHERITED_VARIABLES: [&str; 2] = ["USER", "LANG"];
 
 pub enum Link {
     Ssh(Master),
-    Local { home: PathBuf, gone: CancellationToken },
+    Local { home: PathBuf, path: OsString, gone: CancellationToken },
 }
 
 impl Link {
-    pub fn local(home: &Path) -> Self {
-        Self::Local { home: home.to_owned(), gone: CancellationToken::new() }
+    pub async fn local(home: &Path) -> Result<Self, HostError> {
+        // The password passes through each of these.
+        for name in ["sudo", "doas", "bash", "sh"] {
+            programs::trusted(name).await.map_err(HostError::Other)?;
+        }
+        let path = programs::trusted_path().await;
+        Ok(Self::Local { home: home.to_owned(), path, gone: CancellationToken::new() })
     }
 
     fn gone_token(&self) -> &CancellationToken {
@@ -67,8 +74,8 @@ impl Link {
     pub async fn open(&self, program: Program<'_>, slot: Slot) -> Result<Channel, OpenError> {
         match (self, program.mode()) {
             (Self::Ssh(master), _) => master.open(program, slot).await,
-            (Self::Local { home, .. }, ChannelMode::Pipes) => {
-                open_local(program.command_line(), home, slot).await
+            (Self::Local { home, path, .. }, ChannelMode::Pipes) => {
+                open_local(program.command_line(), home, path, slot).await
             }
             (Self::Local { .. }, ChannelMode::Terminal) => {
                 Err(OpenError::Failed(HostError::Other("a terminal needs an SSH host".into())))
@@ -77,11 +84,17 @@ impl Link {
     }
 }
 
-async fn open_local(command_line: &str, home: &Path, slot: Slot) -> Result<Channel, OpenError> {
+async fn open_local(
+    command_line: &str,
+    home: &Path,
+    path: &OsStr,
+    slot: Slot,
+) -> Result<Channel, OpenError> {
     Channel::open(ChannelMode::Pipes, slot, |streams| async move {
         let [stdin, stdout, stderr] = streams.map(OwnedFd::from);
-        let mut shell = Command::new("sh");
+        let mut shell = Command::new("/bin/sh");
         shell.args(["-c", command_line]).current_dir(home).env_clear().env("HOME", home);
+        shell.env("PATH", path);
         for name in INHERITED_VARIABLES {
             if let Some(value) = std::env::var_os(name) {
                 shell.env(name, value);

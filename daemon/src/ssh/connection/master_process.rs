@@ -55,7 +55,7 @@ pub fn spawn_group_watchdog(group: u32) -> io::Result<Child> {
 }
 
 fn watchdog_for(target: &str) -> io::Result<Child> {
-    Command::new("sh")
+    Command::new("/bin/sh")
         .args(["-c", r#"read -r _; kill -TERM "$1""#, "ssh-mcp-guard", target])
         .stdin(Stdio::piped())
         .stdout(Stdio::null())

@@ -60,7 +60,7 @@ impl Connection {
         call: &Call,
     ) -> Result<Self, LoginFailure> {
         let link = match &login.local_home {
-            Some(home) => Link::local(home),
+            Some(home) => Link::local(home).await?,
             None => Link::Ssh(launcher.log_in(&login, call).await?),
         };
         let pool = Pool::new(link, login.extra_path.clone());

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::Path;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -13,6 +12,7 @@ use super::command_line;
 use super::proxy::Proxy;
 use crate::config::profiles::Login;
 use crate::ssh::error::HostError;
+use crate::support::programs;
 
 const MAX_CACHED: usize = 4096;
 /// ssh needs a time limit even to read its config, because a `Match exec` line can run anything.
@@ -70,8 +70,8 @@ impl Addresses {
         if let Some(address) = self.cache.lock().get(&login) {
             return Ok(address.clone());
         }
-        let address =
-            resolve(&login, command_line::command(Path::new("ssh"), &login, &["-G"])?).await?;
+        let ssh = programs::trusted("ssh").await.map_err(HostError::Other)?;
+        let address = resolve(&login, command_line::command(&ssh, &login, &["-G"])?).await?;
         let mut cache = self.cache.lock();
         if cache.len() >= MAX_CACHED {
             cache.clear();

@@ -7,6 +7,7 @@ use tokio::process::Command;
 
 use crate::config::profiles::Login;
 use crate::ssh::error::HostError;
+use crate::support::programs;
 
 const FIXED_OPTIONS: [&str; 13] = [
     "ControlMaster=yes",
@@ -88,8 +89,10 @@ fn options(login: &Login) -> Vec<String> {
     options
 }
 
-/// What `ssh -V` prints, or `None` if ssh cannot be run.
-pub async fn ssh_version() -> Option<String> {
-    let output = Command::new("ssh").arg("-V").stdin(Stdio::null()).output().await.ok()?;
-    Some(String::from_utf8_lossy(&output.stderr).trim().to_owned())
+/// What `ssh -V` prints, or why ssh cannot be run.
+pub async fn ssh_version() -> Result<String, String> {
+    let mut ssh = Command::new(programs::trusted("ssh").await?);
+    let output = ssh.arg("-V").stdin(Stdio::null()).output().await;
+    let output = output.map_err(|_| "ssh is not on PATH")?;
+    Ok(String::from_utf8_lossy(&output.stderr).trim().to_owned())
 }

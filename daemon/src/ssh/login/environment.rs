@@ -5,7 +5,6 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use rustix::fs::{Access, access};
 use tokio::process::Command;
 
 use super::agent::live_agent;
@@ -13,6 +12,7 @@ use super::command_line;
 use crate::call::Call;
 use crate::config::profiles::{Login, SshConfig};
 use crate::ssh::error::HostError;
+use crate::support::programs;
 use crate::support::threads::off_thread;
 
 pub struct Environment {
@@ -26,22 +26,16 @@ pub struct Environment {
 }
 
 impl Environment {
-    pub async fn of(call: &Call) -> Self {
+    pub async fn of(call: &Call) -> Result<Self, HostError> {
         let session = &call.session.info;
-        let own_path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
         let directories = env::split_paths(&session.search_path)
-            .chain(env::split_paths(&own_path))
+            .chain(programs::own_directories())
             .filter(|directory| directory.is_absolute())
             .unique();
         let path = env::join_paths(directories).ok();
-        let (ssh, config) = off_thread(move || {
-            let ssh = env::split_paths(&own_path)
-                .map(|directory| directory.join("ssh"))
-                .find(|program| program.is_file() && access(program, Access::EXEC_OK).is_ok());
-            (ssh.unwrap_or_else(|| "/usr/bin/ssh".into()), SshConfig::read())
-        })
-        .await;
-        Self { ssh, path, agent: live_agent(session.agent_socket.as_deref()).await, config }
+        let ssh = programs::trusted("ssh").await.map_err(HostError::Other)?;
+        let config = off_thread(SshConfig::read).await;
+        Ok(Self { ssh, path, agent: live_agent(session.agent_socket.as_deref()).await, config })
     }
 
     pub fn command(&self, login: &Login, action: &[&str]) -> Result<Command, HostError> {

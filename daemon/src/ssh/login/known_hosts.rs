@@ -7,6 +7,8 @@ use std::process::{Output, Stdio};
 use ssh_mcp_protocol::paths::expand_home;
 use tokio::process::Command;
 
+use crate::support::programs;
+
 /// Where the ssh config has a host's key looked up.
 #[derive(Clone, Debug, PartialEq)]
 pub struct KnownHosts {
@@ -67,7 +69,7 @@ async fn fingerprints_in(file: &Path, name: &str) -> Vec<String> {
 }
 
 async fn keygen(arguments: &[&str], file: &Path) -> Option<Output> {
-    let mut keygen = Command::new("ssh-keygen");
+    let mut keygen = Command::new(programs::trusted("ssh-keygen").await.ok()?);
     keygen.args(arguments).arg("-f").arg(file).stdin(Stdio::null());
     keygen.output().await.ok()
 }

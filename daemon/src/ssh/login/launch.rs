@@ -89,7 +89,7 @@ impl Launcher {
     }
 
     pub async fn log_in(&self, login: &Login, call: &Call) -> Result<Master, LoginFailure> {
-        let environment = Environment::of(call).await;
+        let environment = Environment::of(call).await?;
         // Asking ssh costs a process and runs the config's `Match exec` lines once more.
         let mut proxy = None;
         if environment.config.may_name_proxy && !login.ignore_user_config {
