@@ -90,7 +90,12 @@ impl SessionInfo {
 
 pub fn desktop_of_this_process() -> Vec<(String, String)> {
     let with_value = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
-    DESKTOP_VARIABLES.into_iter().filter_map(with_value).collect()
+    // A client that is told to pass on a variable which it lacks passes it empty.
+    DESKTOP_VARIABLES
+        .into_iter()
+        .filter_map(with_value)
+        .filter(|(_, value)| !value.is_empty())
+        .collect()
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

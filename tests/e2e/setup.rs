@@ -216,3 +216,38 @@ async fn undo_keeps_what_the_person_has_set_before_or_since() {
     let left = rig.read(EXTRAS[0].0);
     assert!(left.contains("mine") && !left.contains("sshmcpd"), "{left}");
 }
+
+#[tokio::test]
+async fn a_hook_that_misses_claude_codes_monitor_is_widened() {
+    let rig = Rig::new(json!({}));
+    setup(&rig, &["--guard"]).await;
+    let current = rig.read(EXTRAS[0].0);
+    assert_has(&current, r#""Bash|Monitor""#);
+    assert_has(include_str!("../../packaging/claude-plugin/hooks/hooks.json"), "Bash|Monitor");
+    for name in [EXTRAS[0].0, "ssh-mcp/setup.json"] {
+        rig.write(name, rig.read(name).replace("Bash|Monitor", "Bash"));
+    }
+    setup(&rig, &["--guard"]).await;
+    let parsed = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+    assert_eq!(parsed(&rig.read(EXTRAS[0].0)), parsed(&current));
+}
+
+#[tokio::test]
+async fn gemini_is_found_in_its_own_home_and_told_to_pass_the_agent_on() {
+    let mut rig = Rig::new(json!({}));
+    rig.set_variable("GEMINI_CLI_HOME", rig.path("elsewhere"));
+    let file = "elsewhere/.gemini/settings.json";
+    let earlier = json!({"ssh": {"command": shim(), "env": {"XAUTHORITY": "/mine"}}});
+    for (servers, authority) in [(json!({}), "$XAUTHORITY"), (earlier, "/mine")] {
+        rig.write(file, json!({"mcpServers": servers}).to_string());
+        assert_has(&setup(&rig, &["--client=gemini"]).await, "folders that you trust");
+        let settings: Value = serde_json::from_str(&rig.read(file)).unwrap();
+        let passed = &settings["mcpServers"]["ssh"]["env"];
+        assert_eq!(
+            [&passed["SSH_AUTH_SOCK"], &passed["XAUTHORITY"]],
+            ["$SSH_AUTH_SOCK", authority]
+        );
+        assert_has(&setup(&rig, &["--client=gemini"]).await, "nothing to do");
+    }
+    assert!(!rig.path("home/.gemini").exists());
+}

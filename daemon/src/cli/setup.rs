@@ -102,6 +102,12 @@ impl Setup {
         let named = self.named_extras();
         if !self.undo {
             self.update_client(client, change)?;
+            if client == Client::Gemini {
+                say(
+                    client.title(),
+                    "the tools and the hook work only in folders that you trust there",
+                );
+            }
             return self.add_extras(client, &named, paths);
         }
         let mut record = Record::load(&paths.state)?;

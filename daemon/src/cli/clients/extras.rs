@@ -78,6 +78,8 @@ impl Client {
                 let command = format!("{} hook", quote(&program.to_string_lossy()));
                 let (event, matcher) = match self {
                     Self::Gemini => ("BeforeTool", "run_shell_command"),
+                    // Its Monitor tool runs shell commands too.
+                    Self::ClaudeCode => ("PreToolUse", "Bash|Monitor"),
                     _ => ("PreToolUse", "Bash"),
                 };
                 let hook =

@@ -89,7 +89,10 @@ impl Client {
                 directory.unwrap_or(home.join(".codex")).join("config.toml")
             }
             Self::Cursor => home.join(".cursor/mcp.json"),
-            Self::Gemini => home.join(".gemini/settings.json"),
+            Self::Gemini => {
+                let directory = paths::from_environment("GEMINI_CLI_HOME");
+                directory.unwrap_or(home.to_owned()).join(".gemini/settings.json")
+            }
             Self::Vscode => config.join("Code/User/mcp.json"),
         })
     }
@@ -116,6 +119,18 @@ impl Client {
         }
     }
 
+    /// Adds what the client would otherwise withhold to an entry's `env`. Gemini CLI strips each
+    /// variable with AUTH in its name, unless the entry names it.
+    fn pass_variables(self, entry: &mut Value) {
+        if self == Self::Gemini && (entry["env"].is_null() || entry["env"].is_object()) {
+            for name in ["SSH_AUTH_SOCK", "XAUTHORITY"] {
+                if entry["env"][name].is_null() {
+                    entry["env"][name] = format!("${name}").into();
+                }
+            }
+        }
+    }
+
     /// A new entry that makes this client start `command`.
     fn entry(self, command: &str) -> Value {
         let mut entry = match self {
@@ -134,6 +149,7 @@ impl Client {
         for (variable, path) in paths::relocations() {
             entry["env"][variable] = path.to_string_lossy().into();
         }
+        self.pass_variables(&mut entry);
         entry
     }
 }
@@ -180,6 +196,12 @@ impl ClientSettings {
         for entry in entries {
             if entry.command() != command {
                 self.servers.set(&entry.name, "command", Some(command.into()))?;
+                edit = Edit::Changed;
+            }
+            let mut passing = entry.entry.clone();
+            self.client.pass_variables(&mut passing);
+            if passing != entry.entry {
+                self.servers.set(&entry.name, "env", Some(passing["env"].take()))?;
                 edit = Edit::Changed;
             }
         }

@@ -51,17 +51,31 @@ impl Setting {
     }
 
     pub fn is_in(&self, top: &CstObject) -> bool {
-        self.node_in(top).is_some()
+        self.node_in(top, |group| self.is_covered_by(group)).is_some()
     }
 
-    fn node_in(&self, top: &CstObject) -> Option<CstNode> {
+    /// Whether a group of hooks runs for each tool that this setting's does.
+    fn is_covered_by(&self, group: &CstNode) -> bool {
+        let group = group.to_serde_value().unwrap_or_default();
+        match (self.value["matcher"].as_str(), group["matcher"].as_str()) {
+            (None, _) | (_, None | Some("" | "*")) => true,
+            (Some(ours), Some(theirs)) => {
+                ours.split('|').all(|tool| theirs.split('|').any(|matched| matched == tool))
+            }
+        }
+    }
+
+    fn node_in(&self, top: &CstObject, counts: impl Fn(&CstNode) -> bool) -> Option<CstNode> {
         let node = top.object_value(&self.section)?.get(&self.key)?.value()?;
         let candidates = if self.is_item { node.as_array()?.elements() } else { vec![node] };
         let equal = |nodes: Vec<CstNode>, value: &Value| {
             nodes.into_iter().find(|node| node.to_serde_value().as_ref() == Some(value))
         };
         // The person may have added hooks of their own to the group that holds ours.
-        let groups = candidates.iter().filter_map(|group| group.as_object()?.array_value("hooks"));
+        let groups = candidates
+            .iter()
+            .filter(|group| counts(group))
+            .filter_map(|group| group.as_object()?.array_value("hooks"));
         let hooks = groups.flat_map(|hooks| hooks.elements()).collect();
         equal(candidates, &self.value).or_else(|| equal(hooks, self.value["hooks"].get(0)?))
     }
@@ -92,7 +106,8 @@ impl Change {
     /// A setting that the person has changed since is left as it is.
     fn take_back(&self, top: &CstObject) {
         let Setting { section: name, key, is_item, .. } = &self.setting;
-        let (Some(node), Some(section)) = (self.setting.node_in(top), top.object_value(name))
+        let (Some(node), Some(section)) =
+            (self.setting.node_in(top, |_| true), top.object_value(name))
         else {
             return;
         };

@@ -124,7 +124,12 @@ fn surroundings(of_session: &[(String, String)]) -> Surroundings {
 
 fn spawn(argv: &Argv, surroundings: &Surroundings) -> Option<Child> {
     let (program, arguments) = argv.split_first()?;
-    Command::new(program)
+    let mut command = Command::new(program);
+    // An empty one would keep X from looking in its usual place.
+    if std::env::var_os("XAUTHORITY").is_some_and(|file| file.is_empty()) {
+        command.env_remove("XAUTHORITY");
+    }
+    command
         .args(arguments)
         .env_remove("TMUX")
         .envs(surroundings)
