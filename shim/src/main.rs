@@ -4,6 +4,7 @@
 
 mod backpressure;
 mod commands;
+mod ending;
 mod instructions;
 mod link;
 mod mcp;

@@ -8,7 +8,7 @@ use rmcp::model::{
     ProgressToken, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
     ResourceContents, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::service::{QuitReason, RequestContext, ServerInitializeError};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
@@ -20,6 +20,7 @@ use ssh_mcp_protocol::wire::{Answer, Audience, Progress, Request, SessionInfo};
 use ssh_mcp_protocol::{VERSION, connect};
 
 use crate::backpressure::Backpressure;
+use crate::ending::Ending;
 use crate::link::Link;
 use crate::{instructions, offline, resources};
 
@@ -27,20 +28,18 @@ pub async fn serve(paths: Paths) -> anyhow::Result<ExitCode> {
     let audience = Audience::from_environment()?.unwrap_or(Audience::Model);
     let (input, output) = rmcp::transport::io::stdio_pipes();
     let backpressure = Backpressure::default();
-    let output = backpressure.watching(output);
+    let ending = Ending::default();
+    let (input, output) = (ending.watching(input), backpressure.watching(output));
     // This limit is well above the codec's, so that an oversized call reaches the codec and gets an
     // error that explains itself.
     let transport =
         AsyncRwTransport::new_server(input, output).with_max_line_length(4 * MAX_MESSAGE_BYTES);
     let server = Server { link: Link::new(paths.clone(), backpressure), paths, audience };
     match server.serve(transport).await {
-        Ok(service) => {
-            service.waiting().await?;
-        }
-        Err(ServerInitializeError::ConnectionClosed(_)) => {}
-        Err(error) => return Err(error.into()),
+        Ok(service) => ending.explain(service.waiting().await?),
+        Err(ServerInitializeError::ConnectionClosed(_)) => ending.explain(QuitReason::Closed),
+        Err(error) => Err(error.into()),
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 struct Server {

@@ -18,6 +18,7 @@ use ssh_mcp_protocol::catalogue;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
+use crate::process::fate;
 use crate::{PATIENCE, Value, assert_has, json, merged};
 
 #[derive(Clone, Default)]
@@ -36,6 +37,7 @@ impl ClientHandler for Listener {
 pub struct Client {
     pub shim: Child,
     pub service: RunningService<RoleClient, Listener>,
+    pid: u32,
     schemas: HashMap<String, Value>,
 }
 
@@ -55,14 +57,17 @@ impl Client {
             },
             false => ClientLifecycleMode::Initialize,
         };
-        let service =
-            Listener::default().serve_with_lifecycle(pipes, lifecycle).await.expect("a handshake");
+        let pid = shim.id().expect("a pid");
+        let service = match Listener::default().serve_with_lifecycle(pipes, lifecycle).await {
+            Ok(service) => service,
+            Err(error) => panic!("no handshake: {error}; the shim {}", fate(pid).await),
+        };
         let tools = service.list_all_tools().await.expect("a list of tools");
         let schemas = tools
             .into_iter()
             .filter_map(|tool| Some((tool.name.into_owned(), json!(tool.output_schema?))))
             .collect();
-        Self { shim, service, schemas }
+        Self { shim, service, pid, schemas }
     }
 
     pub fn progress(&self) -> Vec<ProgressNotificationParam> {
@@ -74,12 +79,12 @@ impl Client {
         let call = CallToolRequestParams::new(tool.to_owned())
             .with_arguments(arguments.as_object().expect("an object").clone());
         let request = ClientRequest::CallToolRequest(CallToolRequest::new(call));
-        let handle = self
-            .service
-            .send_cancellable_request(request, PeerRequestOptions::no_options())
-            .await
-            .expect("a request");
-        Pending { handle, schema: self.schemas.get(tool).cloned() }
+        let sent = self.service.send_cancellable_request(request, PeerRequestOptions::no_options());
+        let handle = match sent.await {
+            Ok(handle) => handle,
+            Err(error) => panic!("not sent: {error}; the shim {}", fate(self.pid).await),
+        };
+        Pending { handle, shim: self.pid, schema: self.schemas.get(tool).cloned() }
     }
 
     /// Starts a call on the profile `h`, unless the arguments name another or it is a fleet's.
@@ -130,6 +135,7 @@ impl Client {
 
 pub struct Pending {
     handle: RequestHandle<RoleClient>,
+    shim: u32,
     schema: Option<Value>,
 }
 
@@ -138,7 +144,7 @@ impl Pending {
         let response =
             timeout(PATIENCE * 2, self.handle.await_response()).await.expect("an answer in time");
         let Ok(ServerResult::CallToolResult(result)) = response else {
-            panic!("not a tool result: {response:?}")
+            panic!("not a tool result: {response:?}; the shim {}", fate(self.shim).await)
         };
         let result = json!(result);
         assert_eq!(result["content"].as_array().map(Vec::len), Some(1));

@@ -163,3 +163,29 @@ async fn a_call_that_a_dying_daemon_has_not_read_goes_to_the_next_one() {
     call.reply().await.ok();
     assert_eq!(account.run("cat count").await, "once");
 }
+
+#[tokio::test]
+async fn a_shim_says_why_it_ends() {
+    let rig = Rig::new(json!({}));
+    let greeting = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params":
+        {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}});
+    for (input, code, reason) in [
+        (rig.write("work/nothing", ""), 0, "has closed the input"),
+        (rig.write("work/greeting", format!("{greeting}\n")), 0, "has closed the input"),
+        (rig.path("work"), 1, "cannot read its input: Is a directory"),
+    ] {
+        let ended =
+            rig.command("ssh-mcp").stdin(std::fs::File::open(input).unwrap()).output().unwrap();
+        assert_has(&String::from_utf8_lossy(&ended.stderr), reason);
+        assert_eq!(ended.status.code(), Some(code));
+    }
+}
+
+#[tokio::test]
+#[should_panic(expected = "the shim was killed by signal 9")]
+async fn a_test_says_how_its_shim_has_ended() {
+    let rig = Rig::new(json!({}));
+    let client = rig.client().await;
+    signal(client.shim.id().unwrap(), Signal::KILL);
+    client.exec("true").await;
+}
