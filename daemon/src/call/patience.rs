@@ -69,7 +69,7 @@ impl Waiting {
             return Some(Waited::Met);
         }
         if held.subsec_millis() < STABLE_PAUSE.subsec_millis() {
-            call.say(&format!("Met for {} s", held.as_secs()));
+            call.say(format!("Met for {} s", held.as_secs()));
         }
         let pause = sleep(STABLE_PAUSE.min(self.stable_for - held));
         call.cancel.run_until_cancelled(pause).await.is_none().then_some(Waited::NotMet)

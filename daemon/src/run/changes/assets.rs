@@ -108,7 +108,7 @@ impl<'a> AssetUndoing<'a> {
         if matches!(role, Role::Unit | Role::Reload) {
             own.effects.expect_more(&own.access, saved.run_as).await;
         }
-        own.access.call.say(&format!("Undoing: {}", asset.action()));
+        own.access.call.say(format!("Undoing: {}", asset.action()));
         let id = own.add_asset_checkpoint(asset.kind, saved.run_as);
         let script = own.with_inputs(ChangeScript::new(changing::PUT_BACK_ASSET), Some(id));
         let script = with_kind(script, asset.kind, &own.access)
