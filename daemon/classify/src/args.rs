@@ -10,6 +10,10 @@ use crate::{
 pub struct Syntax {
     /// Options that take a value. `-i?` takes one only if it is attached.
     pub value_options: &'static str,
+    /// The options with no value that leave a read a read. See [`Self::is_read_option`].
+    pub read_switches: &'static str,
+    /// The same for options that take a value.
+    pub read_values: &'static str,
     /// `-name` is one option, not four.
     pub single_dash: bool,
     /// Options end after this many operands, because the rest is another command.
@@ -17,12 +21,35 @@ pub struct Syntax {
 }
 
 impl Syntax {
-    pub const GETOPT: Self =
-        Self { value_options: "", single_dash: false, options_end_after: usize::MAX };
+    pub const GETOPT: Self = Self {
+        value_options: "",
+        read_switches: "",
+        read_values: "",
+        single_dash: false,
+        options_end_after: usize::MAX,
+    };
 
     /// The syntax of a program whose first operand starts another command.
     pub const fn leading(value_options: &'static str) -> Self {
         Self { value_options, options_end_after: 1, ..Self::GETOPT }
+    }
+
+    /// Whether the option is listed as one that neither writes nor runs anything. It must be given
+    /// in full. In the lists, `-abc` stands for three options, unless the program is `single_dash`.
+    pub fn is_read_option(&self, option: &str) -> bool {
+        self.lists(self.read_switches, option) || self.lists(self.read_values, option)
+    }
+
+    fn needs_value(&self, option: &str) -> bool {
+        matches(self.value_options, option) || self.lists(self.read_values, option)
+    }
+
+    fn lists(&self, list: &str, option: &str) -> bool {
+        if self.single_dash || option.starts_with("--") {
+            return matches(list, option);
+        }
+        let mut bundles = list.split(' ').filter(|item| !item.starts_with("--"));
+        bundles.any(|bundle| bundle.starts_with('-') && bundle[1..].contains(&option[1..]))
     }
 }
 
@@ -50,6 +77,9 @@ impl Flag {
 #[derive(Clone, Default)]
 pub struct Args {
     pub flags: Vec<Flag>,
+    /// The options that a value would be, if the option before it took none after all. Many take one
+    /// only for some subcommands, as `-f` does in `kubectl logs -f --previous`.
+    pub doubtful_flags: Vec<Flag>,
     pub operands: Vec<Word>,
     /// The index among the words of each operand.
     pub indices: Vec<usize>,
@@ -86,6 +116,10 @@ impl Args {
             if needs_value {
                 let Some((_, value)) = words.next() else { break };
                 args.set_last_value(value);
+                if value.text.starts_with('-') {
+                    args.doubtful_flags
+                        .extend(Self::parse(std::slice::from_ref(value), syntax).flags);
+                }
             }
         }
         args
@@ -113,7 +147,7 @@ impl Args {
             return false;
         }
         self.flags.push(Flag { name: word.text.clone(), value: None, position });
-        matches(syntax.value_options, &word.text)
+        syntax.needs_value(&word.text)
     }
 
     /// Adds each option in a word such as `-xzf`. Returns whether the next word is the last one's
@@ -122,7 +156,7 @@ impl Args {
         let position = self.operands.len();
         for (offset, letter) in word.text.char_indices().skip(1) {
             let name = format!("-{letter}");
-            let needs_value = matches(syntax.value_options, &name);
+            let needs_value = syntax.needs_value(&name);
             let accepts_value = needs_value || matches(syntax.value_options, &format!("{name}?"));
             let rest = &word.text[offset + letter.len_utf8()..];
             if accepts_value && !rest.is_empty() {

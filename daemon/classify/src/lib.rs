@@ -67,8 +67,10 @@ pub struct Context<'a> {
     pub stdin: Option<&'a str>,
     /// Environment variables, which are judged like assignments.
     pub env: &'a [(String, String)],
-    /// Shell scripts of known content, by absolute path. Running one is judged by that content.
+    /// Scripts of known content, by absolute path. Running one is judged by that content.
     pub scripts: Option<&'a BTreeMap<String, String>>,
+    /// Those of `scripts` that the caller found on the host, and did not write.
+    pub found_scripts: &'a [String],
     /// The caller will pass each of the verdict's `targets` that is no glob to [`Verdict::resolve`].
     /// A file is then not presumed to exist from its name alone.
     pub resolves_paths: bool,

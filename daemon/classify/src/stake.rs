@@ -36,7 +36,7 @@ pub enum Subject {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     Sql,
     /// Unless its first line names another.

@@ -75,8 +75,8 @@ pub struct Verdict {
 pub struct UnseenScript {
     /// An absolute path.
     pub path: String,
-    /// Passing its content in [`crate::Context::scripts`] may change the verdict.
-    pub may_be_shell: bool,
+    /// It is given if passing the content in [`crate::Context::scripts`] may change the verdict.
+    pub language: Option<crate::Language>,
 }
 
 /// A file whose content a read shows.

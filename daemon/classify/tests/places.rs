@@ -18,6 +18,7 @@ const CONTEXT: Context = Context {
     env: &[],
     scripts: None,
     resolves_paths: true,
+    found_scripts: &[],
     scratch: &[],
     temporary: &[],
     glob_names: None,

@@ -68,6 +68,7 @@ impl Reader {
             homes: self.homes_of_other_users(options).await?,
             earlier: self.earlier.clone(),
             scripts: scripts.contents(),
+            found_scripts: Vec::new(),
             scratch: Vec::new(),
             temporary: Vec::new(),
             glob_names: BTreeMap::new(),
@@ -76,6 +77,7 @@ impl Reader {
         // A script that is new to us may run another one, which is then looked at in its turn.
         while scripts.look_at_host(self, &verdicts).await? {
             given.scripts = scripts.contents();
+            given.found_scripts = scripts.fetched();
             verdicts = given.verdicts().await;
         }
         check_judged(&verdicts)?;
@@ -167,6 +169,7 @@ struct Given {
     homes: BTreeMap<String, String>,
     earlier: Arc<[Step]>,
     scripts: Arc<BTreeMap<String, String>>,
+    found_scripts: Vec<String>,
     scratch: Vec<String>,
     temporary: Vec<String>,
     glob_names: BTreeMap<GlobCopy, Vec<String>>,
@@ -239,6 +242,7 @@ impl Given {
             user: options.user.as_deref(),
             no_bash: !self.facts.has_bash,
             scripts: Some(&self.scripts),
+            found_scripts: &self.found_scripts,
             stdin: options.stdin.as_deref(),
             env: &options.env,
             resolves_paths: true,

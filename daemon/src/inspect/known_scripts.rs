@@ -1,14 +1,14 @@
 //! The scripts that a command runs, as far as they are judged by their content.
 //!
 //! One that the session wrote may have changed since, so it is compared with the host before it is
-//! used. Under `risky`, any other shell script is fetched.
+//! used. Under `risky`, any other is fetched, whether it is shell, SQL or an interpreter's code.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use anyhow::ensure;
 use itertools::Itertools;
-use ssh_mcp_classify::{MAX_COMMAND_BYTES, Verdict, fold};
+use ssh_mcp_classify::{Language, MAX_COMMAND_BYTES, Verdict, fold};
 use ssh_mcp_host::reading;
 
 use super::{ReadScript, Reader};
@@ -44,6 +44,13 @@ impl KnownScripts {
         self.contents.clone()
     }
 
+    /// The paths of those that the session did not write.
+    pub fn fetched(&self) -> Vec<String> {
+        let fetched =
+            self.origins.iter().filter(|(_, origin)| matches!(origin, ScriptOrigin::Fetched(_)));
+        fetched.map(|(path, _)| path.clone()).collect()
+    }
+
     /// Fetches the scripts that the verdicts rest on, or should. True if that voids the verdicts.
     pub async fn look_at_host(
         &mut self,
@@ -52,9 +59,12 @@ impl KnownScripts {
     ) -> anyhow::Result<bool> {
         let used = verdicts.iter().flat_map(|verdict| &verdict.scripts_read).map(|(path, _)| path);
         let unseen = verdicts.iter().flat_map(|verdict| &verdict.unseen_scripts);
-        let wanted = unseen.filter(|script| script.may_be_shell && reader.access.judges_scripts());
+        let wanted: BTreeMap<&String, Language> = unseen
+            .filter(|_| reader.access.judges_scripts())
+            .filter_map(|script| Some((&script.path, script.language?)))
+            .collect();
         let paths: Vec<&String> = used
-            .chain(wanted.map(|script| &script.path))
+            .chain(wanted.keys().copied())
             .filter(|path| !self.origins.contains_key(*path))
             .unique()
             .collect();
@@ -77,27 +87,33 @@ impl KnownScripts {
         for (index, path) in paths.into_iter().enumerate() {
             let origin = match sections.get(index).filter(|section| section.kind() != "unreadable")
             {
-                Some(section) => self.take_hosts_content(path, section),
+                Some(section) => self.take_hosts_content(path, section, wanted.get(path).copied()),
                 None => ScriptOrigin::Unchecked,
             };
-            has_differed |= matches!(origin, ScriptOrigin::Changed | ScriptOrigin::Fetched);
+            has_differed |= matches!(origin, ScriptOrigin::Changed | ScriptOrigin::Fetched(_));
             self.origins.insert(path.clone(), origin);
         }
         Ok(has_differed)
     }
 
     /// A file that is gone has an empty section, and runs nothing just like an empty file.
-    fn take_hosts_content(&mut self, path: &str, section: &Section) -> ScriptOrigin {
+    fn take_hosts_content(
+        &mut self,
+        path: &str,
+        section: &Section,
+        language: Option<Language>,
+    ) -> ScriptOrigin {
         if self.contents.get(path).is_some_and(|known| known.as_bytes() == section.data) {
             return ScriptOrigin::Unchanged;
         }
         let contents = Arc::make_mut(&mut self.contents);
         if !contents.contains_key(path) {
-            if section.data.len() > MAX_FETCHED_BYTES || !is_shell_script(&section.data) {
+            let can_be_judged = section.data.len() <= MAX_FETCHED_BYTES && is_text(&section.data);
+            let Some(language) = language.filter(|_| can_be_judged) else {
                 return ScriptOrigin::Unchecked;
-            }
+            };
             contents.insert(path.to_owned(), section.text().into_owned());
-            return ScriptOrigin::Fetched;
+            return ScriptOrigin::Fetched(language);
         }
         if section.data.len() <= MAX_COMMAND_BYTES {
             contents.insert(path.to_owned(), section.text().into_owned());
@@ -119,7 +135,7 @@ impl KnownScripts {
 }
 
 /// A shell runs any text that it is given, so only binary content is ruled out here.
-fn is_shell_script(content: &[u8]) -> bool {
+fn is_text(content: &[u8]) -> bool {
     !content.is_empty()
         && !content.iter().take_while(|byte| **byte != b'\n').any(|byte| *byte == 0)
         && !content.starts_with(b"\x7fELF")

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use itertools::Itertools;
-use ssh_mcp_classify::{Context, Severity, Verdict, classify, fold};
+use ssh_mcp_classify::{Context, Language, Severity, Verdict, classify, fold};
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::tools::files::Edit;
 
@@ -131,7 +131,7 @@ impl KnownScript {
         let origin = match self.origin {
             ScriptOrigin::Unchanged => "as this session wrote it",
             ScriptOrigin::Changed => "CHANGED on the host, as it is there now",
-            ScriptOrigin::Fetched => "as it is on the host now",
+            ScriptOrigin::Fetched(_) => "as it is on the host now",
             ScriptOrigin::ThisCall => "as this call writes it",
             ScriptOrigin::Unchecked => "as far as is known; NOT CHECKED on the host",
         };
@@ -139,9 +139,12 @@ impl KnownScript {
         let verdict = classify(&self.content, &Context::default());
         // Nothing that the agent wrote is kept from the person.
         let block = variables_block(&title, &self.content, &verdict)
-            .filter(|_| self.origin == ScriptOrigin::Fetched)
+            .filter(|_| self.origin == ScriptOrigin::Fetched(Language::Shell))
             .unwrap_or_else(|| Block::code(title, &self.content));
-        (verdict.severity(), Block { role: Role::Script(self.path.clone()), ..block })
+        let is_shell =
+            !matches!(self.origin, ScriptOrigin::Fetched(Language::Sql | Language::Other));
+        let severity = if is_shell { verdict.severity() } else { Severity::RISKY };
+        (severity, Block { role: Role::Script(self.path.clone()), ..block })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use ssh_mcp_classify::{Context, Verdict, classify};
+use ssh_mcp_classify::{Context, Language, Verdict, classify};
 
 use super::RunAs;
 
@@ -35,7 +35,7 @@ pub enum ScriptOrigin {
     /// The host has something else than the session wrote. The content is the host's.
     Changed,
     /// The session did not write it. The content is the host's.
-    Fetched,
+    Fetched(Language),
     /// The same call writes it first.
     ThisCall,
     /// It is the best guess, because the file could not be read from the host.

@@ -50,27 +50,27 @@ async fn an_unknown_program_is_remembered_by_its_subcommand() {
     let account = Account::new().await;
     account.run("mkdir bin; cp /bin/echo bin/acmectl").await;
     let rig = Rig::with(account.profile(json!({"approval": "risky", "extraPath": ["~/bin"]})));
-    remember(&rig, json!({"command": "acmectl status web"}), "acmectl status with any plain").await;
-    assert!(!command_asks(&rig, "acmectl status --all db 2>&1 | tail").await);
+    remember(&rig, json!({"command": "acmectl probe web"}), "acmectl probe with any plain").await;
+    assert!(!command_asks(&rig, "acmectl probe --all db 2>&1 | tail").await);
     for command in [
         "acmectl sync",
-        "acmectl status --restart",
-        "acmectl status 'a; b'",
-        "acmectl status dd",
-        "A=b acmectl status",
-        "cd /tmp; acmectl status",
-        "echo x | acmectl status",
+        "acmectl probe --restart",
+        "acmectl probe 'a; b'",
+        "acmectl probe dd",
+        "A=b acmectl probe",
+        "cd /tmp; acmectl probe",
+        "echo x | acmectl probe",
     ] {
         assert!(command_asks(&rig, command).await, "{command}");
     }
 
     let mut window = rig.window().await;
     window.press("6");
-    window.shows("acmectl status").await;
+    window.shows("acmectl probe").await;
     window.press("r");
     window.shows("No remembered answers").await;
     window.press("q");
-    assert!(window.has_exited().await && command_asks(&rig, "acmectl status web").await);
+    assert!(window.has_exited().await && command_asks(&rig, "acmectl probe web").await);
 }
 
 #[tokio::test]

@@ -39,6 +39,42 @@ async fn a_script_is_judged_by_what_it_holds_now_under_risky_alone() {
 }
 
 #[tokio::test]
+async fn a_script_in_another_language_is_judged_by_what_it_holds() {
+    let account = Account::new().await;
+    let files = r#"sqlite3 shop.db 'CREATE TABLE orders (id, note)'
+        printf '#!/usr/bin/env python3\nimport sqlite3\n' >fix_orders.py; chmod +x fix_orders.py
+        echo 'sqlite3.connect("shop.db").execute("ALTER TABLE orders DROP COLUMN note")' >>fix_orders.py
+        printf '# Never delete or kill anything.\nprint("update the system")\n' >report.py
+        echo 'unlink "shop.db";' >tidy.pl
+        echo 'SELECT count(*) FROM orders;' >count.sql; echo 'DROP TABLE orders;' >002.sql"#;
+    account.run(files).await;
+    let rig = Rig::with(account.profile(json!({})));
+    for (command, expected) in [
+        ("python3 report.py", false),
+        ("sqlite3 shop.db <count.sql", false),
+        ("python3 fix_orders.py", true),
+        ("./fix_orders.py", true),
+        ("python3 <fix_orders.py", true),
+        ("perl tidy.pl", true),
+        ("sqlite3 shop.db <002.sql", true),
+        ("sqlite3 shop.db <count.sql; tac 002.sql >>count.sql; sqlite3 shop.db <count.sql", true),
+    ] {
+        assert_eq!(command_asks(&rig, command).await, expected, "{command}");
+    }
+
+    let (client, window) = (rig.client().await, rig.window().await);
+    assert_eq!(
+        client.exec("sqlite3 shop.db 'SELECT count(note) FROM orders'").await.stdout(),
+        "0\n"
+    );
+    let call = client.begin("ssh_exec", json!({"command": "python3 fix_orders.py"})).await;
+    window.resize(50, 100);
+    window.shows("fix_orders.py, as it is on the host now").await;
+    window.shows("drops a column").await;
+    window.deny(call).await.fails("denied");
+}
+
+#[tokio::test]
 async fn check_says_what_is_risky_and_takes_lines() {
     let rig = Rig::new(json!({"profiles": {}}));
     let text = "ls\r\nsystemctl restart shop\r\nmake\r\n";

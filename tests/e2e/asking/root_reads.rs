@@ -30,6 +30,8 @@ async fn diagnostics_open_files_only_under_var_log_after_links() {
         ("ssh_exec", json!({"command": format!("cat {logs}/*")}), true),
         ("ssh_exec", json!({"command": "cat /var/log/../../etc/shadow"}), true),
         ("ssh_exec", json!({"command": "getent shadow"}), true),
+        ("ssh_exec", json!({"command": "sshd -T | grep -i root"}), false),
+        ("ssh_exec", json!({"command": "pgrep -F /etc/shadow"}), true),
         ("ssh_exec", json!({"command": "bash -nv /etc/shadow"}), true),
         ("ssh_exec", json!({"command": "systemctl show ssh"}), true),
         ("ssh_exec", json!({"command": "sh -c 'systemctl show -p MainPID ssh'"}), false),

@@ -93,7 +93,7 @@ fn own_reach(part: &Part) -> Reach {
         Domain::Containers => container_reach(part, words, is_harmless),
         Domain::Other if name.ends_with("awk") && reason.starts_with("may") => anything(),
         _ if is_harmless => Reach::Nothing,
-        Domain::Services | Domain::Processes if verb == "restarts" => Reach::Nothing,
+        Domain::Services | Domain::Processes if matches("restarts reloads", verb) => Reach::Nothing,
         Domain::Services | Domain::Processes | Domain::System
             if part.operands.last().is_some_and(|last| matches("reload restart", last)) =>
         {
@@ -154,7 +154,9 @@ fn script_name(part: &Part) -> Option<&str> {
 fn container_reach(part: &Part, words: &[String], is_harmless: bool) -> Reach {
     let reason = part.reason.as_deref().unwrap_or_default();
     let has = |options: &str| words.iter().any(|word| matches(options, word));
-    let what = if has("run") && has("-v --volume* --mount*") {
+    let what = if reason.starts_with("publishes") {
+        "the image that it publishes"
+    } else if has("run") && has("-v --volume* --mount*") {
         "the files that the container mounts"
     } else if has("cp") {
         "the files that it copies over"

@@ -2,7 +2,7 @@
 
 use super::{
     readers::write_first,
-    table::{BY_VERB, Program, destructive, mild, program, read, risky, routine, unlisted},
+    table::{ANY, BY_VERB, Program, destructive, mild, program, read, reader, risky, unlisted},
 };
 use crate::{
     args::Args,
@@ -69,27 +69,15 @@ pub const PROGRAMS: &[Program] = &[
     )
     .value_options("-o --output")
     .output_options("-o|--output"),
-    program("ssh-keyscan klist quota repquota", &[read("")]),
+    reader("ssh-keyscan klist quota repquota", ANY, ""),
     program("ssh-add", &[read("-l|-L ?-E"), mild("!-d|-D|-x", "adds a key to the agent")]),
     program("ssh-agent kinit", &[mild("", "gets credentials ready for this login")]),
     program("faillock faillog", &[read("?--user|-u|-a|--all")]),
     program("pwck grpck", &[read("-r|--read-only")]),
-    program("ldapsearch ldapwhoami ldapcompare", &[read("!-t|-T")]),
-    program("slapcat", &[read("!-l"), mild("", "saves the directory's content")]),
+    program("ldapsearch ldapwhoami", &[read("!-t|-T")]).reads_with("-ALQvWxZ", "-bDhHlpswyYz"),
+    program("slapcat", &[mild("", "prints or saves the directory's content")]),
     program("realm adcli sssctl ipa samba-tool kcadm.sh", &[BY_VERB]),
-    program("gpgv", &[read("?--keyring|-v|-q")]),
-    program("gpgconf", &[read("?--list-*|--check-programs")]),
-    program(
-        "wbinfo",
-        &[read("?-u|-g|-i|-t|-p|-n|-s|-m|--domain-users|--domain-groups|--user-info|--ping*")],
-    ),
     program("pdbedit", &[read("-L|--list ?-v|-w|--verbose")]),
-    program("sudoreplay", &[read("-l|--list ?-")]),
-    program(
-        "pass gopass",
-        &[read("ls|list|find|search|version ?-"), routine("show", "shows a secret")],
-    ),
-    program("ssh-audit", &[routine("", "examines the SSH server {}")]),
 ];
 
 /// ssh-keygen replaces a key only if its input says yes.

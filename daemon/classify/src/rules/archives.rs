@@ -26,8 +26,7 @@ pub const TAR: Syntax = Syntax { value_options: TAR_VALUE_OPTIONS, ..Syntax::GET
 pub const PROGRAMS: &[Program] = &[
     program("tar bsdtar", &[judged_by("", tar)]),
     program(
-        "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd pigz unpigz lzma unlzma brotli \
-         lzip plzip lbzip2 compress uncompress zstdmt",
+        "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd pigz unpigz lzma unlzma brotli lzip pbzip2",
         &[
             read(
                 "-c|-l|-t|--stdout|--list|--test ?-d|-v|-q|-k|-1|-6|-9|--decompress|--verbose|\
@@ -81,7 +80,11 @@ pub const PROGRAMS: &[Program] = &[
             unlisted(""),
         ],
     )
-    .value_options("-r -t --repo --target"),
+    .value_options("-t --target")
+    .reads_with(
+        "-lq --json --long --compact --no-lock --short",
+        "-pr --repo --password-file --host --tag --path --latest --last --mode",
+    ),
     program(
         "timeshift snapper",
         &[
@@ -95,7 +98,7 @@ pub const PROGRAMS: &[Program] = &[
             mild("--create", "makes a snapshot"),
         ],
     )
-    .value_options("-c --config"),
+    .reads_with("", "-c --config"),
     program(
         "borgmatic rsnapshot rdiff-backup proxmox-backup-client",
         &[mild("configtest", "checks its settings"), BY_VERB],
@@ -104,16 +107,7 @@ pub const PROGRAMS: &[Program] = &[
         "cpio ar jar",
         &[read("t|tf|tv|tvf"), read("-t ?-i|-v"), mild("!-u", "packs or unpacks an archive")],
     ),
-    program(
-        "lz4 unlz4 pbzip2",
-        &[
-            read(
-                "-c|-t|--stdout|--list|--test ?-d|-v|-q|-k|-1|-6|-9|--decompress|--verbose|\
-                 --quiet|--keep|--best|--fast|-f|-r|-2|-3|-4|-5|-7|-8",
-            ),
-            mild("", "packs or unpacks {}").and_judge(compress),
-        ],
-    ),
+    program("lz4 unlz4", &[mild("", "packs or unpacks {}").and_judge(compress)]),
 ];
 
 /// A compressor removes each file that it compresses, unless it is told to keep it.

@@ -17,8 +17,10 @@ pub const PROGRAMS: &[Program] = &[
         ": true false",
         &[judged_by("", |call, _, _| call.output = Stream::Text(Word::default()))],
     ),
-    program("pwd return break continue shift wait type times dirs help umask ulimit", &[read("")]),
-    program("jobs", &[opaque("-x", "runs a command through jobs"), read("!-x")]),
+    program("pwd return break continue shift wait type times dirs help umask ulimit", &[read("")])
+        .reads_with_any_option(),
+    program("jobs", &[opaque("-x", "runs a command through jobs"), read("!-x")])
+        .reads_with_any_option(),
     program("test [", &[judged_by("", |call, _, _| call.may_evaluate_subscripts())]),
     program("echo", &[judged_by("", echo)]),
     program("printf", &[judged_by("", printf)]).value_options("-v").options_end_after(1),
@@ -48,8 +50,10 @@ pub const PROGRAMS: &[Program] = &[
     program("getopts", &[judged_by("*", read_into_variables)]),
     program("let", &[change("", arithmetic)]),
     program("trap", &[judged_by("", trap)]).options_end_after(1),
-    program("alias", &[read("$"), opaque(".. *=*", "gives a command another meaning"), read("")]),
-    program("hash", &[opaque("-p", "gives a command another meaning"), read("!-p")]),
+    program("alias", &[read("$"), opaque(".. *=*", "gives a command another meaning"), read("")])
+        .reads_with_any_option(),
+    program("hash", &[opaque("-p", "gives a command another meaning"), read("!-p")])
+        .reads_with_any_option(),
     program(
         "enable coproc fc bind complete compgen ! { }",
         &[opaque("", "uses a shell feature that can run anything")],

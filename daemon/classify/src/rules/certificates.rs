@@ -1,28 +1,29 @@
 //! Certificates, keys and encryption.
 
-use super::table::{
-    BY_VERB, Program, destructive, dry_run, mild, program, read, risky, routine, unlisted,
-};
+use super::table::{BY_VERB, Program, destructive, dry_run, mild, program, read, risky, unlisted};
 
 pub const PROGRAMS: &[Program] = &[
     program(
         "openssl",
         &[
             read(
-                "x509|s_client|sha224|sha384|sha3-*|pkcs8|dsa|prime|errstr|info|help|sess_id|\
-                 crl2pkcs7|nseq|speed|verify|version|dgst|sha1|sha256|sha512|md5|rand|crl|\
-                 ciphers|base64|asn1parse|list|passwd|rsa|ec|pkey|pkcs12|pkcs7 !--*|-out|-engine|\
-                 -provider*|-CA|-CAcreateserial|-keyout|-keylogfile|-sess_out|-msgfile|\
-                 -writerand",
+                "x509|s_client|verify|version|dgst|sha1|sha256|sha512|md5|rand|crl|ciphers|\
+                base64|asn1parse|list|passwd|rsa|ec|pkey|pkcs12|pkcs7|enc",
             ),
-            read("req -in !--*|-out|-new|-newkey|-keyout|-engine|-provider*|-writerand"),
-            read("enc !--*|-out|-engine|-provider*|-writerand"),
+            read("req -in"),
             unlisted("ca"),
             mild("", "makes or converts a key, a certificate or a digest"),
         ],
     )
     .single_dash()
-    .value_options("-out -keyout -in -connect -servername")
+    .reads_with(
+        "-noout -text -dates -enddate -startdate -subject* -issuer* -serial -fingerprint -modulus \
+         -pubkey -pubin -pubout -hash -purpose -check -verify -info -nokeys -showcerts -brief \
+         -quiet -status -tls1* -sha* -md5 -hex -base64 -binary -apr1 -stdin -a -A -d -v",
+        "-in -inform -outform -connect -servername -starttls -alpn -cipher -CAfile -CApath \
+         -untrusted -cert -key -checkend -checkhost -ext -nameopt -passin  -hmac",
+    )
+    .value_options("-out -keyout")
     .output_options("-out|-keyout"),
     program(
         "certbot",
@@ -33,7 +34,8 @@ pub const PROGRAMS: &[Program] = &[
             mild("certonly !--force-renewal|--*-hook", "gets a certificate"),
             risky("", "renews or installs certificates"),
         ],
-    ),
+    )
+    .reads_with("", "-d --cert-name"),
     program(
         "acme.sh",
         &[read("--list|--info ?-d"), mild("--issue !--force", "gets a certificate")],
@@ -56,10 +58,7 @@ pub const PROGRAMS: &[Program] = &[
     )
     .single_dash(),
     program("step cosign", &[BY_VERB]),
-    program("certtool", &[read("-i|--certificate-info|--crq-info|--key-info ?--infile")]),
     program("certutil", &[read("-L|-K ?-d|-n|-a")]),
-    program("trust", &[read("list|dump")]),
-    program("gnutls-cli", &[routine("", "connects to {}")]),
 ];
 
 #[test]

@@ -6,7 +6,7 @@ use super::{
         BY_VERB, Program, change, destructive, dry_run, grave, judged_by, mild, program, read,
         risky, routine, unlisted,
     },
-    unknown,
+    unknown, verbs,
 };
 use crate::{Class, args::Args, pattern::matches, stream::Stream, walk::Call, word::Word};
 
@@ -15,7 +15,7 @@ const REIMAGES: &str = "replaces what a server or database holds";
 
 const SALT_READS: &str = "\
     .. test.ping|test.version|grains.items|grains.item|grains.get|pillar.items|pillar.get|\
-    disk.usage|status.*|service.status";
+    disk.usage|status.uptime|status.loadavg|status.meminfo|service.status";
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -32,7 +32,6 @@ pub const PROGRAMS: &[Program] = &[
             destructive("state push|mv", "changes Terraform's state"),
             read("-v|-version|-help ?- $"),
             read("providers schema"),
-            read("metadata functions"),
             // `-check=false` formats after all.
             mild("fmt -check=* ?-diff|-recursive|-no-color", "formats a Terraform project"),
             read("fmt -check ?-diff|-recursive|-no-color"),
@@ -49,7 +48,8 @@ pub const PROGRAMS: &[Program] = &[
             mild("workspace new|select", "switches the workspace"),
         ],
     )
-    .single_dash(),
+    .single_dash()
+    .reads_with("-json -raw -no-color -chdir -state", ""),
     program(
         "pulumi",
         &[
@@ -62,19 +62,17 @@ pub const PROGRAMS: &[Program] = &[
         &[
             dry_run("--dry-run|--dryrun"),
             mild(
-                "* get-object|get-object-torrent|get-*-token|get-*-output|get-export|get-sdk|\
-                 get-*media*|get-clip|get-*-stream|get-package-version-asset|get-configuration|\
-                 get-*-credentials|get-*-shadow|get-snapshot-block|update-kubeconfig|\
-                 get-latest-configuration|get-hosted-configuration-version|get-*-tile|\
-                 get-map-glyphs|get-map-sprites|get-map-style-descriptor|get-tile|get-static-map|\
-                 get-raw-message-content|get-read-set|get-reference|get-profile|get-image-frame|\
-                 get-image-set-metadata|get-introspection-schema|get-work-unit-results",
+                "* get-object*|*-thumbnail|get-*-token|get-*-credentials|update-kubeconfig",
                 "fetches a file or a credential",
             ),
+            read("* describe-*|list-*|head-*|lookup-*|filter-log-events|ls|list|tail|wait"),
+            // Elsewhere, `get-…` may save a file or use something up.
             read(
-                "* describe-*|list-*|get-*|head-*|lookup-*|filter-*|search-*|batch-get-*|ls|\
-                 list|get|tail|query|scan|wait !--*file",
+                "iam|sts|ec2|ecr|ssm|secretsmanager|logs|cloudwatch|cloudformation|route53|ce|\
+                lambda|sqs|sns get-*",
             ),
+            read("s3api|dynamodb|configure get-bucket-*|get-item|query|scan|get"),
+            mild("* get-*|batch-get-*|search-*|query", "fetches something from the cloud"),
             grave(
                 "rds|dynamodb|ec2 delete-db-instance|delete-db-cluster|delete-table|\
                  delete-volume",
@@ -90,10 +88,6 @@ pub const PROGRAMS: &[Program] = &[
             read("help"),
             read("* help ?- $"),
             read("configure list-profiles"),
-            read(
-                "* simulate-*|estimate-*|validate-template|test-dns-answer|\
-                 decode-authorization-message !--*file",
-            ),
             mild("s3 cp|sync !--delete|--acl|--grants", "copies {}"),
             mild("s3 mb|presign", "creates {}"),
             mild(
@@ -116,30 +110,41 @@ pub const PROGRAMS: &[Program] = &[
             ),
         ],
     )
+    // The options of those reads are only the fields of a request.
+    .reads_with_any_option()
     .value_options("--profile --region --output --query --endpoint-url --status --change-batch"),
     program(
-        "gcloud az doctl",
+        "gcloud az doctl hcloud openstack",
         &[
             grave("sql|postgres|mysql|databases|disk .. delete", DATABASE_OR_DISK),
             grave("compute disks|volume delete", DATABASE_OR_DISK),
             destructive(".. delete|deallocate|power-off", "deletes or stops a cloud resource"),
-            destructive(".. rebuild|restore", REIMAGES),
+            destructive(".. rebuild|reinstall|restore|revert", REIMAGES),
             read("logging read"),
-            read("help|topic|cheat-sheet|find"),
             read("app|functions logs read|tail"),
-            read("storage du|cat|hash"),
-            read("* exists"),
+            read("run services|jobs logs read"),
+            read("storage du|cat"),
             mild("config|account set", "switches the project or account"),
+            judged_by("", verbs::judge_cloud_client),
+        ],
+    )
+    .reads_with(
+        "-dlq --all* --long --quiet --recursive --no-header --show-details",
+        "-cfgno --project --subscription --region --zone --zones --location --format --filter \
+         --limit --sort-by --freshness --platform --service --cluster --instance --name \
+         --resource-group --query --output --id --ids --*-name",
+    ),
+    program(
+        "linode-cli vultr-cli scw oci ibmcloud heroku fly flyctl vercel netlify railway wrangler \
+         firebase supabase cf dokku eb sam cdk serverless sls kamal",
+        &[
+            unlisted("$"),
+            destructive(".. rebuild|reinstall|restore|revert", REIMAGES),
+            read("status|logs|ps|releases ?-a|-n|-t|--app|--tail $"),
             BY_VERB,
         ],
     )
-    .value_options("--project --subscription"),
-    program(
-        "hcloud openstack linode-cli vultr-cli scw exo oci ibmcloud civo upctl heroku \
-         fly flyctl vercel netlify railway wrangler firebase supabase cf dokku eb sam \
-         cdk serverless sls copilot kamal",
-        &[unlisted("$"), destructive(".. rebuild|reinstall|restore|revert", REIMAGES), BY_VERB],
-    ),
+    .value_options("-a -n --app"),
     program(
         "gsutil s3cmd mc",
         &[
@@ -151,30 +156,33 @@ pub const PROGRAMS: &[Program] = &[
             read("alias list|ls"),
             mild("cp|mb|get|put|alias", "copies or creates {}"),
         ],
-    ),
+    )
+    .reads_with("-ahlLrs --recursive --json", ""),
     program(
         "vault bao",
         &[
             destructive("operator seal", "seals the vault"),
+            read("status|version|list"),
             read("operator raft list-peers"),
-            read("operator key-status"),
-            read("path-help"),
+            read("kv|secrets|auth|audit|policy|token list|get|read|lookup"),
             mild("read|login", "gets a secret or a token"),
-            read("token lookup|capabilities"),
-            read("policy read"),
             BY_VERB,
         ],
-    ),
+    )
+    .single_dash()
+    .reads_with("-format -field -mount -detailed", ""),
     program(
-        "consul",
+        "consul nomad",
         &[
             destructive("leave|force-leave", "leaves the cluster"),
-            read("catalog|validate|rtt"),
+            read("members|info|status|version|catalog"),
             read("operator raft list-peers"),
-            read("kv export"),
+            read("kv|job|node|alloc|server|deployment get|status|logs|members"),
             BY_VERB,
         ],
-    ),
+    )
+    .single_dash()
+    .reads_with("-detailed -recurse -verbose -json -stderr -f", ""),
     program(
         "ansible",
         &[
@@ -195,7 +203,8 @@ pub const PROGRAMS: &[Program] = &[
             judged_by(SALT_READS, salt_read),
             dry_run(".. test=True|test=true"),
         ],
-    ),
+    )
+    .reads_with("-CEGL", "-t --out --timeout"),
     program(
         "ansible-playbook ansible-pull",
         &[
@@ -205,7 +214,8 @@ pub const PROGRAMS: &[Program] = &[
             risky("", "applies the playbook {}").and_judge(unknown::judge),
         ],
     ),
-    program("ansible-inventory ansible-doc ansible-config facter ohai", &[read("!--output")]),
+    program("ansible-inventory", &[read("--list|--graph|--host ?-i|-y|--inventory|--yaml|--vars")]),
+    program("ansible-doc ansible-config facter", &[routine("", "shows what {program} knows")]),
     program("ansible-vault sops", &[mild("view|-d|--decrypt", "shows a secret")]),
     program("salt-key", &[read("?-L|-l|-f|-F|-p|--list|--list-all|--finger|--finger-all|--print")])
         .value_options("-l -f"),
@@ -218,25 +228,14 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program(
-        "nomad packer knife boundary tsh tctl doppler op pscale turso neonctl atlas circleci \
-         gitlab-runner jfrog jf databricks temporal cloudflared aliyun yc",
+        "packer tsh doppler gitlab-runner temporal cloudflared huggingface-cli hf dvc mlflow",
         &[BY_VERB],
     ),
-    program("bq", &[read("ls|show|head|version|help"), routine("mk !-f|--force", "creates {}")]),
+    program("ollama", &[read("list|ls|ps|show"), mild("run|serve", "starts a model"), BY_VERB]),
     program(
         "tflint tfsec checkov terraform-docs infracost cfn-lint",
         &[mild("", "examines a project")],
     ),
-    program("s5cmd azcopy b2", &[read("ls|du|cat|list|version")]),
-    program(
-        "molecule kitchen",
-        &[read("list|matrix"), routine("lint|syntax|init", "checks a project")],
-    ),
-    program(
-        "terraform-ls terrascan tfupdate cfn-guard cfn_nag conftest",
-        &[routine("", "examines a project")],
-    ),
-    program("jsonnet ytt j2 jinja2 mustache", &[routine("", "fills in a template")]),
 ];
 
 fn remote_shell(call: &mut Call, scripts: &[Word]) {

@@ -19,6 +19,8 @@ use crate::{
 
 const VOLUMES: &str = "deletes volumes and the data in them";
 
+const PUBLISHES: &str = "publishes an image, which replaces any of the same tag";
+
 const ENGINE_VALUE_OPTIONS: &str =
     "-H -c -l --host --context --config --log-level --namespace -n --url --root --connection";
 const COMPOSE_VALUE_OPTIONS: &str = "\
@@ -84,17 +86,18 @@ const ENGINE: Program = program(
         destructive("service update --replicas=0", "stops a service"),
         destructive("node update --availability=drain", "stops everything on a node"),
         read("help|search|wait"),
-        read("system connection list|ls"),
-        read("buildx|builder imagetools|history inspect|ls"),
         read("builder ls|inspect|du|version !--bootstrap"),
         mild("cp", "copies files to or from a container").and_judge(copy),
         read("buildx|manifest|context ls|inspect|version|du|show !--bootstrap"),
         mild("start|unpause", "starts {}"),
+        risky("push", PUBLISHES),
+        risky("image|manifest push", PUBLISHES),
+        risky("build|buildx --push", PUBLISHES),
         mild(
-            "build|pull|push|tag|commit|save|load|import|export|buildx|scout|scan",
+            "build|pull|tag|commit|save|load|import|export|buildx|scout|scan",
             "builds, copies or examines an image",
         ),
-        mild("image build|pull|push|tag|save|load", "builds or copies an image"),
+        mild("image build|pull|tag|save|load", "builds or copies an image"),
         mild("login|logout", "signs in to a registry, or out"),
         mild("volume|network|pod|context create|connect", "creates {}"),
         mild("generate", "prints a definition of {}"),
@@ -110,9 +113,11 @@ const ENGINE: Program = program(
         routine("healthcheck run", "checks the health of {}"),
     ],
 )
-.value_options(
-    "-t -s -o --time --timeout --signal --filter --format --tail --since \
-     --availability --replicas --output",
+.value_options("-t -s -o --time --timeout --signal --availability --replicas --output")
+.reads_with(
+    "$ -aflnqstvH --all --quiet --size --latest --last --follow --timestamps --details --digests \
+     --verbose --no-* --type --pretty --human --limit --pod",
+    "--filter --format --tail --since --until",
 );
 
 /// The subcommands of `docker compose`.
@@ -128,16 +133,21 @@ const COMPOSE: Program = program(
         destructive("up -V|--renew-anon-volumes", "discards anonymous volumes"),
         destructive("up --scale=*=0", "stops a service"),
         read("$"),
-        read("convert !-o|--output"),
         mild("up --no-recreate", "starts a Compose project"),
         risky("up", "starts a Compose project, and replaces the containers that have changed"),
         risky("restart", "restarts a Compose project's containers"),
         mild("start|unpause|create", "starts a Compose project"),
-        mild("build|pull|push|config|cp", "builds or copies a Compose project's images or files"),
+        risky("push", PUBLISHES),
+        mild("build|pull|config|cp", "builds or copies a Compose project's images or files"),
         unlisted(""),
     ],
 )
-.value_options("-t --timeout --tail --scale --rmi");
+.value_options("-t --timeout --scale --rmi")
+.reads_with(
+    "$ -afnqt --all --quiet --follow --timestamps --no-* --services --volumes --images --profiles \
+     --short --json",
+    "--tail --since --until --format --filter --status",
+);
 
 fn engine(call: &mut Call, args: &Args, words: &[Word]) {
     if !args.has_only("-H|--host|-c|--context") || args.may_hide_option() {

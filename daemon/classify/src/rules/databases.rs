@@ -3,8 +3,8 @@
 use super::{
     queries,
     table::{
-        BY_VERB, Program, change, destructive, grave, judged_by, mild, program, read, risky,
-        routine, unlisted,
+        BY_VERB, Program, change, destructive, grave, judged_by, mild, program, read, reader,
+        risky, routine, unlisted,
     },
     unknown,
 };
@@ -14,7 +14,7 @@ const DUMPS_DATABASE: &str = "saves a copy of a database";
 const RESTORES: &str = "restores a backup over existing data";
 
 /// Loading a file of such a name drops or duplicates what is there.
-const DUMPS: &str = "*dump*|*backup*|*snapshot*|*.bak*";
+pub const DUMPS: &str = "*dump*|*backup*|*snapshot*|*.bak*";
 
 /// The options of database clients that only choose the server and the form of the output.
 const CLIENT_READ_OPTIONS: &str = "\
@@ -47,9 +47,12 @@ pub const PROGRAMS: &[Program] = &[
         .value_options("-e -u -h -P -D -S -p? --execute"),
     program("clickhouse-client clickhouse sqlcmd", &[judged_by("", clickhouse)])
         .value_options("-q -Q --query"),
-    program("sqlite3 duckdb sqlplus", &[read("-version ?- $"), judged_by("", sqlite)])
-        .single_dash()
-        .value_options("-cmd -c -separator"),
+    program(
+        "sqlite3 duckdb sqlplus",
+        &[read("-version ?- $"), unlisted("-A*"), judged_by("", sqlite)],
+    )
+    .single_dash()
+    .value_options("-cmd -c -separator"),
     program("mongo mongosh", &[judged_by("", mongo)]).value_options("--eval -f -u -p --file"),
     program("redis-cli valkey-cli keydb-cli", &[read("-v ?- $"), judged_by("", redis)])
         .value_options("-h -p -a -n -u -s -r -i -d --user --pass --pattern --cacert --cert --key")
@@ -85,7 +88,8 @@ pub const PROGRAMS: &[Program] = &[
             mild(".. start|reload|status", "starts or reloads a database server"),
             unlisted(""),
         ],
-    ),
+    )
+    .reads_with("", "-D --pgdata"),
     program(
         "pgbackrest",
         &[
@@ -94,7 +98,8 @@ pub const PROGRAMS: &[Program] = &[
             read("info|version"),
             mild(".. backup|check|verify|stanza-create", DUMPS_DATABASE),
         ],
-    ),
+    )
+    .reads_with("--stanza --output", ""),
     program(
         "mysqladmin mariadb-admin",
         &[
@@ -108,7 +113,8 @@ pub const PROGRAMS: &[Program] = &[
             unlisted(""),
         ],
     )
-    .value_options("-u -h -P -S -p?"),
+    .value_options("-p?")
+    .reads_with("-psv --silent --verbose --user --password --host --port --socket", "-hPSu"),
     program(
         "mongorestore mongoimport",
         &[destructive("--drop", RESTORES), risky("", "loads a backup into a database")],
@@ -120,8 +126,9 @@ pub const PROGRAMS: &[Program] = &[
         "nodetool",
         &[
             read(
-                "status|info|ring|version|describe*|*stats|*histograms|gossipinfo|\
-                 listsnapshots|get*|compactionhistory",
+                "status|info|ring|version|describecluster|describering|tpstats|netstats|\
+                tablestats|cfstats|compactionstats|gcstats|tablehistograms|proxyhistograms|\
+                gossipinfo|listsnapshots|compactionhistory ?-h|-p|-H",
             ),
             mild("flush|snapshot", "writes the node's data to disk"),
             destructive(
@@ -132,16 +139,11 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program("createdb", &[mild("", "creates the database {}")]),
     program("vacuumdb", &[mild("!-f|--full", "tidies a database")]),
+    reader("mysqlshow mysqldumpslow", "-aikprv --count --status", "-hPstu"),
     program(
-        "mysqlshow mysqlbinlog mysqldumpslow mysqltuner pt-query-digest pt-summary \
-         pt-mysql-summary pg_config pg_waldump pg_verifybackup mongostat mongotop \
-         redis-check-rdb mariadb-show my_print_defaults pt-duplicate-key-checker \
-         pt-show-grants pt-variable-advisor pt-config-diff sqldiff sqlite3_analyzer \
-         oid2name",
-        &[read(
-            "!-r|--result-file|--raw|--review|--history|--save-*|--outputfile|\
- --filter|--config|--daemonize|--log|--pid|--resume",
-        )],
+        "mysqlbinlog mysqltuner pt-query-digest pt-summary pg_waldump pg_verifybackup mongostat \
+         mongotop redis-check-rdb pg_top pg_activity mytop",
+        &[routine("!--filter|--review|--history", "examines a database")],
     ),
     program(
         "mysqlcheck mariadb-check",
@@ -151,14 +153,13 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "patronictl repmgr barman wal-g pg_autoctl litestream clickhouse-backup \
          maxctrl zkServer.sh gitlab-patronictl",
-        &[read("backup-list|topology|snapshots"), mild("backup-push", DUMPS_DATABASE), BY_VERB],
+        &[
+            read("list|backup-list|topology|history|show-config"),
+            mild("backup-push", DUMPS_DATABASE),
+            BY_VERB,
+        ],
     )
-    .value_options("-c -f"),
-    program(
-        "pg_top pg_activity mytop innotop pg_amcheck bsondump",
-        &[routine("!--install-missing", "examines a database")],
-    ),
-    program("pg_conftool", &[read("show"), read("1*|9* * show")]),
+    .reads_with("-e", "-cf"),
 ];
 
 fn mysql(call: &mut Call, args: &Args, _: &[Word]) {

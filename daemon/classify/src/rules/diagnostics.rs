@@ -1,7 +1,7 @@
 //! Which reads are diagnostics: as root, they show the host's state and no file that they do not
 //! name.
 
-use super::table::{Program, judged_by, program, read};
+use super::table::{ANY, Program, judged_by, program, read, reader};
 use crate::{
     args::{Args, Syntax},
     pattern::matches,
@@ -9,59 +9,82 @@ use crate::{
     word::Word,
 };
 
-/// A read that matches no rule here may show anything.
+/// A read that matches no rule here, or has an option that is not listed, may show anything.
 const DIAGNOSTICS: &[Program] = &[
     // What a wrapper or a shell runs is judged in its turn.
-    program("sudo doas timeout nice ionice stdbuf command watch", &[read("")]),
+    reader("sudo doas", "-EHilnsS", "-u --user").options_end_after(1),
+    reader("timeout nice ionice stdbuf command watch", "-dtv", "-ceikons").options_end_after(1),
     // With `-nv`, a shell prints a file and runs none of it.
-    program("sh bash dash", &[read("-c !-n")]),
-    program(": true false echo printf test [ cd pwd set exit sleep tr seq", &[read("")]),
-    program(
-        "ls stat df free uptime w who whoami id groups uname nproc hostname readlink realpath \
-         basename dirname namei which pstree pgrep pidof pmap pwdx lsof fuser vmstat iostat mpstat \
-         pidstat top lscpu lsmem lsblk lsmod lspci lsusb lsns lslocks lsattr getfacl getcap \
-         getenforce sestatus aa-status netstat ping traceroute tracepath host nslookup blkid mount \
-         swapon lvs vgs pvs lvdisplay vgdisplay pvdisplay smartctl iptables ip6tables ufw \
-         iptables-save ip6tables-save firewall-cmd conntrack ethtool route arp ip \
-         timedatectl hostnamectl loginctl networkctl resolvectl sysctl lastlog pg_isready \
-         pg_lsclusters chronyc zpool zfs fdisk apachectl apache2ctl httpd apache2",
-        &[read("")],
+    program("sh bash dash", &[read("-c ?-e|-u|-x|-o")]).options_end_after(1),
+    // The shell's own commands open no file.
+    reader(": true false echo printf test [ cd pwd set exit", ANY, ""),
+    reader(
+        "sleep whoami groups nproc basename dirname which pwdx lsmod getenforce tr seq",
+        "-acds",
+        "",
     ),
-    program("ps", &[judged_by("", ps)]).value_options("-o -O -p -C -u -U -g -G -t --sort --ppid"),
-    program("find", &[read("!-files0-from")]).single_dash(),
-    program("du", &[read("!-X|--exclude-from|--files0-from")]),
-    program("findmnt dmesg", &[read("!-F|-K|--tab-file|--file|--kmsg-file")]),
-    program("last lastb date dig", &[read("!-f|--file|-k")]),
-    program("ss", &[read("!-F|--filter")]),
-    program("nft", &[read("list")]),
-    program("journalctl", &[read("!-D|-i|-M|--directory|--file|--root|--image|--machine")]),
-    program("fail2ban-client", &[read("status|banned|ping !-d|--dp|--dump*")]),
+    reader("ls", "-AadFhiLlnRrStZ --all --color --full-time --time-style --sort", ""),
+    reader("stat readlink realpath namei", "-efLlmo", "-c --format --printf"),
+    reader("df free", "-aghHiklmPTw --total --output --si", "-tx"),
+    reader("uptime w who id uname", "-abGghmnprsu", ""),
+    reader("pstree pgrep pidof", "-acflnopsTx", "-PuU"),
+    reader("vmstat iostat mpstat", "-acdhkmNpstwxyz", "-PS"),
+    reader("top", "-bcHi", "-dnopuw"),
+    reader("lscpu lsmem lsblk lsusb lsns lslocks", "-abdefJlmnptv", "-o --output"),
+    reader("lsattr getfacl getcap sestatus aa-status", "-adnpRrv", ""),
+    reader("netstat", "-aeilnoprstuwWx", ""),
+    reader("ping traceroute tracepath host nslookup", "-InqT", "-cimptwW"),
+    reader("pg_isready pg_lsclusters", "-q", "-dhpU"),
+    reader("du", "-abchkmsSx --apparent-size --inodes", "-dt --max-depth --exclude --threshold"),
+    reader("findmnt", "-DJlnR", "-otT"),
+    reader("last lastb", "-aFiwx", "-nst"),
+    reader("dig", "", "-ptx"),
+    reader("date", "-IRu", "-d").value_options("-I?"),
+    program("ps", &[judged_by("", ps)])
+        .reads_with("-aAefFHlLTuwx --forest --no-headers", "-CgGoOptU --sort --ppid"),
+    // For these, the lists in their own tables are enough.
+    reader(
+        "hostname pmap lsof fuser pidstat lspci blkid mount swapon lvs vgs pvs lvdisplay \
+         vgdisplay pvdisplay smartctl iptables ip6tables ufw iptables-save ip6tables-save \
+         firewall-cmd conntrack ethtool route arp ip timedatectl hostnamectl loginctl networkctl \
+         resolvectl sysctl lastlog chronyc zpool zfs fdisk apachectl apache2ctl httpd apache2 \
+         dmesg ss",
+        ANY,
+        "",
+    ),
+    program("find", &[read("!-files0-from")]).single_dash().reads_with_any_option(),
+    program("nft", &[read("list")]).reads_with_any_option(),
+    program("journalctl", &[read("!-D|--directory|--file")]).reads_with_any_option(),
+    program("fail2ban-client", &[read("status|banned|ping")]),
     program(
         "systemctl",
-        &[
-            read("$"),
-            read("list-*|status|is-* !--root|--image"),
-            judged_by("show !--root|--image", systemctl_show),
-        ],
+        &[read("$"), read("list-*|status|is-*"), judged_by("show", systemctl_show)],
     )
-    .value_options("-p -P --property"),
-    program("service rc-service supervisorctl", &[read(".. status !-c"), read("--status-all")]),
-    program("nginx openresty sshd", &[read("?-t|-q|-v|-V")]),
+    .value_options("-p -P --property")
+    .reads_with_any_option(),
+    program("service rc-service supervisorctl", &[read(".. status"), read("--status-all")]),
+    program("nginx openresty", &[read("?-t|-q|-v|-V")]),
+    // Its settings name the files of its keys, and hold no secret.
+    reader("sshd", "-GtTV", "-C"),
     program(
         "docker podman",
         &[
             read("ps|images|logs|stats|top|port|info|version|events"),
             read("container|image|volume|network|system|compose ls|ps|logs|top|df"),
         ],
-    ),
+    )
+    .reads_with_any_option(),
     program("cat zcat xzcat bzcat tac nl", &[judged_by("?-n|-A|-v", opens_operands)]),
-    program("head tail", &[judged_by("", opens_operands)]).value_options("-n -c --lines --bytes"),
+    program("head tail", &[judged_by("", opens_operands)])
+        .reads_with("-fFqv", "-cn --lines --bytes"),
     program("wc uniq", &[judged_by("?-l|-c|-w|-m|-d|-u|-i", opens_operands)]),
-    program("cut", &[judged_by("", opens_operands)]).value_options("-d -f -c -b"),
+    program("cut", &[judged_by("", opens_operands)]).reads_with("-s", "-bcdf"),
     program("sort column", &[judged_by("?-n|-r|-h|-u|-k|-t|-V|-f|-s|-g", opens_operands)])
         .value_options("-k"),
-    program("grep egrep fgrep zgrep", &[judged_by("!-f|-R|--file|--exclude-from|--deref*", grep)])
-        .value_options("-e -A -B -C -m --regexp"),
+    program("grep egrep fgrep zgrep", &[judged_by("", grep)]).reads_with(
+        "-acEFhHiIlLnoPqrsvwx --color --line-buffered --include --exclude --ignore-case",
+        "-ABCem --regexp",
+    ),
     program("awk gawk mawk", &[judged_by("?-F", awk)]).value_options("-F"),
     program("sed", &[judged_by("-n ?-", sed)]),
 ];
@@ -74,7 +97,10 @@ pub fn judge(call: &mut Call) {
     let args = Args::parse(call.words, table.map_or(Syntax::GETOPT, |table| table.syntax));
     // A word of unknown value may be any option or any file.
     let is_known = call.words.iter().all(|word| word.is_known() && !word.may_be_option);
-    match table.and_then(|table| table.first_match(&args)) {
+    let matched = table.and_then(|table| {
+        table.first_match(&args).filter(|matched| table.allows_options(matched.rule, &args))
+    });
+    match matched {
         Some(matched) if is_known && !call.is_on_other_system() => {
             if let Some(judge) = matched.rule.judge {
                 judge(call, &args, &args.operands);
@@ -111,7 +137,7 @@ fn grep(call: &mut Call, args: &Args, operands: &[Word]) {
     let files = args.operands_from(patterns);
     // A glob in the pattern's place becomes a pattern and further files.
     let hides_files = operands.iter().take(patterns).any(|pattern| pattern.glob);
-    let searches_here = files.is_empty() && args.has("-r|-d|--recursive|--directories");
+    let searches_here = files.is_empty() && args.has("-r");
     if hides_files || searches_here {
         call.may_open_anything_as_root();
     }
@@ -142,6 +168,10 @@ fn root_opens_only_what_is_listed() {
         ("sudo sh -c 'grep -c x /var/log/*.log; read a < /etc/shadow'", None),
         ("sudo sh -c 'cat < /etc/shadow'", Some("/etc/shadow")),
         ("sudo grep -e root /etc/shadow", Some("/etc/shadow")),
+        ("sudo sshd -T | grep -i root; sudo du -xsh /var; sudo ls -la /root", Some("")),
+        ("sudo sshd -T -f /etc/shadow", None),
+        ("sudo pgrep -F /etc/shadow", None),
+        ("sudo ls --an-option-of-tomorrow", None),
         ("sudo nginx -T", None),
         ("sudo docker inspect web", None),
         ("sudo docker exec web cat /var/log/a", None),
@@ -156,9 +186,22 @@ fn root_opens_only_what_is_listed() {
         ("sudo getent shadow", None),
     ] {
         let context = crate::Context { home: Some("/home/app"), ..Default::default() };
-        let opened = crate::classify(text, &context)
+        let verdict = crate::classify(text, &context);
+        let is_read = verdict.class() == crate::Class::Read;
+        let opened = verdict
             .opened_as_root
+            .filter(|_| is_read)
             .map(|files| files.into_iter().map(|file| file.path).collect::<Vec<_>>().join(" "));
         assert_eq!(opened.as_deref(), expected, "{text}");
+    }
+}
+
+#[test]
+fn no_diagnostic_takes_every_option() {
+    let takes_any = |program: &Program| program.syntax.read_switches == ANY;
+    let unlisted =
+        DIAGNOSTICS.iter().filter(|program| takes_any(program) && !program.names.starts_with(':'));
+    for name in unlisted.flat_map(|program| program.names.split_ascii_whitespace()) {
+        assert!(!takes_any(super::BY_NAME[name]), "{name}");
     }
 }

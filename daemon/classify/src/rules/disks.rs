@@ -18,7 +18,8 @@ pub const PROGRAMS: &[Program] = &[
             grave("-a|-o|--all|--offset", "erases the signatures on {}"),
             read("!-a|-o|--all|--offset"),
         ],
-    ),
+    )
+    .reads_with("-iJp", "-O"),
     program("blkdiscard nwipe scrub", &[grave("", "erases {}")]),
     program(
         "badblocks",
@@ -44,7 +45,8 @@ pub const PROGRAMS: &[Program] = &[
             mild(".. print", "shows a partition table"),
             grave("", PARTITIONS),
         ],
-    ),
+    )
+    .reads_with("-msj --script", ""),
     program(
         "growpart resize2fs xfs_growfs",
         &[
@@ -90,11 +92,12 @@ pub const PROGRAMS: &[Program] = &[
         &[
             read(
                 "list|list-ns|list-ctrl|list-subsys|smart-log|error-log|fw-log|self-test-log|\
-                 id-ctrl|id-ns|get-feature|show-regs|version",
+                 id-ctrl|id-ns|version",
             ),
             grave("format|sanitize|delete-ns|write*", "erases {}"),
         ],
-    ),
+    )
+    .reads_with("-Hv", "-no --output-format"),
     program(
         "hdparm",
         &[
@@ -156,8 +159,10 @@ pub const PROGRAMS: &[Program] = &[
             read("-j|--associated ?-"),
         ],
     ),
-    program("storcli storcli64 perccli perccli64 ssacli", &[read("* show"), read("show")]),
-    program("findfs", &[read("")]),
+    program(
+        "storcli storcli64 perccli perccli64",
+        &[read("* show $"), read("* show all $"), read("show $")],
+    ),
 ];
 
 #[test]

@@ -28,6 +28,11 @@ const NARROWING_TESTS: &str = "\
 
 const OTHER_VALUE_OPTIONS: &str = "-type -xtype -maxdepth -mindepth -printf -fstype -regextype";
 
+/// The other tests, options and actions that only look.
+const PLAIN_WORDS: &str = "\
+    -print -print0 -ls -prune -quit -a -and -true -false -depth -xdev -mount -daystart -nogroup \
+    -readable -writable -executable -noleaf -ignore_readdir_race";
+
 pub const PROGRAMS: &[Program] = &[
     program("find", &[judged_by("", find)]).options_end_after(0),
     program("fd fdfind", &[judged_by("", fd)]).options_end_after(0),
@@ -148,6 +153,7 @@ fn read_expression<'w>(call: &mut Call, mut rest: &'w [Word]) -> Expression<'w> 
                 values = after.get(..1).unwrap_or_default();
                 expression.add_test(test, values.first());
             }
+            other if other.starts_with('-') && !matches(PLAIN_WORDS, other) => call.mark_change(),
             _ => {}
         }
         let may_hide_action = |value: &Word| {

@@ -4,8 +4,8 @@ use super::{
     interpreters::{inline_code, operands_as_code},
     queries,
     table::{
-        BY_VERB, Program, change, destructive, dry_run, grave, mild, program, read, risky, routine,
-        unlisted,
+        AS_UNKNOWN, BY_VERB, Program, change, destructive, dry_run, grave, mild, program, read,
+        risky, routine, unlisted,
     },
     unknown,
 };
@@ -36,7 +36,6 @@ pub const PROGRAMS: &[Program] = &[
                 ".. db:rollback*|db:migrate:down*|db:migrate:redo*|db:setup|VERSION=0",
                 ROLLS_BACK,
             ),
-            read("routes|about|db:version|db:migrate:status $"),
             risky("runner|r|console|c", IN_APPLICATION).and_judge(operands_as_code),
             mild(
                 "generate|g|routes|test|spec|new|server|s|about|stats|notes|db:version|\
@@ -61,7 +60,7 @@ pub const PROGRAMS: &[Program] = &[
             ),
             read("-V ?- $"),
             risky("tinker", IN_APPLICATION).and_judge(artisan_tinker),
-            read("route:list|migrate:status|schedule:list|queue:failed|about|list|env"),
+            mild("queue:failed|about|list|env", PREPARES),
             risky("migrate|db:seed !--pretend", MIGRATES),
             risky("horizon:terminate|queue:restart", "restarts the queue's workers"),
             mild(
@@ -75,6 +74,7 @@ pub const PROGRAMS: &[Program] = &[
                  stub:publish|ide-helper:*",
                 PREPARES,
             ),
+            AS_UNKNOWN,
         ],
     )
     .value_options("--execute"),
@@ -85,7 +85,7 @@ pub const PROGRAMS: &[Program] = &[
             destructive("migrate * zero", ROLLS_BACK),
             risky("shell|shell_plus", IN_APPLICATION).and_judge(django_shell),
             change("dbshell", input_as_sql),
-            read("showmigrations|check|version"),
+            mild("showmigrations|check|version|clear*cache", PREPARES),
             mild("migrate --plan|--check", PREPARES),
             risky("migrate|loaddata", MIGRATES),
             mild(
@@ -94,6 +94,7 @@ pub const PROGRAMS: &[Program] = &[
                 PREPARES,
             ),
             routine("help|findstatic|graph_models|spectacular|createcachetable|compress", PREPARES),
+            AS_UNKNOWN,
         ],
     )
     .value_options("-c --command"),
@@ -102,8 +103,9 @@ pub const PROGRAMS: &[Program] = &[
         &[
             grave("doctrine:database:drop|doctrine:schema:drop|d:d:d", EMPTIES),
             destructive("doctrine:fixtures:load !--append", EMPTIES),
-            read("list|about|help|debug:*|lint:*|router:match|*:status"),
+            mild("list|about|help|debug:*|lint:*|router:match|*:status", PREPARES),
             mild("cache:clear|cache:warmup|make:*|assets:install|*:validate|*:diff", PREPARES),
+            AS_UNKNOWN,
         ],
     ),
     program(
@@ -128,8 +130,7 @@ pub const PROGRAMS: &[Program] = &[
         "alembic flask",
         &[
             destructive(".. downgrade", ROLLS_BACK),
-            read("current|history|heads|branches|show"),
-            mild("check|revision|init|run|routes", PREPARES),
+            mild("current|history|heads|branches|show|check|revision|init|run|routes", PREPARES),
             mild("db current|history|heads|init|migrate|revision", PREPARES),
         ],
     ),
@@ -148,7 +149,6 @@ pub const PROGRAMS: &[Program] = &[
         &[
             grave(".. clean|dropAll|drop-all", EMPTIES),
             destructive(".. undo", ROLLS_BACK),
-            read("info|status|history $"),
             mild(".. info|validate|status|history|*SQL|*-sql|diff", PREPARES),
         ],
     ),
@@ -161,7 +161,10 @@ pub const PROGRAMS: &[Program] = &[
             destructive("search-replace !--dry-run", "rewrites the site's database"),
             read("--info ?- $"),
             change("db query", operands_as_sql),
-            read("* list|get|status|version !--exec|--require"),
+            read(
+                "cli|core|plugin|theme|option|user|post|site list|get|status|version|info \
+                !--exec|--require",
+            ),
             mild("cache|transient|rewrite", "renews the site's caches"),
             mild("db export|size|check|tables", "saves or examines the site's database"),
             mild(
@@ -173,18 +176,19 @@ pub const PROGRAMS: &[Program] = &[
                 "adds content to the site",
             ),
             routine("scaffold|help|export", PREPARES),
+            AS_UNKNOWN,
         ],
+    )
+    .reads_with(
+        "--allow-root --path --url --format --field --fields --status --role --post_type --skip-*",
+        "",
     ),
     program(
         "drush",
         &[
             grave("sql-drop|sql:drop|site-install|site:install|si", EMPTIES),
-            read(
-                "status|st|pm:list|pml|watchdog:show|ws|core:status|config:get|cget|\
-                 config:status !--include",
-            ),
             mild(
-                "status|st|cr|cache:rebuild|cc|*:list|*:status|*:show|*:get|ws|sql-dump|\
+                "status|st|pml|cget|cr|cache:rebuild|cc|*:list|*:status|*:show|*:get|ws|sql-dump|\
                  sql:dump|cex|config:export|cron",
                 PREPARES,
             ),
@@ -203,13 +207,10 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "occ magento",
-        &[
-            read("status|list|*:list|*:status $"),
-            mild(
-                "status|check|list|*:list|*:status|*:get|*:show|*:info|cache:*|files:scan",
-                PREPARES,
-            ),
-        ],
+        &[mild(
+            "status|check|list|*:list|*:status|*:get|*:show|*:info|cache:*|files:scan",
+            PREPARES,
+        )],
     ),
     program(
         "celery airflow dbt sidekiqctl",
@@ -219,8 +220,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "gunicorn uvicorn hypercorn daphne waitress-serve puma unicorn streamlit \
          jupyter http.server http-server serve nodemon mkdocs hugo jekyll \
-         fastapi granian rackup thin live-server browser-sync json-server \
-         webpack-dev-server tensorboard gradio voila marimo papermill nbconvert",
+         fastapi rackup tensorboard torchrun",
         &[unlisted("deploy|gh-deploy"), mild("", PREPARES)],
     ),
     program(

@@ -36,10 +36,7 @@ pub const PROGRAMS: &[Program] = &[
             destructive("revert|strip", DISCARDS),
             destructive("update|up -C|--clean", DISCARDS),
             read(
-                "status|st|log|info|diff|list|ls|blame|cat|summary|branches|stat|di|praise|\
-                 annotate|ann|propget|pg|proplist|pl|help|heads|tags|parents|paths|root|manifest|\
-                 identify|id|incoming|outgoing|files|version !--diff-cmd|--config*|--bundle|-o|\
-                 --output",
+                "status|st|log|info|diff|list|ls|blame|cat|summary|branches !--diff-cmd|--config*",
             ),
             mild(
                 "checkout|co|clone|add|commit|ci|update|up|pull|export",
@@ -50,44 +47,46 @@ pub const PROGRAMS: &[Program] = &[
                 "works on a working copy",
             ),
         ],
-    ),
+    )
+    .reads_with("-quv", "-clr"),
     program(
-        "gh glab tea git-lfs",
+        "gh glab",
         &[
             read("api !-X|--method|-f|-F|--field|--raw-field|--input"),
             read("auth status"),
             read("pr|mr diff|checks"),
-            read("run|workflow|release list|view|watch !--web"),
-            read("ls-files|env ?- $"),
             read(
-                "pr|issue|repo|gist|mr|label|project|cache|secret|variable|ruleset|ssh-key|\
-                 gpg-key|alias|extension|org|codespace list|ls|view|status !--web|-w",
+                "pr|issue|repo|gist|mr|run|workflow|release|label|secret|variable list|ls|view|\
+                status|watch",
             ),
-            read("search repos|issues|prs|code|commits !--web|-w"),
+            read("search repos|issues|prs|code|commits"),
             routine(
                 "pr|issue|mr comment|note|edit|ready|review|reopen !--approve|-a",
                 "comments on or edits a request or an issue",
             ),
             routine("repo fork|set-default", "forks or chooses a repository"),
+            risky("release create", "publishes a release"),
             BY_VERB,
         ],
     )
-    .value_options("-R --repo"),
-    program("tig gitk lazygit git-sizer git-cliff onefetch", &[routine("", "shows a repository")]),
+    .reads_with(
+        "--log --log-failed --comments --paginate --exit-status --name-only --watch",
+        "-bHLqRs --repo --json --jq --limit --state --status --branch --workflow --job --author \
+         --label --search",
+    ),
 ];
 
 const SUBCOMMANDS: Program = program(
     "",
     &[
         read("$"),
-        opaque("ls-remote --exec|--upload-pack", "has git run another program"),
+        opaque("ls-remote -u|--exec|--upload-pack", "has git run another program"),
         read(
             "status|log|show|diff|shortlog|blame|annotate|whatchanged|describe|rev-parse|\
              rev-list|ls-files|ls-tree|cat-file|show-ref|for-each-ref|merge-base|name-rev|\
              count-objects|check-ignore|diff-tree|cherry|version|ls-remote|show-branch|\
              verify-commit|verify-tag|diff-index|diff-files|check-attr|range-diff|var|\
-             check-ref-format|check-mailmap|patch-id|show-index|verify-pack|\
-             get-tar-commit-id|stripspace|request-pull !--upload-pack|--exec|--output|--ext-diff|\
+             check-ref-format !--upload-pack|--exec|--output|--ext-diff|\
              --textconv|--filters|--help",
         ),
         read("grep !-O|--open-files-in-pager|--textconv"),
@@ -173,6 +172,10 @@ const SUBCOMMANDS: Program = program(
             "has git run another program",
         ),
         mild("commit", "makes a commit"),
+        risky(
+            "push prod*|staging|live|deploy*|heroku|dokku",
+            "pushes to a remote whose name suggests a deployment",
+        ),
         mild("push", "pushes commits"),
         mild("fetch", "fetches commits"),
         mild(
@@ -192,7 +195,20 @@ const SUBCOMMANDS: Program = program(
         unlisted(""),
     ],
 )
-.value_options("-m -e -b --message --exclude --sort --format --contains --points-at --output");
+.value_options("-m -e -b --message --exclude --sort --format --contains --points-at --output")
+.reads_with(
+    "-abcdefghijklmnopqrstuvwxyzABCDEFGHILMPRSTUW --no-* --show-* --ignore* --is-* \
+    --name-* --color* --word-diff* --abbrev* --max-* --min-* --diff-filter --find-* --full-* \
+    --git-* --all* --short* --stat* --numstat --dirstat --summary --oneline --graph --decorate \
+    --pretty --format --date* --since --until --after --before --author* --committer --grep \
+    --merges --first-parent --follow --reverse --left-right --cherry* --topo-order --skip --count \
+    --patch --raw --unified --cached --staged --check --quiet --exit-code --porcelain --branch* \
+    --tags --heads --remotes --refs --verbose --verify --symbolic* --untracked* --others \
+    --modified --deleted --stage --exclude* --error-unmatch --always --dirty --long --exact-match \
+    --match --contains --sort --line-number --files-with-matches --relative --recursive \
+    --merge-base --push --unreachable --dangling",
+    "",
+);
 
 fn git(call: &mut Call, args: &Args, words: &[Word]) {
     if !args.has_only("-C|-P|--no-pager|--git-dir|--work-tree|--no-optional-locks")

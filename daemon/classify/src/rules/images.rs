@@ -6,13 +6,14 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "crictl",
         &[
-            read("ps|pods|images|img|logs|inspect*|stats*|info|version|imagefsinfo|completion"),
+            read("ps|pods|images|img|logs|inspect|inspecti|inspectp|stats|info|version"),
             destructive("rmp|stopp", "stops pods"),
             mild("pull", "fetches the image {}"),
         ],
-    ),
+    )
+    .reads_with("-afqv --all --tail --name --state", "-or --output --runtime-endpoint"),
     program(
-        "ctr buildah skopeo crane regctl oras",
+        "ctr buildah skopeo crane",
         &[
             read("inspect|list-tags|digest|catalog"),
             read("containers|c|images|i|tasks|t|namespaces|ns|snapshots|plugins|content ls|list"),
@@ -23,22 +24,8 @@ pub const PROGRAMS: &[Program] = &[
             BY_VERB,
         ],
     )
-    .value_options("-n --namespace"),
-    program("trivy grype syft dive dockle", &[mild("", "examines an image or a project")]),
-    program("hadolint", &[read("")]),
-    program("runc crun", &[read("list|state|ps|features ?-f|--format|-q")]),
-    program(
-        "kompose",
-        &[read("version"), routine("convert", "turns a Compose file into manifests")],
-    ),
-    program("pack ko", &[read("version"), routine("build", "builds an image")]),
-    program(
-        "distrobox toolbox apptainer singularity",
-        &[
-            read("list|ls|version|inspect"),
-            routine("create|pull|build", "builds or fetches a container"),
-        ],
-    ),
+    .reads_with("-q --raw", "-n --namespace"),
+    program("trivy grype syft dive dockle hadolint", &[mild("", "examines an image or a project")]),
 ];
 
 #[test]

@@ -1,5 +1,7 @@
 //! Interpreters. Their inline code cannot be followed, only searched for signs of harm.
 
+use std::collections::HashSet;
+
 use super::{
     queries,
     table::{Program, change, judged_by, mild, opaque, program, read, routine},
@@ -37,6 +39,19 @@ const CHANGING_CALLS: [&str; 8] = [
     "update_many",
     "updatemany",
     "set_password",
+];
+
+/// These only name the operating system, or define the routes of a web server.
+const NOT_SIGNS: [&str; 9] = [
+    "platform.system",
+    "app.post",
+    "app.put",
+    "app.patch",
+    "app.delete",
+    "router.post",
+    "router.put",
+    "router.patch",
+    "router.delete",
 ];
 
 /// How a file is opened to be overwritten.
@@ -83,6 +98,7 @@ pub const PROGRAMS: &[Program] = &[
             read("-V ?- $"),
             change("eval", operands_as_code),
             mild("test|lint|fmt|check|compile|cache|info|install", "builds or checks a project"),
+            change("run *.ts|*.js", |call, args, rest| judge_script(call, &args.operands[1], rest)),
             change("run|task", super::unknown::judge_tasks),
             routine("doc|bench|coverage|init|add|outdated|types", "builds or checks a project"),
         ],
@@ -97,16 +113,26 @@ pub const PROGRAMS: &[Program] = &[
     .single_dash(),
     program("site sysconfig platform", &[read("$")]),
     program("zipfile tarfile", &[read("-l|-t ?-v"), routine("", "packs or unpacks {}")]),
-    program("pdb ipython jupyter-lab", &[read("--version ?- $")]),
 ];
 
 fn python(call: &mut Call, args: &Args, _: &[Word]) {
     // `python -m pip …` is judged as `pip …`.
     if args.has("-m") && !args.has("-c") {
-        call.spawns(&args.operands, call.input);
+        match args.operands.split_first() {
+            Some((module, arguments)) if is_in_project(module) => {
+                let file = module.with_text(module.text.replace('.', "/") + ".py");
+                judge_script(call, &file, arguments);
+            }
+            _ => call.spawns(&args.operands, call.input),
+        }
     } else {
         interpret(call, args, "-c");
     }
+}
+
+/// A module such as `app.report` is most often a file of the project.
+fn is_in_project(module: &Word) -> bool {
+    module.text.contains('.') && !super::has_table(&module.text)
 }
 
 /// A second file is where the result goes.
@@ -149,14 +175,14 @@ fn interpret(call: &mut Call, args: &Args, code_options: &str) {
     }
 }
 
-fn judge_script(call: &mut Call, script: &Word, arguments: &[Word]) {
+pub fn judge_script(call: &mut Call, script: &Word, arguments: &[Word]) {
     if script.text.starts_with("/dev/") {
         call.mark(Class::Opaque, "runs code that cannot be seen");
         return;
     }
     call.mark_mild(format!("runs the script {}", script.text));
     if let Some(code) = call.runs_code_in(script) {
-        inline_code(call, &Word::literal(code));
+        code_in_file(call, call.name(), script, &code);
     }
     // The script is also judged as a program, so that `manage.py flush` finds its table.
     let mut command = vec![Word::literal(basename(&script.text))];
@@ -170,12 +196,45 @@ pub fn operands_as_code(call: &mut Call, _: &Args, operands: &[Word]) {
     }
 }
 
+/// Searches a file that `interpreter` runs. One that the caller wrote is judged as inline code is.
+///
+/// A file that was on the host already is a whole program, full of prose and of names of its own.
+/// Only its calls and its SQL count, and a sign is risky, not opaque, so that a yes can be remembered.
+pub fn code_in_file(call: &mut Call, interpreter: &str, file: &Word, code: &str) {
+    if !call.is_found_script(file) {
+        return inline_code(call, &Word::literal(code));
+    }
+    let lines = code.lines().filter(|line| !matches("#* //*", line.trim_start()));
+    let mut text = lines.collect::<Vec<_>>().join("\n").to_lowercase();
+    for harmless in NOT_SIGNS {
+        text = text.replace(harmless, "");
+    }
+    let needs_brackets = !matches("perl* ruby*", interpreter);
+    let is_called = |name: &str| {
+        !needs_brackets
+            || [format!("{name}("), format!("{name}."), format!(".{name}")]
+                .iter()
+                .any(|call| text.contains(call))
+    };
+    let changing = CHANGING_CALLS.into_iter().find(|sign| text.contains(sign));
+    if let Some(sign) = sign_of_harm(interpreter, &text, is_called).or(changing) {
+        call.mark_risky(format!(
+            "runs {}, which uses {}",
+            file.text,
+            sign.trim_matches(['.', '('])
+        ));
+    }
+    for statement in text.split(['"', '\'', '`', ';']).filter(|text| queries::is_sql_change(text)) {
+        queries::sql_in_code(call, statement);
+    }
+}
+
 /// Searches code in any language for signs of harm.
 pub fn inline_code(call: &mut Call, code: &Word) {
     // Python's `platform.system` only names the operating system.
     let text = code.text.to_lowercase().replace("platform.system", "");
     let only_handles_text = call.name() == "perl" && is_one_perl_pattern(&text);
-    if !only_handles_text && let Some(sign) = sign_of_harm(call.name(), &text) {
+    if !only_handles_text && let Some(sign) = sign_of_harm(call.name(), &text, |_| true) {
         call.mark(Class::Opaque, format!("runs inline code that uses {sign}"));
     }
     if let Some(sign) = CHANGING_CALLS.iter().find(|sign| text.contains(*sign)) {
@@ -201,9 +260,14 @@ fn is_one_perl_pattern(text: &str) -> bool {
 }
 
 /// Names the first risky thing in the code, which must be in lower case.
-fn sign_of_harm<'t>(interpreter: &str, text: &'t str) -> Option<&'t str> {
+fn sign_of_harm<'t>(
+    interpreter: &str,
+    text: &'t str,
+    counts: impl Fn(&str) -> bool,
+) -> Option<&'t str> {
+    let mut seen = HashSet::new();
     for name in text.split(|character: char| !character.is_alphanumeric() && character != '_') {
-        if matches(RISKY_NAMES, name) {
+        if seen.insert(name) && matches(RISKY_NAMES, name) && counts(name) {
             return Some(name);
         }
     }

@@ -13,10 +13,6 @@ use crate::{
     word::Word,
 };
 
-const KUBECTL_VALUE_OPTIONS: &str = "\
-    -n -l -o -f -c -s -p -k --namespace --context --kubeconfig --selector --output --filename \
-    --container --cluster --user --server --replicas --tail --since --type --patch";
-
 pub const PROGRAMS: &[Program] = &[
     program(
         "kubectl oc",
@@ -35,7 +31,7 @@ pub const PROGRAMS: &[Program] = &[
                 "diff|wait|kustomize !--kubeconfig|--enable-*|--output|--profile*|--cache-dir|\
                  --log-file",
             ),
-            read("config view|current-context|get-*"),
+            read("config view|current-context|get-contexts|get-clusters|get-users"),
             read("rollout status|history"),
             read("auth can-i|whoami"),
             judged_by("exec|rsh *", exec),
@@ -54,8 +50,6 @@ pub const PROGRAMS: &[Program] = &[
             destructive("config delete-*|unset", "removes access to a cluster"),
             read("help|completion"),
             read("plugin list"),
-            read("krew list|search|info|version"),
-            read("apply view-last-applied"),
             read("cluster-info dump !--output-directory"),
             read("adm top"),
             judged_by(
@@ -75,7 +69,6 @@ pub const PROGRAMS: &[Program] = &[
                 "create deployment|deploy|cronjob|cj|serviceaccount|sa !-f|--filename",
                 "creates {}",
             ),
-            routine("krew install|update", "installs a plugin"),
             routine("config use|rename-context", "switches to another cluster or namespace"),
             routine("adm must-gather|inspect ?--dest-dir", "saves the cluster's state"),
             mild(
@@ -85,11 +78,19 @@ pub const PROGRAMS: &[Program] = &[
             unlisted(""),
         ],
     )
-    .value_options(KUBECTL_VALUE_OPTIONS)
-    .switches("-A --all-namespaces --insecure-skip-tls-verify"),
+    .switches("-A --all-namespaces --insecure-skip-tls-verify")
+    .value_options("--kubeconfig --replicas --type --patch")
+    .reads_with(
+        "-AiLqRtw --all* --watch* --show-* --no-headers --previous --follow --timestamps --prefix \
+         --containers --ignore-not-found --recursive --client --short --minify --raw --list \
+         --stdin --tty --insecure-skip-tls-verify --sort-by --field-selector --for --timeout \
+         --revision --since-time --types --namespaced --api-group --max-log-requests",
+        "-cfklnops --namespace --context --selector --output --filename --container --cluster \
+         --user --server --tail --since --request-timeout --as",
+    ),
     program(
         "k3s microk8s minikube k0s kind k3d rke2",
-        &[judged_by("kubectl|crictl|helm", bundled_tool), BY_VERB],
+        &[judged_by("kubectl|crictl|helm", bundled_tool), read("status|version $"), BY_VERB],
     )
     .options_end_after(1),
     program(
@@ -113,8 +114,13 @@ pub const PROGRAMS: &[Program] = &[
             unlisted(""),
         ],
     )
-    .value_options("-n -f --namespace --kube-context --kubeconfig --values --set")
-    .switches("--debug"),
+    .switches("--debug")
+    .value_options("--kubeconfig")
+    .reads_with(
+        "-aAlq --all* --debug --short --versions --deployed --failed --pending --strict \
+         --revision --max --version",
+        "-fno --namespace --kube-context --values --set --output",
+    ),
     program(
         "kubeadm",
         &[
@@ -125,7 +131,8 @@ pub const PROGRAMS: &[Program] = &[
             read("config images list"),
             routine("config images pull", "fetches images"),
         ],
-    ),
+    )
+    .reads_with("", "-o"),
     program(
         "kustomize k9s",
         &[
@@ -135,34 +142,25 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program(
-        "argocd flux istioctl linkerd velero eksctl kops helmfile talosctl tkn kn",
+        "argocd flux istioctl linkerd velero eksctl kops helmfile talosctl cmctl",
         &[
-            read("analyze|proxy-status"),
-            read("app diff|history|manifests"),
-            read("check|trace|stat ?--pre|--proxy $"),
-            read("proxy-config|pc cluster*|listener*|route*|endpoint*|secret|bootstrap|all"),
+            read("version|analyze|proxy-status|get"),
+            read("app|backup list|get|describe|diff|history|logs"),
             unlisted("install|bootstrap"),
             unlisted("restore create"),
+            mild("proxy-config|pc", "shows how a proxy is set up"),
             BY_VERB,
         ],
     )
-    .value_options("-n --namespace"),
+    .reads_with("-A --all-namespaces --details", "-no --namespace --output"),
     program(
         "kubectx kubens",
         &[read("?-c|--current $"), mild("", "switches to another cluster or namespace")],
     ),
-    program("stern kubetail", &[read("!--kubeconfig|--config")]),
-    program("kubeconform kubeval kube-score", &[read("!-c|--cache"), mild("", "checks manifests")]),
     program(
-        "kube-linter kubent pluto popeye polaris kube-bench kubescape kube-capacity",
+        "stern kubetail kubeconform kubeval kube-score kube-linter kubeseal",
         &[routine("!--fix", "examines a cluster or its manifests")],
     ),
-    program("kubeseal", &[routine("", "encrypts a secret")]),
-    program(
-        "skaffold tilt",
-        &[read("version"), routine("build|render|diagnose|init", "builds the project")],
-    ),
-    program("cmctl kubebuilder operator-sdk clusterctl rancher vcluster kapp", &[BY_VERB]),
 ];
 
 /// Judges a command in a pod. Only `--` makes it certain where that command starts.

@@ -1,6 +1,7 @@
 //! The package managers of programming languages, and the managers of their versions.
 
 use super::{
+    interpreters::judge_script,
     table::{
         BY_VERB, Program, change, destructive, judged_by, mild, program, read, risky, routine,
         unlisted,
@@ -9,6 +10,7 @@ use super::{
 };
 use crate::{
     args::{Args, Syntax},
+    pattern::matches,
     walk::Call,
     word::Word,
 };
@@ -39,17 +41,25 @@ pub const PROGRAMS: &[Program] = &[
             routine("upgrade-all|reinstall|lock", "changes what pip keeps for this login"),
             unlisted(""),
         ],
+    )
+    .reads_with(
+        "-floquv --outdated --user --local --verbose --files --all --short --not-required \
+         --format --exclude-editable --disable-pip-version-check",
+        "",
     ),
     program(
         "npm pnpm yarn bun",
         &[
+            mild(
+                "uninstall|remove|rm|un|r !-g|--global|--location",
+                "removes packages from a project",
+            ),
             destructive("uninstall|remove|rm|un|r", REMOVES),
             destructive("unpublish|deprecate", "withdraws a published package"),
             read("-v ?- $"),
             read("pkg get"),
             read("cache ls|list|dir"),
             read("store path|status"),
-            read("dist-tag|owner|token|team|org ls|list"),
             read("global list|dir|bin"),
             read("workspaces|licenses|pm list|ls|info"),
             judged_by("version|config ?--json $", built_into_npm),
@@ -74,13 +84,19 @@ pub const PROGRAMS: &[Program] = &[
             ),
             mild("$", "installs a project's packages"),
             change("exec|dlx|x", run_tool),
+            change("run *.ts|*.js", run_tool),
+            change("*.ts|*.js", run_subcommand_as_tool),
             change("prisma|knex|sequelize|typeorm|rimraf", run_subcommand_as_tool),
             unlisted("owner|access|token|dist-tag|team|org|adduser"),
             change("run|run-script", unknown::judge_tasks),
             change("", unknown::judge_tasks),
         ],
     )
-    .value_options("--prefix --cwd -C -w --filter"),
+    .value_options("--prefix --cwd -C -w --filter")
+    .reads_with(
+        "-agl --all --global --json --long --parseable --depth --omit --prod* --audit-level",
+        "",
+    ),
     program(
         "npx bunx pnpx uvx",
         &[change("-c|--call", super::shells::command_option), change("", run_operands)],
@@ -133,13 +149,17 @@ pub const PROGRAMS: &[Program] = &[
             routine("plugin add|install", INSTALLS),
             routine("python pin", "prepares a project or its tools"),
         ],
+    )
+    .reads_with(
+        "-aDin --name --all --direct --tree --outdated --installed --latest --json --format \
+         --path --envs",
+        "",
     ),
     program("cpanm", &[mild("!-U|--uninstall", INSTALLS)]),
     program(
-        "pkg opkg xbps-query nix-env port cpan luarocks pecl pear opam cabal stack \
-         vcpkg conan ansible-galaxy nimble shards dub cpm",
+        "pkg opkg nix-env cpan luarocks pecl pear cabal stack conan ansible-galaxy",
         &[
-            read("query|which|audit|installed|outdated|contents|list-installed|list-upgradable ?-"),
+            read("info|list|list-installed|list-upgradable ?-"),
             mild("install|add|update", INSTALLS),
             routine("build|test|configure|setup|haddock|env", "builds or checks the project"),
             BY_VERB,
@@ -160,17 +180,11 @@ pub const PROGRAMS: &[Program] = &[
             routine("unpack|check|rdoc ?-", "builds or fetches packages"),
             unlisted(""),
         ],
-    ),
+    )
+    .reads_with("-adl --local --all", ""),
     program("twine", &[routine("check", "checks a package")]),
     program(
-        "berks pod carthage",
-        &[
-            read("list|outdated|search|version"),
-            routine("install|update|vendor|init|bootstrap|build", "installs a project's packages"),
-        ],
-    ),
-    program(
-        "ncu npm-check-updates depcheck license-checker pip-licenses pipreqs pip-sync",
+        "ncu depcheck pipdeptree pip-sync",
         &[routine("", "examines or updates a project's packages")],
     ),
 ];
@@ -189,7 +203,7 @@ fn run_operands(call: &mut Call, _: &Args, command: &[Word]) {
 
 /// `yarn prisma migrate` runs `prisma`.
 fn run_subcommand_as_tool(call: &mut Call, args: &Args, _: &[Word]) {
-    call.spawns(&call.words[args.indices[0]..], call.input);
+    run_program_or_script(call, &call.words[args.indices[0]..]);
 }
 
 /// `bundle exec rake db:drop` runs `rake`.
@@ -198,9 +212,19 @@ fn run_tool(call: &mut Call, args: &Args, _: &[Word]) {
         super::words_after(call.words, args, 0),
         Syntax::leading("-n -p --name --with --package --python"),
     );
-    call.spawns(&tool.operands, call.input);
+    run_program_or_script(call, &tool.operands);
     if tool.operands.is_empty() {
         unknown::judge(call, args, &args.operands);
+    }
+}
+
+/// `uv run fix.py` and `bun fix.ts` run a file.
+fn run_program_or_script(call: &mut Call, command: &[Word]) {
+    match command {
+        [script, arguments @ ..] if matches("*.py *.ts *.js", &script.text) => {
+            judge_script(call, script, arguments);
+        }
+        _ => call.spawns(command, call.input),
     }
 }
 

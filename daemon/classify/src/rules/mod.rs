@@ -16,7 +16,6 @@ mod find;
 mod firewalls;
 mod frameworks;
 mod git;
-mod hardware;
 mod images;
 mod interpreters;
 mod kubernetes;
@@ -40,7 +39,6 @@ mod text;
 mod toolchains;
 mod transfers;
 mod unknown;
-mod utilities;
 mod verbs;
 mod virtual_machines;
 mod volumes;
@@ -48,6 +46,8 @@ mod wrappers;
 
 use std::{collections::HashMap, sync::LazyLock};
 
+pub use databases::DUMPS;
+pub use interpreters::code_in_file;
 pub use places::name_places;
 use table::{Match, Program};
 
@@ -97,7 +97,6 @@ const FAMILIES: &[(&[Program], Domain)] = &[
     (firewalls::PROGRAMS, Domain::System),
     (frameworks::PROGRAMS, Domain::Project),
     (git::PROGRAMS, Domain::Other),
-    (hardware::PROGRAMS, Domain::System),
     (images::PROGRAMS, Domain::Remote),
     (interpreters::PROGRAMS, Domain::Interpreter),
     (kubernetes::PROGRAMS, Domain::Remote),
@@ -117,14 +116,18 @@ const FAMILIES: &[(&[Program], Domain)] = &[
     (text::PROGRAMS, Domain::Other),
     (toolchains::PROGRAMS, Domain::Project),
     (transfers::PROGRAMS, Domain::Other),
-    (utilities::PROGRAMS, Domain::Other),
     (virtual_machines::PROGRAMS, Domain::Remote),
     (volumes::PROGRAMS, Domain::Disks),
     (wrappers::PROGRAMS, Domain::Shell),
 ];
 
 /// A familiar name anywhere else may be any program.
-const SYSTEM_DIRECTORIES: &str = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin";
+const SYSTEM_DIRECTORIES: &str = "\
+    /bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin /snap/bin /usr/pgsql-*/bin \
+    /usr/lib/postgresql/*/bin /usr/lib/jvm/*/bin";
+
+/// These do their work even if they are asked for help.
+const IGNORES_HELP: &str = "locale-gen update-ca-trust killall5 configure autogen.sh bootstrap";
 
 /// In other programs, these letters mean something else.
 const HELP_WITH_H: &str = "\
@@ -136,7 +139,7 @@ const VERSION_WITH_SMALL_V: &str = "\
     nmap zip caddy";
 const VERSION_WITH_CAPITAL_V: &str = "\
     curl wget rsync composer poetry conda mamba uv pdm rustup ruff mypy pytest gzip xz zstd nmap \
-    pg_dump pg_restore pg_ctl mysqldump mysqladmin strace";
+    pg_dump pg_restore pg_ctl mysqldump mysqladmin strace fail2ban-client";
 
 static BY_NAME: LazyLock<HashMap<&str, &Program>> = LazyLock::new(|| named_programs().collect());
 
@@ -144,6 +147,10 @@ fn named_programs() -> impl Iterator<Item = (&'static str, &'static Program)> {
     let programs = FAMILIES.iter().flat_map(|(programs, _)| *programs);
     programs
         .flat_map(|program| program.names.split_ascii_whitespace().map(move |name| (name, program)))
+}
+
+pub fn has_table(name: &str) -> bool {
+    BY_NAME.contains_key(name)
 }
 
 pub fn domain_of(name: &str) -> Domain {
@@ -162,7 +169,7 @@ pub fn judge(call: &mut Call) {
     let is_outside_system = match call.program.text.rsplit_once('/') {
         // Administrators keep their own scripts there.
         Some(("/usr/local/bin" | "/usr/local/sbin", _)) => !is_known(),
-        Some((directory, _)) => !matches(SYSTEM_DIRECTORIES, directory),
+        Some((directory, _)) => !matches(SYSTEM_DIRECTORIES, directory) || directory.contains(".."),
         None => false,
     };
     let content = if is_outside_system { call.runs_own_file() } else { Content::Unseen };
@@ -202,7 +209,7 @@ fn judge_by_name(call: &mut Call, content: Content) {
 fn only_asks_for_help(call: &Call) -> bool {
     let [only] = call.words else { return false };
     match only.text.as_str() {
-        "--help" | "--version" => true,
+        "--help" | "--version" => !matches(IGNORES_HELP, call.name()),
         "-h" => matches(HELP_WITH_H, call.name()),
         "-v" => matches(VERSION_WITH_SMALL_V, call.name()),
         "-V" => matches(VERSION_WITH_CAPITAL_V, call.name()),
@@ -231,7 +238,12 @@ fn apply_table(call: &mut Call, program: &Program, words: &[Word]) {
         call.mark_change();
     }
     match program.first_match(&args) {
-        Some(matched) => apply_rule(call, matched, &args),
+        Some(matched) => {
+            if matched.rule.class == Class::Read && !program.allows_options(matched.rule, &args) {
+                call.mark_change();
+            }
+            apply_rule(call, matched, &args);
+        }
         None => {
             unknown::judge(call, &args, &args.operands);
             if !is_made_for_disks(call.name()) {

@@ -1,29 +1,25 @@
 //! The clients of monitoring, logging and security tools.
 
-use super::table::{BY_VERB, Program, mild, program, read, risky, routine, unlisted};
+use super::table::{BY_VERB, Program, mild, program, read, reader, risky, routine, unlisted};
 
 pub const PROGRAMS: &[Program] = &[
     program(
         "promtool",
         &[read("check|query"), read("tsdb list|analyze"), mild("test", "tests alerting rules")],
-    ),
+    )
+    .reads_with("--syntax-only --start --end --step --time", ""),
     program(
         "amtool logcli grafana-cli influxd datadog-agent netdatacli icingacli filebeat \
          metricbeat vector osqueryi",
         &[
-            read("check-config|query|labels|configcheck"),
-            read("alert|silence query"),
-            read("config show"),
-            read("config routes $"),
+            read("check-config"),
+            mild("query|labels|configcheck", "shows what {program} knows"),
+            mild("alert|silence query", "shows what {program} knows"),
             routine("test config|output", "checks its settings"),
             BY_VERB,
         ],
     ),
-    program(
-        "snmpget snmpwalk snmpbulkwalk snmptable snmpgetnext snmpbulkget snmpstatus \
-         snmpdf snmptranslate",
-        &[read("!-L")],
-    ),
+    reader("snmpget snmpwalk snmpbulkwalk snmptable snmpgetnext", "", "-aAclOrtuvxX"),
     program(
         "goaccess logwatch lnav multitail ccze pgbadger zabbix_get sos sosreport",
         &[mild("", "examines logs")],
@@ -37,10 +33,14 @@ pub const PROGRAMS: &[Program] = &[
         "sysbench stress stress-ng fio ioping hyperfine",
         &[risky("", "puts load on the host")],
     ),
+    reader(
+        "sinfo squeue sacct",
+        "-ahlNPRX --me --long --noheader --format --user --state*",
+        "-EjopStu",
+    ),
     program(
-        "sinfo squeue sacct qstat sstat sprio sshare bjobs bqueues bhosts condor_q \
-         condor_status",
-        &[read("")],
+        "newman k6 locust vegeta autocannon",
+        &[unlisted("cloud"), routine("", "sends test requests")],
     ),
     program("sbatch qsub", &[routine("!--wrap", "queues the job {}")]),
     program("scontrol", &[read("show|ping|version")]),

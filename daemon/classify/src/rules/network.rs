@@ -28,7 +28,11 @@ pub const PROGRAMS: &[Program] = &[
         ],
     )
     .single_dash()
-    .value_options("-n -netns -f -family"),
+    .reads_with(
+        "-a -all -br -brief -c -color -d -details -h -human -j -json -o -oneline -p -pretty -r -s \
+         -stats -statistics",
+        "-n -netns -f -family",
+    ),
     program(
         "ifconfig",
         &[
@@ -37,15 +41,17 @@ pub const PROGRAMS: &[Program] = &[
             mild("* up $", "brings an interface up"),
             destructive("", NETWORK),
         ],
-    ),
-    program("route", &[read("$"), destructive("", NETWORK)]),
+    )
+    .reads_with("-asv", ""),
+    program("route", &[read("$"), destructive("", NETWORK)]).reads_with("-env", ""),
     program("arp", &[read("?-a|-n|-e|-v|-i|--all|--numeric|--verbose|--device"), unlisted("")]),
     program("ifdown", &[destructive("", "takes {} down")]),
     program("dhclient", &[destructive("-r|-x", "gives up the host's address")]),
     program(
         "netplan",
         &[read("get|status|info"), destructive("apply|try|set", NETWORK), read("ip leases")],
-    ),
+    )
+    .reads_with("-a --all", ""),
     program(
         "nmcli",
         &[
@@ -61,7 +67,10 @@ pub const PROGRAMS: &[Program] = &[
             routine("c|con|connection reload", "has NetworkManager read its files again"),
         ],
     )
-    .value_options("-f -g -m -c -e --fields --get-values --mode --colors --escape"),
+    .reads_with(
+        "-pst --terse --pretty --active",
+        "-cefgm --fields --get-values --mode --colors --escape",
+    ),
     program(
         "networkctl resolvectl",
         &[
@@ -70,20 +79,23 @@ pub const PROGRAMS: &[Program] = &[
             read("lldp|dns|domain $"),
             mild("flush-caches", "empties the DNS cache"),
             destructive("down|delete|reconfigure", NETWORK),
-            read("cat|label|service|openpgp|tlsa|show-cache|show-server-state|monitor"),
+            read("cat|show-cache|show-server-state"),
             read("dns|domain|default-route|llmnr|mdns|dnssec|dnsovertls|nta * $"),
         ],
-    ),
+    )
+    .reads_with("-als --all --full --stats --no-pager --no-legend --json", "-int --type"),
     program(
         "tc bridge brctl",
         &[
             destructive("-b*|--b*", NETWORK),
-            read("* $"),
-            read("* show|list|ls ?-s|-d|-j|-p"),
+            read("qdisc|class|filter|link|fdb|vlan|mdb|show $"),
+            read("qdisc|class|filter|link|fdb|vlan|mdb show|list|ls"),
+            read("show|showmacs|showstp * $"),
             destructive("", NETWORK),
         ],
     )
-    .single_dash(),
+    .single_dash()
+    .reads_with("-s -d -j -p", ""),
     program(
         "ethtool",
         &[
@@ -94,7 +106,12 @@ pub const PROGRAMS: &[Program] = &[
             destructive("-s|--change|-r", NETWORK),
         ],
     ),
-    program("ss", &[destructive("-K|--kill", "closes connections"), read("!-K|--kill|-D|--diag")]),
+    program("ss", &[destructive("-K|--kill", "closes connections"), read("!-K|--kill|-D|--diag")])
+        .reads_with(
+            "-abdeEHilmMnoOprsStTuwxzZ --all --listening --numeric --processes --tcp --udp --unix \
+             --summary --info --extended --memory --options --no-header",
+            "-AfN",
+        ),
     program(
         "conntrack",
         &[
@@ -120,10 +137,12 @@ pub const PROGRAMS: &[Program] = &[
             destructive("down|logout", NETWORK),
             read("dns|serve|funnel|lock|exit-node status|list ?--json $"),
         ],
-    ),
+    )
+    .reads_with("--json --self --peers --active", "-c"),
     program("tcpdump", &[read("!-w|-z|-C|-G"), mild("!-z", "saves network traffic")])
-        .value_options("-i -w -c -s -r")
-        .output_options("-w"),
+        .output_options("-w")
+        .value_options("-w")
+        .reads_with("-AdDeKlnNpqStuUvxX --list-interfaces", "-BciQrs"),
     program("ngrep dumpcap", &[mild("", "captures network traffic")]),
     program("nmap arping arp-scan", &[unlisted("--script"), mild("", "probes {}")]),
     program("telnet", &[mild("", "connects to {}")]),
@@ -151,17 +170,16 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "ovs-vsctl ovs-ofctl",
-        &[
-            read("show|list|list-*|get|dump-* $"),
-            read("show|list|list-*|dump-*|br-exists|port-to-br|iface-to-br|get-controller * $"),
-        ],
+        &[read("show|list-br $"), read("show|list|list-ports|dump-flows|dump-ports * $")],
     ),
     program("birdc birdc6 lldpcli", &[read("show")]),
+    program("fail2ban-regex", &[mild("", "tests a filter")]),
+    program("systemd-resolve", &[read("?--status|--statistics|--no-pager")]),
     program(
-        "fail2ban-regex systemd-resolve",
-        &[read("!--flush-caches|--set-*|--revert|--reset-*")],
+        "cscli",
+        &[read("decisions|alerts|bouncers|machines|collections list"), read("metrics $"), BY_VERB],
     ),
-    program("cscli zerotier-cli headscale calicoctl cilium hubble", &[BY_VERB]),
+    program("zerotier-cli headscale calicoctl cilium hubble", &[BY_VERB]),
     program(
         "tshark",
         &[
@@ -170,51 +188,14 @@ pub const PROGRAMS: &[Program] = &[
         ],
     )
     .value_options("-r -i -Y -f -T -e -E -z -c -a -d -O -t -R"),
-    program(
-        "iwgetid ifquery netstat-nat routel ahost adig dog doggo kdig dnstracer tcping nmblookup \
-         avahi-browse avahi-resolve geoiplookup mmdblookup rdap capinfos ndisc6 rdisc6 clockdiff \
-         ifdata",
-        &[read("")],
-    ),
-    program(
-        "iwlist",
-        &[
-            read("* frequency|freq|channel|rate|bitrate|txpower|power|retry $"),
-            routine("", "looks for wireless networks"),
-        ],
-    ),
-    program("ifstat", &[read("-s ?-a|-j|-p"), routine("", "shows the network's counters")]),
-    program("mii-tool", &[read("?-v|-w|--verbose|--watch")]),
     program("lldpctl", &[read("?-f|-d")]),
-    program("devlink rdma dcb", &[read("* ?-j|-p|-s $"), read("* show|info ?-j|-p|-s")])
-        .single_dash(),
-    program(
-        "iwctl",
-        &[
-            read("device|station|adapter|known-networks list $"),
-            read("device|station * show|get-networks $"),
-        ],
-    ),
-    program("wpa_cli", &[read("status|list_networks|scan_results|signal_poll ?-i $")])
-        .value_options("-i"),
     program("vtysh", &[judged_by("-c|--command ?- $", show_commands)])
         .value_options("-c --command"),
-    program(
-        "tcpflow tcptrace editcap mergecap termshark iptraf iptraf-ng bandwhich",
-        &[routine("", "captures or sorts network traffic")],
-    ),
-    program("httping", &[read("?-c|-g|-G|-i|-l|-s|-t|-p|-h")]),
     program("smbclient", &[read("-L|--list ?-N|-U|-W|-p|-m|--no-pass|--user")]),
-    program("wakeonlan etherwake", &[routine("", "wakes the host {}")]),
     program(
         "ifup",
         &[risky("", "brings {} up with the settings on disk").and_judge(unknown::judge_signs)],
     ),
-    program("dnsperf dnsrecon dnsenum whatweb nping", &[routine("", "probes {}")]),
-    program("openvpn", &[read("--show-* ?- $")]),
-    program("teamdctl", &[read("* state $"), read("* config dump $")]),
-    program("ovs-dpctl ovn-nbctl ovn-sbctl", &[read("show|dump-flows|*-list ?- $")]),
-    program("mmcli", &[read("?-L|-m|--list-modems|--modem")]),
 ];
 
 /// Judges the command in `ip netns exec NAME command`.

@@ -5,6 +5,8 @@ use super::table::{Program, destructive, dry_run, mild, program, read, risky, ro
 const REMOVES: &str = "removes packages: {}";
 const INSTALLS: &str = "installs {}";
 const UPDATES: &str = "upgrades packages";
+const DOWNGRADES: &str = "may downgrade packages";
+const PINS: &str = "installs a chosen version of a package, which may be a downgrade";
 const CACHE: &str = "renews or empties the lists and caches of {program}";
 const TRIAL: &str = "shows what {program} would do";
 const UPGRADES: &str = "upgrades the whole system, which can remove packages";
@@ -23,19 +25,23 @@ pub const PROGRAMS: &[Program] = &[
                 "list|show|search|policy|depends|rdepends|showsrc|why|why-not !-o|-c|--option|\
                  --config-file",
             ),
-            read(
-                "help|moo|indextargets|changelog !-o|-c|--option|--config-file|-d|\
-                 --download-only",
-            ),
             read("-v ?- $"),
+            risky("install|upgrade --allow-downgrades|--force-yes", DOWNGRADES),
+            risky("install .. *=*|*/*stable|*/testing|*/*-backports", PINS),
+            risky("install -t|--target-release", PINS),
             risky("upgrade|safe-upgrade", UPDATES),
-            risky("install --only-upgrade|--allow-downgrades|--reinstall|-f|--fix-broken", UPDATES),
+            risky("install --only-upgrade|--reinstall|-f|--fix-broken", UPDATES),
             mild("install|build-dep", INSTALLS),
             mild("update|clean|autoclean|check|download|source|changelog", CACHE),
             unlisted(""),
         ],
     )
-    .value_options("-o -t -c"),
+    .value_options("-o -t -c")
+    .reads_with(
+        "-aqv --installed --upgradable --upgradeable --all-versions --manual-installed \
+         --names-only --full",
+        "",
+    ),
     program(
         "apt-cache",
         &[
@@ -47,7 +53,14 @@ pub const PROGRAMS: &[Program] = &[
             mild("", CACHE),
         ],
     ),
-    program("apt-mark", &[read("show*"), mild("hold|manual", "keeps {} as it is"), unlisted("")]),
+    program(
+        "apt-mark",
+        &[
+            read("showhold|showmanual|showauto"),
+            mild("hold|manual", "keeps {} as it is"),
+            unlisted(""),
+        ],
+    ),
     program("do-release-upgrade", &[dry_run("-c"), destructive("", UPGRADES)]),
     program(
         "dpkg",
@@ -74,21 +87,32 @@ pub const PROGRAMS: &[Program] = &[
             destructive("distro-sync|dup|system-upgrade", UPGRADES),
             read(
                 "list|info|search|se|if|provides|whatprovides|repolist|repoinfo|repoquery|\
-                 deplist|check-update|updateinfo|repos|lr|list-*|lu|lp|check|check-upgrade|\
-                 grouplist|groupinfo|help|version|packages|pa|patches|patterns|products|\
-                 what-provides|wp|locks|ll|ps|leaves|repoclosure|needs-restarting",
+                deplist|check-update|updateinfo|repos|lr|list-updates|list-patches|lu|lp|check|\
+                check-upgrade|grouplist|groupinfo|help|version|packages|pa|patches|patterns|\
+                products|what-provides|wp|locks|ll|ps|leaves|repoclosure|needs-restarting",
             ),
             read("history $"),
             read(
                 "history|group|groups|module|repo|versionlock|advisory|copr list|info|summary|\
                  userinstalled|provides",
             ),
-            risky("update|upgrade|up|patch|downgrade|reinstall", UPDATES),
+            risky("downgrade", "downgrades {}"),
+            risky("install|in --oldpackage", DOWNGRADES),
+            risky(
+                "install|in .. *=*|*-0.*|*-1.*|*-2.*|*-3.*|*-4.*|*-5.*|*-6.*|*-7.*|*-8.*|*-9.*",
+                PINS,
+            ),
+            risky("update|upgrade|up|patch|reinstall", UPDATES),
             mild("install|in|groupinstall|localinstall|builddep !--allowerasing", INSTALLS),
             mild("group install", INSTALLS),
             mild("makecache|clean|refresh|ref|download", CACHE),
             unlisted(""),
         ],
+    )
+    .reads_with(
+        "-Ciqrsv --all --installed --available --updates --upgrades --security --enabled \
+         --showduplicates --quiet",
+        "",
     ),
     program(
         "rpm",
@@ -115,6 +139,7 @@ pub const PROGRAMS: &[Program] = &[
                  -I|-R|-r|-W|-s|-d|-l|-u|-q|-x|--installed|--upgradable|--who-owns|--depends|\
                  --rdepends|--contents|--size",
             ),
+            risky("add .. *=*|*<*", PINS),
             mild("add !-u|--upgrade", INSTALLS),
             mild("update|cache|fetch", CACHE),
             unlisted(""),
@@ -149,26 +174,16 @@ pub const PROGRAMS: &[Program] = &[
             routine("download|save|start", "fetches, saves or starts {}"),
         ],
     )
-    .runs_unconfined(),
+    .runs_unconfined()
+    .reads_with("-fn --all", ""),
     program(
         "brew",
         &[
             destructive("uninstall|remove|rm", REMOVES),
-            read(
-                "list|ls|info|search|outdated|env|environment|config|deps|leaves|uses|desc|cat|\
-                 log|options|missing|formulae|casks|commands|help|tap-info",
-            ),
+            read("list|ls|info|search|outdated|config|deps|leaves"),
             read("services list|info"),
-            read("?--prefix|--cellar|--cache|--repository|-v $"),
-            read("--prefix|--cellar * ?- $"),
-            read("tap|services ?- $"),
             mild("install|tap", INSTALLS),
-            mild("build|fetch|doctor|bundle", "builds or fetches packages"),
-            routine(
-                "update|pin|link|create|audit|style|test !--overwrite",
-                "renews or examines what {program} keeps",
-            ),
-            unlisted(""),
+            mild("update|fetch|doctor", CACHE),
         ],
     ),
     program(
@@ -198,26 +213,13 @@ pub const PROGRAMS: &[Program] = &[
             mild("", "works on package files"),
         ],
     ),
-    program("apt-show-versions repoquery", &[read("!-i|--initialize"), mild("", CACHE)]),
-    program("rpm2cpio", &[read("")]),
     program(
-        "apt-rdepends dlocate dpkg-architecture dpkg-parsechangelog dpkg-vendor \
-         dpkg-checkbuilddeps rmadison pactree pacman-conf expac rpmquery rpmdev-vercmp \
-         rpmlint lintian qlist qfile equery",
-        &[read("!-c|--command|--pipe|--eval|-E|--define|-D")],
-    ),
-    program("dpkg-divert dpkg-statoverride", &[read("--list|--listpackage|--truename ?-")]),
-    program(
-        "checkupdates yumdownloader reposync createrepo createrepo_c dpkg-scanpackages \
-         apt-ftparchive dpkg-source dch debchange dh_make fpm nfpm rpmdev-setuptree \
-         spectool",
+        "apt-show-versions repoquery apt-rdepends rpm2cpio lintian checkupdates yumdownloader \
+         createrepo dpkg-scanpackages dpkg-source",
         &[routine("", "works on package files")],
     ),
+    program("dpkg-divert dpkg-statoverride", &[read("--list|--listpackage|--truename ?-")]),
     program("unattended-upgrade unattended-upgrades", &[routine("--dry-run", TRIAL)]),
-    program(
-        "emerge",
-        &[read("-s|-S|--search|--searchdesc|--info ?-"), routine("-p|--pretend", TRIAL)],
-    ),
     program(
         "nix",
         &[
@@ -227,11 +229,6 @@ pub const PROGRAMS: &[Program] = &[
             routine("flake show|check|metadata|init|lock|update", "builds or examines a package"),
         ],
     ),
-    program(
-        "nix-store",
-        &[read("-q|--query ?-R|--references|--referrers|--requisites|--tree|--roots")],
-    ),
-    program("nix-channel", &[read("--list ?-")]),
 ];
 
 #[test]
@@ -253,6 +250,12 @@ fn examples() {
         destructive pacman -Rns nginx
         read pacman -Qdt
         read snap refresh --list
-        risky snap refresh",
+        risky snap refresh
+        risky apt-get install kubelet=1.2
+        risky apt-get install -y --allow-downgrades ./kubelet.deb
+        risky dnf install kubelet-1.28.2
+        risky apk add nginx=1.24.0-r1
+        change npm uninstall lodash
+        destructive npm uninstall -g pm2",
     );
 }

@@ -1,8 +1,6 @@
 //! Signals, and the process managers that applications run under.
 
-use super::table::{
-    BY_VERB, Program, destructive, judged_by, mild, program, read, refuse, risky, unlisted,
-};
+use super::table::{Program, destructive, judged_by, mild, program, read, refuse, risky, unlisted};
 use crate::{
     Class, Stop,
     args::Args,
@@ -26,7 +24,7 @@ pub const PROGRAMS: &[Program] = &[
         &[
             destructive("stop|delete|del|kill|unstartup", "stops {}"),
             destructive("flush|cleardump", "empties pm2's records"),
-            read("list|ls|l|status|show|describe|info|jlist|prettylist|pid|env|logs|report"),
+            read("list|ls|l|status|show|describe|info|jlist|prettylist|pid|env|logs"),
             read("-v|-V ?- $"),
             read("id|version"),
             risky("restart|reload|startOrRestart|startOrReload|gracefulReload", "restarts {}"),
@@ -38,7 +36,8 @@ pub const PROGRAMS: &[Program] = &[
             unlisted(""),
         ],
     )
-    .runs_unconfined(),
+    .runs_unconfined()
+    .reads_with("--nostream --err --out --raw --timestamp --json", "--lines"),
     program(
         "forever",
         &[
@@ -59,7 +58,7 @@ pub const PROGRAMS: &[Program] = &[
             mild("reread", "has supervisord look for changed settings"),
         ],
     )
-    .value_options("-c -s -u -p"),
+    .reads_with("-f", "-cpsu"),
     program(
         "monit",
         &[
@@ -78,9 +77,9 @@ pub const PROGRAMS: &[Program] = &[
             mild("up|start|u|reload|hup", "starts or reloads {}"),
         ],
     ),
-    program("svstat s6-svstat", &[read("")]),
-    program("circusctl passenger-status pumactl god bluepill immortalctl", &[read("$"), BY_VERB]),
-    program("jps jstack jstat jinfo pstack gstack", &[read("!-F|-flag")]).single_dash(),
+    program("jps jstack jstat", &[read("!-F|-J*")])
+        .single_dash()
+        .reads_with("-l -m -v -e -t -gc* -class", ""),
     program(
         "jcmd",
         &[
@@ -100,9 +99,6 @@ pub const PROGRAMS: &[Program] = &[
             mild("", "records what a process does"),
         ],
     ),
-    program("choom", &[read("-p|--pid ?- $")]),
-    program("jfr", &[read("print|summary|metadata|view")]),
-    program("pmrep pminfo pmstat", &[read("!-F|--output-file|-o|--output")]),
 ];
 
 /// The signal among the leading words, without `SIG`, and the words after it.

@@ -21,23 +21,28 @@ pub const PROGRAMS: &[Program] = &[
             risky("put", "sets {}"),
         ],
     )
-    .value_options("-w --endpoints --cacert --cert --key --user --write-out"),
+    .reads_with(
+        "--prefix --keys-only --print-value-only --cluster --limit",
+        "-w --endpoints --cacert --cert --key --user --write-out",
+    ),
     program(
         "rabbitmqctl",
         &[
             grave("reset|force_reset", "erases the broker's data"),
-            read("environment|report|cluster_status|node_health_check"),
+            read("status|environment|report|cluster_status|node_health_check|list_*"),
             BY_VERB,
         ],
-    ),
+    )
+    .reads_with("-qs --quiet --silent --no-table-headers", "-np --vhost --formatter"),
     program(
-        "rabbitmq-diagnostics rabbitmq-plugins rpk nats pulsar-admin",
-        &[read("check_*|memory_breakdown|alarms|listeners"), BY_VERB],
+        "rabbitmq-diagnostics rabbitmq-plugins",
+        &[read("status|ping|list|check_*|memory_breakdown|alarms|listeners ?-q|-e"), BY_VERB],
     ),
+    program("rpk nats pulsar-admin", &[BY_VERB]),
     program(
         "rabbitmqadmin",
         // Even a message that is put back is marked as delivered, and may lose its place.
-        &[risky("get", "takes messages from a queue"), BY_VERB],
+        &[risky("get", "takes messages from a queue"), read("list|show"), BY_VERB],
     ),
     program(
         "kafka-topics.sh kafka-topics kafka-consumer-groups.sh kafka-consumer-groups \
@@ -50,15 +55,15 @@ pub const PROGRAMS: &[Program] = &[
             ),
             mild("--create", "creates a topic"),
         ],
+    )
+    .reads_with(
+        "--all-* --members --state --verbose --under-* --unavailable-partitions",
+        "--bootstrap-server --zookeeper --topic --group --entity-type --entity-name \
+         --command-config",
     ),
     program(
         "kcat kafkacat kafka-console-consumer.sh kafka-console-consumer mosquitto_sub",
         &[read("-L ?-b|-t|-J"), mild("!-P", "reads messages")],
-    ),
-    program(
-        "kafka-broker-api-versions.sh kafka-broker-api-versions kafka-get-offsets.sh \
-         kafka-get-offsets kafka-dump-log.sh",
-        &[read("")],
     ),
     program(
         "mosquitto_pub kafka-console-producer.sh kafka-console-producer",

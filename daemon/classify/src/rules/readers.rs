@@ -1,7 +1,8 @@
 //! Programs that only look, and the options that would make them do more.
 
 use super::table::{
-    Program, change, destructive, judged_by, mild, opaque, program, read, routine, unlisted,
+    ANY, Program, change, destructive, judged_by, mild, opaque, program, read, reader, routine,
+    unlisted,
 };
 use crate::{
     args::Args,
@@ -10,39 +11,41 @@ use crate::{
 };
 
 pub const PROGRAMS: &[Program] = &[
-    // No argument makes one of these write.
-    program(
-        "ls dir vdir stat du df free uptime w who whoami id groups users last lastb \
-         uname arch nproc getconf getent printenv locale tty logname hostid basename \
-         dirname realpath readlink namei which whereis whatis apropos seq yes sleep expr \
-         factor numfmt cal ncal tr cut paste join comm cmp diff diff3 nl fold fmt column \
-         colrm expand unexpand pr rev tac od hexdump strings wc sum cksum b2sum md5sum \
-         sha1sum sha224sum sha256sum sha384sum sha512sum shasum base32 base64 basenc \
-         grep egrep fgrep zgrep zegrep bzgrep xzgrep jq look tsort envsubst ps pstree \
-         pgrep pidof pwdx lsof vmstat iostat mpstat top lscpu lsmem lsblk \
-         lsmod lspci lsusb lsns lslocks lslogins lsipc lsattr lsb_release modinfo \
-         findmnt mountpoint getfacl getfattr getcap getenforce sestatus aa-status ipcs \
-         netstat ping ping6 traceroute tracepath mtr dig host nslookup whois atq \
-         runlevel systemd-detect-virt systemd-cgls systemd-cgtop systemd-escape readelf \
-         dpkg-query zipinfo zfgrep zstdgrep zdiff zcmp colordiff hd pinky finger lsfd \
-         lsirq lsscsi lsdev lsinitramfs lsinitrd getsebool seinfo sesearch getpcaps \
-         ipcalc sipcalc drill delv fping tracepath6 traceroute6 tcptraceroute objdump \
-         size addr2line c++filt xxhsum crc32 sha3sum dircolors pathchk bc lnstat \
-         numastat slabtop smem cifsiostat nfsiostat showmount duf dust pydf eza \
-         exa lsd procs tokei tload lastcomm ac needs-restarting pwgen mcookie mkpasswd \
-         virt-what systemd-path systemd-id128 systemd-delta apparmor_status aureport \
-         gron jless csvlook csvcut csvgrep csvstat datamash pdfinfo isoinfo chardet \
-         uchardet figlet cowsay tput clear pg_isready pg_lsclusters pg_controldata \
-         uuidgen lsgpio",
-        &[read("")],
+    // Their manuals show no argument that writes a file or runs a program.
+    reader(
+        "ls dir stat du df free uptime w who whoami id groups users last lastb uname arch nproc \
+         getconf getent printenv locale tty logname hostid basename dirname realpath readlink \
+         namei which whereis whatis apropos seq yes sleep expr factor numfmt tr cut paste join \
+         comm cmp diff nl fold fmt column col colrm expand unexpand pr rev tac od hexdump hd \
+         strings wc sum cksum b2sum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum \
+         base32 base64 basenc grep egrep fgrep rgrep zgrep zegrep zfgrep bzgrep xzgrep zstdgrep \
+         zdiff zcmp jq look tsort envsubst getopt ps pstree pgrep pidof pidwait pwdx prtstat \
+         vmstat iostat mpstat sadf top lscpu lsmem lsblk lsmod lsusb lsns lslocks lslogins lsipc \
+         lsfd lsirq lsscsi lsattr lsb_release modinfo findmnt findfs mountpoint fincore getfacl \
+         getfattr getcap getpcaps getenforce getsebool sestatus matchpathcon aa-status \
+         apparmor_status aureport ipcs netstat lnstat ping ping6 traceroute traceroute6 tracepath \
+         mtr fping dig delv host nslookup whois ipcalc atq runlevel systemd-detect-virt \
+         systemd-cgls systemd-cgtop systemd-escape systemd-delta readelf objdump size addr2line \
+         dpkg-query zipinfo bc numastat slabtop smem nfsiostat showmount duf needs-restarting \
+         tput clear cal uuidgen zdump pg_isready pg_lsclusters pg_controldata pg_config",
+        ANY,
+        "",
     ),
-    program("pidstat", &[opaque("-e", "runs a program to measure it"), read("!-e")]),
-    program("pmap", &[read("!-n|-N|--create-rc|--create-rc-to")]),
-    program("nm", &[opaque("--plugin", "loads a plugin"), read("!--plugin")]),
-    program("rpcinfo", &[destructive("-d", "unregisters the RPC service {}"), read("!-d")]),
+    reader("lsof", "$ -abFghiKlLMnNoOPrRsStTUvVwX", "-cdpu").value_options("-i? -s? -F?"),
+    reader("lspci", "-bDkmnPtvx", "-ds"),
+    reader("drill", "-DQSTtux", "-p"),
+    program("pidstat", &[opaque("-e", "runs a program to measure it"), read("")])
+        .reads_with("-dHhIlRrstUuVvw --human --dec", "-CGpT"),
+    reader("pmap", "-xXdqp --extended --device --quiet --show-path", "-A"),
+    program("nm", &[opaque("--plugin", "loads a plugin"), read("!--plugin")]).reads_with(
+        "-AaBCDglnoPprSsUu --demangle --dynamic --defined-only --undefined-only --size-sort",
+        "",
+    ),
+    program("rpcinfo", &[destructive("-d", "unregisters the RPC service {}"), read("!-d")])
+        .reads_with("-lmpstu", "-anT"),
     program("cat", &[judged_by("", cat)]),
-    program("head tail zcat bzcat xzcat zstdcat lz4cat", &[judged_by("", read_operands)])
-        .value_options("-n -c"),
+    program("head tail", &[judged_by("", read_operands)]).value_options("-n -c"),
+    program("zcat bzcat xzcat zstdcat", &[judged_by("", read_operands)]).reads_with("$ -dfqv", ""),
     program(
         "less more zless zmore",
         &[
@@ -52,20 +55,37 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program("sort", &[read("!--compress-program"), mild("", "sorts {}")])
-        .value_options("-o -k -t -S -T --output --key")
-        .output_options("-o|--output"),
+        .output_options("-o|--output")
+        .reads_with(
+            "-bcCdfghimMnrRsuVz --numeric-sort --human-numeric-sort --general-numeric-sort \
+             --version-sort --reverse --unique --stable --ignore-case --zero-terminated --check",
+            "-koStT --key --output --field-separator --buffer-size --parallel",
+        ),
     program("shuf iconv", &[read("")])
-        .value_options("-o -n -i -f -t --output")
-        .output_options("-o|--output"),
+        .output_options("-o|--output")
+        .reads_with("-celrsz --list", "-finot --output --from-code --to-code --head-count"),
     program("tree", &[read("!-R|-o"), mild("", "saves a listing")])
-        .value_options("-L -P -I -o")
-        .output_options("-o"),
-    program("uniq", &[read("$"), read("* $"), change("*", write_first)]).value_options("-f -s -w"),
+        .output_options("-o")
+        .value_options("-o")
+        .reads_with(
+            "-aACdDfFghiJlnNpqQrsStuUvx --du --si --dirsfirst --noreport --prune --gitignore",
+            "-ILP --charset --filelimit --sort",
+        ),
+    program("uniq", &[read("$"), read("* $"), change("*", write_first)])
+        .reads_with("-cdDiuz --count --repeated --unique --ignore-case", "-fsw"),
     program("xxd", &[read("$"), read("* $"), change("*", write_first)])
-        .value_options("-l -s -c -g"),
-    program("file", &[read("!-C|--compile"), mild("", "compiles a magic file")]),
-    program("rg", &[read("!--pre|--hostname-bin"), unlisted("")])
-        .value_options("-e -g -t -A -B -C -m"),
+        .reads_with("-a -b -e -i -p -ps -plain -r -u -c* -g* -l* -s*", "-c -g -l -s")
+        .single_dash(),
+    program("file", &[read("!-C|--compile"), mild("", "compiles a magic file")])
+        .reads_with("-bhikLNrsz --brief --mime* --dereference", ""),
+    program("rg", &[read("!--pre|--hostname-bin"), unlisted("")]).reads_with(
+        "-abcFHiIlLnNopPqsSuUvwxz --no-* --files* --hidden --ignore-case --smart-case \
+         --line-number --count* --fixed-strings --word-regexp --invert-match --only-matching \
+         --multiline* --pcre2 --json --stats --heading --column --vimgrep --follow --text --trim \
+         --quiet --with-filename --type-list",
+        "-ABCEefgjmMrtT --glob --iglob --type --type-not --regexp --color --sort --sortr \
+         --context --after-context --before-context --max-* --replace",
+    ),
     program(
         "yq",
         &[
@@ -73,8 +93,13 @@ pub const PROGRAMS: &[Program] = &[
             read("!-i|--inplace|--in-place|-s|--split-exp"),
             mild("", "splits {} into files"),
         ],
+    )
+    .reads_with(
+        "-cCeMnNPrSyYj --raw-output --prettyPrint --no-colors --no-doc",
+        "-Iop --output-format --input-format",
     ),
-    program("sar", &[read("!-o"), mild("", "records the host's load")]),
+    program("sar", &[read("!-o"), mild("", "records the host's load")])
+        .reads_with("-ABbCdFfHhIiejmnPpqrSstuvWwyz --human --pretty --dec --dev --iface --fs", ""),
     program(
         "blkid",
         &[
@@ -82,10 +107,14 @@ pub const PROGRAMS: &[Program] = &[
             read("-c|--cache-file=/dev/null !-g|-w|--garbage-collect"),
         ],
     )
-    .value_options("-c --cache-file"),
-    program("lastlog", &[read("!-C|-S|--clear|--set")]),
-    program("sensors", &[read("!-s|--set")]),
-    program("dmidecode lshw", &[read("!--dump-bin|-dump|-d")]),
+    .reads_with("-dikpl", "-cLostU --cache-file --output --match-tag --label --uuid"),
+    program("lastlog", &[read("!-C|-S|--clear|--set")])
+        .reads_with("", "-btu --before --time --user"),
+    program("sensors", &[read("!-s|--set")]).reads_with("-Afju", ""),
+    program("dmidecode", &[read("!--dump-bin")]).reads_with("-qu --quiet", "-stH --string --type"),
+    program("lshw", &[read("!-dump")])
+        .reads_with("-short -businfo -json -xml -html -quiet -sanitize -numeric", "-class -C -c")
+        .single_dash(),
     program(
         "nvidia-smi",
         &[
@@ -93,7 +122,7 @@ pub const PROGRAMS: &[Program] = &[
                 "?-L|-q|-d|-i|-l|-lms|-x|-u|--loop*|--query|--display|--xml-format|--query-*|\
                  --format|--list-gpus|--id $",
             ),
-            read("topo|pmon|dmon !-f"),
+            read("topo|pmon|dmon ?-m|-s|-c|-d|-i|-o"),
             read("nvlink ?-s|--status|-c|-i"),
         ],
     )
@@ -102,7 +131,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "fuser",
         &[destructive("-k|--kill", "kills the processes that use {}"), read("!-k|--kill")],
-    ),
+    )
+    .reads_with("-acmMsuv --all --mount --user --verbose", "-n"),
     program(
         "systemd-analyze",
         &[
@@ -110,11 +140,12 @@ pub const PROGRAMS: &[Program] = &[
             read(
                 "time|blame|critical-chain|security|verify|calendar|cat-config|dump|plot|dot|\
                  timestamp|timespan|unit-paths|exit-status|unit-files|capability|syscall-filter|\
-                 filesystems|condition|compare-versions|architectures|inspect-elf|fdstore|pcrs",
+                 filesystems|compare-versions",
             ),
             read("log-level|log-target|service-watchdogs $"),
         ],
-    ),
+    )
+    .reads_with("-q --system --user --no-pager --order --require --json --iterations", ""),
     // Their words are data, so a verb among them means nothing.
     program("logger systemd-notify", &[mild("", "writes to the system's log")]),
     program("mail mailx mutt wall write notify-send", &[mild("", "sends a message")]),
@@ -128,19 +159,17 @@ pub const PROGRAMS: &[Program] = &[
             mild("", "shows a manual"),
         ],
     ),
+    reader("locate plocate", "-AbceiNrw --regex --ignore-case --existing --count", "-ln --limit"),
+    reader("ag", "-aABcCfFHilLnoQrsStuUvwz --hidden", "-gGm --ignore --depth"),
+    program("bat batcat", &[mild("cache", "builds or clears the cache of {program}"), read("")])
+        .reads_with(
+            "-AnpP --plain --number",
+            "-lr --style --paging --color --language --line-range",
+        ),
     program(
-        "ag ack locate plocate mlocate",
-        &[read("!--pager|--output|--ackrc"), mild("", "searches files")],
+        "sync glances dstat inxi cloc tokei ncdu neofetch fastfetch pwgen",
+        &[routine("", "shows what {program} finds")],
     ),
-    program(
-        "bat batcat",
-        &[
-            mild("cache", "builds or clears the cache of {program}"),
-            read("!--pager|--generate-config-file"),
-            mild("", "shows {}"),
-        ],
-    ),
-    program("dc sync glances", &[mild("", "shows what {program} finds")]),
     program(
         "ab wrk hey siege iperf iperf3 speedtest speedtest-cli",
         &[mild("", "measures the speed of {}")],
@@ -157,7 +186,7 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program(
-        "htop btop iotop iftop nethogs nload bmon",
+        "htop iotop iftop nethogs",
         &[
             read(
                 "?-b|-o|-n|-d|-P|-a|-t|-k|-q|-u|-p|-s|-i|-N|-B|-C|--batch|--only|--iter|--delay|\
@@ -167,24 +196,7 @@ pub const PROGRAMS: &[Program] = &[
         ],
     )
     .value_options("-n? -d?"),
-    program("atop", &[read("!-w|-W|-k"), mild("", "records the host's load")]),
-    program("dstat dool", &[read("!--output|-o"), mild("", "records the host's load")]),
-    program(
-        "inxi",
-        &[read("!-U|--update|--debug*|--output*|--export*|--ftp"), mild("", "describes the host")],
-    ),
-    program(
-        "cloc scc",
-        &[
-            read(
-                "?--by-file|--exclude-*|--include-*|--json|--csv|--yaml|--md|--quiet|--sort|\
-                 --no-cocomo",
-            ),
-            mild("", "counts lines of code"),
-        ],
-    ),
-    program("sdiff", &[read("!-o|--output|--diff-program"), mild("", "merges {}")]),
-    program("ncdu gdu", &[routine("", "shows what takes up space")]),
+    reader("atop", "-abcdegmnrsv", "-P"),
 ];
 
 fn cat(call: &mut Call, args: &Args, files: &[Word]) {
@@ -230,7 +242,6 @@ fn examples() {
         change logger delete
         destructive sort -o /etc/hosts /etc/hosts
         destructive fuser -k 8080/tcp
-        change sdiff -o merged a b
         read ldd /usr/bin/curl
         change ldd ./downloaded",
     );

@@ -1,6 +1,6 @@
 //! The control programs of web, mail, name and file servers.
 
-use super::table::{BY_VERB, HELP, Program, mild, program, read, risky, routine};
+use super::table::{BY_VERB, Program, mild, program, read, reader, risky, routine};
 
 pub const PROGRAMS: &[Program] = &[
     program("haproxy", &[read("-v ?-"), read("-c ?-f|-V|-q|-W")]).value_options("-f"),
@@ -8,27 +8,23 @@ pub const PROGRAMS: &[Program] = &[
         "caddy",
         &[
             read("version|list-modules|environ|adapt|build-info|help"),
-            HELP,
-            mild(
-                "validate|fmt|hash-password|reload|start|run|file-server",
-                "checks, reloads or starts Caddy",
-            ),
+            risky("reload", "has Caddy apply its settings"),
+            mild("validate|fmt|hash-password|start|run|file-server", "checks or starts Caddy"),
         ],
-    ),
-    program(
-        "named-checkconf named-checkzone unbound-checkconf testparm doveconf exiqgrep \
-         postcat qshape pflogsumm smbstatus varnishstat \
-         varnishtop nsd-checkconf dnssec-verify named-journalprint",
-        &[read("!-w|-o|-D|-R")],
-    ),
-    program("varnishlog varnishncsa", &[read("!-w|-D|-R|-P")]),
-    program("dnsmasq", &[read("--test")]),
+    )
+    .reads_with("--pretty", "--config --adapter"),
+    reader("named-checkconf named-checkzone unbound-checkconf", "-jpqz", ""),
+    reader("testparm smbstatus doveconf postcat", "-abehLnpqsSv", ""),
+    reader("varnishstat", "-jlx", "-fIn"),
+    program("qshape pflogsumm exiqgrep opendkim-testkey", &[routine("", "examines mail")]),
+    program("varnishlog varnishncsa", &[read("!-w|-D|-R|-P")]).reads_with("-bcd", "-FgiInqx"),
+    program("dnsmasq", &[read("--test")]).reads_with("", "-C --conf-file"),
     program(
         "squid",
         &[read("-k=parse|check ?-"), read("-v ?-"), mild("-k=reconfigure|rotate", "reloads Squid")],
     )
     .value_options("-k"),
-    program("rsyslogd", &[read("-N"), read("-v ?-")]).value_options("-N"),
+    program("rsyslogd", &[read("-N"), read("-v ?-")]).value_options("-N").reads_with("", "-f"),
     program(
         "postconf",
         &[
@@ -36,7 +32,8 @@ pub const PROGRAMS: &[Program] = &[
             risky(".. *=*", "changes Postfix's settings"),
             read("!-e|-X|-#"),
         ],
-    ),
+    )
+    .reads_with("-dfFhmMnPx", ""),
     program(
         "postmap postalias newaliases",
         &[read("-q ?-"), mild("!-d", "rebuilds a table for Postfix")],
@@ -47,8 +44,8 @@ pub const PROGRAMS: &[Program] = &[
         "rndc unbound-control nsd-control knotc pdns_control pdnsutil rec_control",
         &[
             read(
-                "status|stats_noreset|zonestatus|zone-status|list*|show*|get*|lookup|\
-                 dump_cache|check-*",
+                "status|stats_noreset|zonestatus|zone-status|list-zone|list-all-zones|show-zone|\
+                list_forwards|lookup|dump_cache|check-zone",
             ),
             mild(
                 "reload|reconfig|flush|flushname|flush_zone|stats",
@@ -56,11 +53,10 @@ pub const PROGRAMS: &[Program] = &[
             ),
         ],
     ),
-    program("varnishadm", &[read("status|ping|*.list|*.show $")]),
+    program("varnishadm", &[read("status|ping|backend.list|vcl.list|ban.list|param.show $")]),
     program("exportfs", &[read("?-v|-s $")]),
     program("pihole", &[read("status|version")]),
     program("lighttpd php-fpm", &[read("-t|-v|-V ?-f|-y")]),
-    program("exiqsumm opendkim-testkey svnlook", &[read("")]),
     program(
         "rspamc zmcontrol swanctl ipsec",
         &[read("stat|status|statusall"), read("--list-* ?-")],
@@ -80,20 +76,9 @@ pub const PROGRAMS: &[Program] = &[
         &[read("--version ?- $")],
     ),
     program("syslog-ng", &[read("-s|--syntax-only|-V ?-")]),
-    program("asterisk", &[read("-V ?-")]).value_options("-x"),
     program(
         "gitea forgejo",
         &[read("admin user|auth list"), routine("dump", "saves a copy of the server's data")],
-    ),
-    program(
-        "svnadmin",
-        &[
-            read("info|lslocks|lstxns"),
-            routine(
-                "create|dump|hotcopy|verify !--clean-logs",
-                "creates, copies or checks a repository",
-            ),
-        ],
     ),
 ];
 

@@ -3,7 +3,8 @@
 use super::{
     processes::report_stops,
     table::{
-        Program, destructive, judged_by, mild, program, read, refuse, risky, routine, unlisted,
+        Program, destructive, judged_by, mild, program, read, reader, refuse, risky, routine,
+        unlisted,
     },
 };
 use crate::{Class, Stop, args::Args, pattern::matches, walk::Call, word::Word};
@@ -57,21 +58,23 @@ pub const PROGRAMS: &[Program] = &[
             )
             .and_judge(restart_units),
             mild("start", "starts {}"),
-            mild("reload", "reloads {}"),
+            risky("reload", "reloads {}"),
             mild("enable|reenable|unmask|link", "lets {} start with the host"),
             mild("daemon-reload", "has systemd read its units again"),
             mild("reset-failed", "forgets that units have failed"),
             unlisted(""),
         ],
     )
-    .value_options(
-        "-t -p -P -n -o -s -H -M --type --state --property --lines --output --signal \
-         --host --machine",
-    )
     .switches(
         "--user --system --no-pager --failed --all -a -l --full -q --quiet --no-legend \
          --plain --now --no-block --value -f --force -r --recursive --reverse --before \
          --after --global --no-ask-password --show-types --with-dependencies",
+    )
+    .value_options("-s -H -M --signal --host --machine")
+    .reads_with(
+        "$ -alqr --user --system --no-* --failed --all --full --quiet --plain --value --recursive \
+         --reverse --before --after --show-types --with-dependencies --timestamp --legend",
+        "-noPpt --type --state --property --lines --output",
     ),
     program("service rc-service invoke-rc.d", &[read("--status-all $"), judged_by("", service)]),
     program(
@@ -95,7 +98,14 @@ pub const PROGRAMS: &[Program] = &[
             mild("", "has the journal write out or rotate its files"),
         ],
     )
-    .value_options("-u -n -p -o -t -g -S -U --unit --since --until --lines --grep"),
+    .reads_with(
+        "-abefklmNqrx --no-* --system --user --boot --dmesg --follow --reverse --catalog \
+         --pager-end --all --full --quiet --utc --merge --disk-usage --list-boots --verify \
+         --header --show-cursor --case-sensitive",
+        "-cDFgnopStuU --unit --user-unit --since --until --lines --grep --priority --output \
+         --output-fields --identifier --facility --field --cursor --after-cursor --directory \
+         --file --namespace",
+    ),
     program(
         "loginctl",
         &[
@@ -104,7 +114,8 @@ pub const PROGRAMS: &[Program] = &[
             mild("enable-linger", "lets a user's services run without a login"),
             destructive("terminate-*|kill-*", "ends the sessions of {}"),
         ],
-    ),
+    )
+    .reads_with("-al --all --value --no-pager --no-legend", "-p --property"),
     program(
         "nginx openresty",
         &[
@@ -112,7 +123,8 @@ pub const PROGRAMS: &[Program] = &[
             read("-v|-V ?-"),
             read("-t|-T ?-q"),
             mild("-t|-T !-s", "tests nginx's configuration"),
-            mild("-s=reload|reopen", "reloads nginx"),
+            risky("-s=reload", "reloads nginx"),
+            mild("-s=reopen", "has nginx open its logs again"),
             mild("!-s", "starts nginx"),
             unlisted(""),
         ],
@@ -126,17 +138,21 @@ pub const PROGRAMS: &[Program] = &[
             read("configtest|status|fullstatus"),
             read("-t|-S|-M|-v|-V|-l|-L ?-D $"),
             mild("-t|-S|-M|-L|-l !-k", "tests Apache's configuration"),
-            mild("graceful|start", "reloads or starts Apache"),
-            mild("-k=graceful|start", "reloads or starts Apache"),
+            risky("graceful", "reloads Apache"),
+            risky("-k=graceful", "reloads Apache"),
+            mild("start", "starts Apache"),
+            mild("-k=start", "starts Apache"),
             unlisted(""),
         ],
     )
     .value_options("-k -f -D"),
     program("a2dissite", &[destructive("", "takes the site {} offline")]),
+    program("a2dismod a2disconf phpdismod", &[risky("", "turns off {} for the next reload")]),
     program(
         "sshd",
-        &[read("-t|-T|-V ?-"), mild("-t|-T", "tests sshd's configuration"), unlisted("")],
-    ),
+        &[read("-t|-T|-G|-V ?-C"), mild("-t|-T", "tests sshd's configuration"), unlisted("")],
+    )
+    .value_options("-C"),
     program("postsuper", &[destructive("-d", "deletes queued mail")]),
     program(
         "postfix",
@@ -158,24 +174,18 @@ pub const PROGRAMS: &[Program] = &[
     )
     .single_dash(),
     program("a2ensite a2enmod a2enconf phpenmod", &[mild("", "turns on {} for the next reload")]),
-    program("a2query phpquery rc-status", &[read("")]),
+    reader("a2query rc-status", "-acmMsv", ""),
     program(
         "busctl",
         &[read("$"), read("list|status|tree|introspect|get-property|monitor|capture")],
-    ),
+    )
+    .reads_with("--user --system --no-pager", ""),
     program("coredumpctl", &[read("$"), read("list|info"), routine("dump", "saves a core dump")])
         .value_options("-o --output")
-        .output_options("-o|--output"),
-    program(
-        "machinectl portablectl homectl userdbctl oomctl bootctl",
-        &[
-            read("$"),
-            read(
-                "list*|status|show*|inspect|dump|user|group|users-in-group|groups-of-user|\
-                 services|image-status|is-*",
-            ),
-        ],
-    ),
+        .output_options("-o|--output")
+        .reads_with("-r --no-pager --no-legend --reverse", "-nSU --since --until"),
+    program("machinectl bootctl", &[read("$"), read("list|list-images|status|show")])
+        .reads_with("-al --no-pager", ""),
     program("launchctl initctl svcs rcctl", &[read("list|print|status|ls|check|get")]),
 ];
 
@@ -217,7 +227,8 @@ fn service(call: &mut Call, args: &Args, operands: &[Word]) {
             call.mark_risky(format!("restarts {}", args.operand(0)));
             restart_units(call, args, unit);
         }
-        action @ ("start" | "reload") => call.mark_mild(format!("{action}s {}", args.operand(0))),
+        "reload" => call.mark_risky(format!("reloads {}", args.operand(0))),
+        "start" => call.mark_mild(format!("starts {}", args.operand(0))),
         "status" | "configtest" | "" => {}
         _ => super::unknown::mark_unlisted(call, args, operands),
     }
@@ -232,7 +243,7 @@ fn examples() {
         change systemctl enable --now shop
         read systemctl --no-pager status $unit
         read service nginx status
-        change systemctl reload sshd
+        risky systemctl reload sshd
         change journalctl $options
         change shutdown -c
         destructive systemctl --job-mode replace stop nginx

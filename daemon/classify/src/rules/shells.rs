@@ -30,8 +30,9 @@ pub const PROGRAMS: &[Program] = &[
         "watch",
         &[judged_by("", |call, _, words| call.runs_shell(&Word::joined(words), &Stream::Closed))],
     )
-    .value_options("-n --interval -d?")
-    .options_end_after(1),
+    .options_end_after(1)
+    .value_options("-d?")
+    .reads_with("-bcdegptwx --color --differences --no-title", "-n --interval"),
     program("script", &[change("", command_option)]).value_options("-c --command"),
     program("ssh autossh", &[read("-V ?- $"), read("-Q ?- $"), change("", ssh)])
         .value_options(SSH_VALUE_OPTIONS)

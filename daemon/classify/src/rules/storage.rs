@@ -23,13 +23,20 @@ pub const PROGRAMS: &[Program] = &[
             risky("health mute|unmute", "changes which warnings the cluster gives"),
             read("df|du|lspools|versions|health|quorum_status|mon_status|fsid"),
             change("get * * $", write_last),
-            read("config|auth dump|ls $"),
+            read("status|ls|info"),
+            read("config|auth|crash|fs|orch|snap dump|get|ls|list|status|ps"),
+            read("osd pool ls|get|stats"),
             BY_VERB,
         ],
     )
-    .value_options("-o -p --out-file --pool")
-    .output_options("-o|--out-file"),
-    program("gluster radosgw-admin linstor pcs crm", &[BY_VERB]),
+    .output_options("-o|--out-file")
+    .value_options("-o --out-file")
+    .reads_with("-l", "-fp --format --pool"),
+    program(
+        "gluster pcs crm",
+        &[read("status $"), read("volume|peer|pool|cluster|resource status|info|list"), BY_VERB],
+    ),
+    program("radosgw-admin linstor", &[BY_VERB]),
     program("crm_mon corosync-quorumtool", &[read("?-1|-r|-A|-f|-s|-l|-n|--one-shot|--inactive")]),
     program("multipath", &[read("-l ?-v")]),
     program(

@@ -1,7 +1,8 @@
 //! The kernel, the clock, the boot loader and the host's name.
 
 use super::table::{
-    BY_VERB, Program, destructive, judged_by, mild, program, read, refuse, risky, routine, unlisted,
+    BY_VERB, Program, destructive, judged_by, mild, program, read, reader, refuse, risky, routine,
+    unlisted,
 };
 use crate::{Class, args::Args, pattern::matches, walk::Call, word::Word};
 
@@ -23,7 +24,11 @@ pub const PROGRAMS: &[Program] = &[
             unlisted(""),
         ],
     )
-    .value_options("-d -r -f -s -I? --date --reference --file"),
+    .value_options("-s -I?")
+    .reads_with(
+        "-IRu --utc --universal --iso-8601 --rfc-3339 --rfc-email",
+        "-dfr --date --reference --file",
+    ),
     program(
         "hwclock",
         &[
@@ -40,7 +45,8 @@ pub const PROGRAMS: &[Program] = &[
             mild("set-timezone|set-ntp", "sets how the host keeps time"),
             unlisted(""),
         ],
-    ),
+    )
+    .reads_with("-a --all --value --no-pager", "-p --property"),
     program(
         "hostname dnsdomainname domainname nisdomainname",
         &[
@@ -61,7 +67,8 @@ pub const PROGRAMS: &[Program] = &[
             mild("set-locale|set-keymap|set-x11-keymap", "sets the host's language or keyboard"),
             unlisted(""),
         ],
-    ),
+    )
+    .reads_with("--static --transient --pretty --json --no-pager", ""),
     program(
         "dmesg",
         &[
@@ -72,7 +79,11 @@ pub const PROGRAMS: &[Program] = &[
             ),
         ],
     )
-    .value_options("-l -f"),
+    .reads_with(
+        "-deHJkLPprTtuwWx --ctime --human --kernel --follow* --color --nopager --decode --reltime \
+         --notime",
+        "-fl --facility --level --since --until --time-format",
+    ),
     program("sysctl", &[judged_by("", sysctl)]),
     program("rmmod", &[destructive("", "unloads the kernel module {}")]),
     program(
@@ -109,7 +120,7 @@ pub const PROGRAMS: &[Program] = &[
             read("dcmi power reading $"),
         ],
     )
-    .value_options("-I -H -U -P"),
+    .reads_with("-cv", "-HIPU"),
     program("flashrom", &[refuse("-w|-E|--write|--erase", "rewrites firmware")]),
     program(
         "update-alternatives alternatives",
@@ -117,14 +128,12 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "chronyc",
-        &[
-            read(
-                "tracking|sources|sourcestats|activity|clients|ntpdata|serverstats|authdata|\
+        &[read(
+            "tracking|sources|sourcestats|activity|clients|ntpdata|serverstats|authdata|\
                  selectdata|rtcdata|smoothing !-m|-r $",
-            ),
-            read("sources|sourcestats ?-v|-a|-n|-N|-c"),
-        ],
-    ),
+        )],
+    )
+    .reads_with("-acnNv", ""),
     program("ntpq ntpstat", &[read("?-p|-n|-w|-4|-6|--peers|--numeric")]).value_options("-c"),
     program("ldconfig", &[read("-p|--print-cache ?-v"), mild("", "renews the cache of libraries")]),
     program(
@@ -136,11 +145,11 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program(
         "udevadm",
-        &[
-            read("info|monitor !-c|--cleanup-db"),
-            read("verify|cat|version"),
-            mild("settle", "waits for devices"),
-        ],
+        &[read("info|monitor !-c|--cleanup-db"), mild("settle", "waits for devices")],
+    )
+    .reads_with(
+        "-aekru --attribute-walk --export-db --no-pager",
+        "-npqs --name --path --query --subsystem-match",
     ),
     program("semanage", &[read("* -l|--list ?-C|-n|--locallist|--noheading")]),
     program("semodule", &[read("-l|--list-modules ?-v")]),
@@ -151,45 +160,32 @@ pub const PROGRAMS: &[Program] = &[
             risky("-R|-r", "resets the labels under {}"),
             mild("", "resets the label of {}"),
         ],
-    ),
+    )
+    .reads_with("-rRv", ""),
+    program("cloud-init", &[read("status|query ?-l|-w|-a|--long|--wait|--all|--format"), BY_VERB]),
     program(
-        "tuned-adm cpupower dkms fwupdmgr mokutil cloud-init pro ua subscription-manager",
-        &[
-            read("active|frequency-info|query"),
-            read(
-                "recommend|idle-info|get-devices|get-history|get-plugins|identity|\
-                 security-status ?--json $",
-            ),
-            read("--sb-state|--list-* ?--short $"),
-            BY_VERB,
-        ],
+        "tuned-adm cpupower dkms",
+        &[read("active|list|status|frequency-info|idle-info"), BY_VERB],
     ),
-    program("lpstat lpq fc-list debconf-show debconf-get-selections", &[read("")]),
+    program("fwupdmgr pro ua subscription-manager rpm-ostree bootc", &[BY_VERB]),
+    program("mokutil", &[read("--sb-state ?- $")]),
+    program("nfsstat", &[read("?-c|-s|-m|-n|-r|-l|-v|-3|-4")]),
+    program("ausearch", &[read("!--checkpoint")])
+        .reads_with(
+            "-i -r --interpret --raw",
+            "-m -k -c -f -p -x -ts -te -ua -ui -sc -sv --start --end --message --key",
+        )
+        .single_dash(),
+    program("rfkill", &[read("$"), read("list")]),
+    reader("lpstat fc-list debconf-show", "-adopt", ""),
     program("ntpdate", &[read("-q ?-u|-v|-4|-6")]),
-    program("sntp", &[read("?-4|-6|-d")]),
     program(
         "systemd-tmpfiles systemd-sysusers systemd-sysctl",
         &[read("--cat-config|--tldr ?--no-pager")],
     ),
-    program(
-        "systemd-sysext systemd-confext systemd-creds",
-        &[read("?--no-pager $"), read("list|status ?--no-pager")],
-    ),
-    program(
-        "kernel-install kdump-config kdumpctl canonical-livepatch kpatch",
-        &[read("list|status|show|inspect ?--verbose $")],
-    ),
-    program(
-        "audit2allow audit2why",
-        &[
-            read("!-M|-o|--module-package|--output"),
-            routine("", "writes a policy module, and does not load it"),
-        ],
-    ),
+    program("audit2allow audit2why", &[routine("", "explains denials, and loads no policy")]),
     program("etckeeper", &[routine("commit|init|unclean", "records the state of /etc")]),
-    program("ubuntu-drivers", &[read("list|devices|list-oem ?--gpgpu $")]),
     program("update-crypto-policies fips-mode-setup", &[read("--show|--check|--is-* ?-")]),
-    program("rpm-ostree ostree bootc", &[read("status|log|refs ?-v|--json"), read("admin status")]),
 ];
 
 fn sysctl(call: &mut Call, args: &Args, operands: &[Word]) {

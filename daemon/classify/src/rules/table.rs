@@ -15,6 +15,9 @@
 //!
 //! A rule matches when all of its terms hold, so the empty pattern matches everything. For example,
 //! `destructive("push -f|--force", …)` matches `git push origin --force`, and leaves `origin` over.
+//!
+//! A `read` holds only with options that are listed: by its own `?` term, or else by the program's
+//! [`Program::reads_with`]. Any other option makes the call a change.
 
 use crate::{
     Class,
@@ -53,7 +56,50 @@ pub const fn program(names: &'static str, rules: &'static [Rule]) -> Program {
     }
 }
 
+/// A program that only looks, as long as it is given these options. See [`Program::reads_with`].
+pub const fn reader(names: &'static str, switches: &'static str, values: &'static str) -> Program {
+    const ALWAYS: &[Rule] = &[read("")];
+    program(names, ALWAYS).reads_with(switches, values)
+}
+
+/// In place of a list of options, for a program whose manual shows none that writes or runs anything.
+pub const ANY: &str = "*";
+
 impl Program {
+    /// Lists the options that leave a read a read: those with no value, and those that take one.
+    /// A `$` among the first says that a word of unknown value, such as `$id`, does so too.
+    pub const fn reads_with(mut self, switches: &'static str, values: &'static str) -> Self {
+        self.syntax.read_switches = switches;
+        self.syntax.read_values = values;
+        self
+    }
+
+    pub const fn reads_with_any_option(self) -> Self {
+        self.reads_with(ANY, "")
+    }
+
+    pub fn lists_options(&self) -> bool {
+        !self.syntax.read_switches.is_empty() || !self.syntax.read_values.is_empty()
+    }
+
+    /// Whether each option is listed for this `read`. Where no list applies, the rule's judge decides.
+    pub fn allows_options(&self, rule: &Rule, args: &Args) -> bool {
+        let has_own_list = rule.has_term(&['?']);
+        let is_left_to_judge = rule.judge.is_some() && !self.lists_options();
+        if !has_own_list && (is_left_to_judge || self.syntax.read_switches == ANY) {
+            return true;
+        }
+        let is_listed = |option: &str| {
+            // A number such as `-5`, or a piece of an attached value.
+            !option.contains(char::is_alphabetic)
+                || rule.names_option(option)
+                || (!has_own_list && self.syntax.is_read_option(option))
+        };
+        let takes_unknown_words = self.syntax.read_switches.starts_with('$');
+        args.flags.iter().chain(&args.doubtful_flags).all(|flag| is_listed(&flag.name))
+            && (takes_unknown_words || !args.may_hide_option())
+    }
+
     pub const fn value_options(mut self, options: &'static str) -> Self {
         self.syntax.value_options = options;
         self
@@ -154,11 +200,14 @@ pub const fn unlisted(pattern: &'static str) -> Rule {
     change(pattern, super::unknown::mark_unlisted)
 }
 
-/// For a program whose subcommands are ordinary verbs, which [`super::verbs`] judges.
-pub const BY_VERB: Rule = judged_by("", super::verbs::judge);
+/// For a program whose subcommands are ordinary verbs, which [`super::verbs`] judges. A verb alone
+/// never makes a `read`.
+pub const BY_VERB: Rule = change("", super::verbs::judge);
 
-/// For a program that does nothing else once it sees `--help`, wherever that stands.
-pub const HELP: Rule = judged_by("--help ?-", super::unknown::judge_switches);
+/// For a program to which a project adds subcommands. They are judged as an unknown program's are.
+pub const AS_UNKNOWN: Rule = change("", |call, args, _| {
+    super::unknown::judge_by_words(call, args);
+});
 
 pub const fn opaque(pattern: &'static str, reason: &'static str) -> Rule {
     rule(pattern, Class::Opaque, reason)
@@ -222,9 +271,8 @@ impl Rule {
             let is_mild = self.class <= Class::Change;
             return if is_mild { !args.has(names) } else { !args.has_exactly(names) };
         }
-        if let Some(names) = term.strip_prefix('?') {
-            let is_allowed = |option: &str| matches(names, option) || self.asks_for(option);
-            return args.flags.iter().all(|flag| is_allowed(&flag.name));
+        if term.starts_with('?') {
+            return args.flags.iter().all(|flag| self.names_option(&flag.name));
         }
         if let Some((names, values)) = term.split_once('=') {
             return args.values(names).any(|value| matches(values, &value.text));
@@ -233,9 +281,10 @@ impl Rule {
         if is_plain_read { args.has_exactly(term) } else { args.has(term) }
     }
 
-    /// Whether a term such as `-f|--force` or `-X=DELETE` names this option in full.
-    fn asks_for(&self, option: &str) -> bool {
-        let mut terms = self.pattern.split_ascii_whitespace().filter(|term| term.starts_with('-'));
+    /// Whether a term such as `-f|--force`, `?-l` or `-X=DELETE` names this option in full.
+    fn names_option(&self, option: &str) -> bool {
+        let terms = self.pattern.split_ascii_whitespace().map(|term| term.trim_start_matches('?'));
+        let mut terms = terms.filter(|term| term.starts_with('-'));
         terms.any(|term| matches(term.split_once('=').map_or(term, |(names, _)| names), option))
     }
 

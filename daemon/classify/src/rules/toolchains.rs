@@ -1,7 +1,7 @@
 //! Compilers, build tools and test runners, which work on a project's own files.
 
 use super::{
-    table::{Program, change, mild, program, read, risky, routine, unlisted},
+    table::{Program, change, mild, program, read, reader, risky, routine, unlisted},
     unknown,
 };
 
@@ -17,20 +17,21 @@ pub const PROGRAMS: &[Program] = &[
         &[unlisted("deploy|publish"), mild("", "builds the project")],
     ),
     program(
-        "pytest py.test unittest doctest nosetests coverage jest vitest mocha ava \
-         karma cypress playwright phpunit pest rspec cucumber behave ctest bats prove \
-         gotestsum ginkgo cProfile timeit",
+        "pytest pytest-3 py.test nyc jasmine behat unittest doctest nosetests coverage jest \
+         vitest mocha ava karma cypress playwright phpunit pest rspec cucumber behave ctest bats \
+         prove gotestsum ginkgo cProfile timeit",
         &[mild("", "tests the project")],
     ),
-    program(
-        "pkg-config pkgconf llvm-config pipdeptree",
-        &[read("!-w|-p|-b|-n|--log-file|--python")],
+    reader(
+        "pkg-config pkgconf",
+        "--libs* --cflags* --modversion --exists --list-all --variable",
+        "",
     ),
     program("pydoc", &[mild("", "imports {}, which runs its code")]),
     program(
         "go",
         &[
-            read("version"),
+            read("version ?-m"),
             read("env ?-json|-changed"),
             read("help|doc ?-all|-u|-src|-short|-c"),
             read("mod graph|why|verify"),
@@ -61,35 +62,13 @@ pub const PROGRAMS: &[Program] = &[
         .single_dash(),
     program("tsc", &[read("-v|--showConfig ?- $"), mild("", "builds the project")]),
     program(
-        "tcc gccgo yasm lld ld.lld ld.gold llc opt llvm-as llvm-dis llvm-link emcc \
-         wasm-pack wasm-opt wat2wasm wasm2wat bison yacc flex lex m4sh aclocal \
-         autoheader autoscan libtool qmake qmake6 scons gn ccache sccache swig flatc \
-         thrift capnp bindgen cbindgen rustdoc javadoc jlink jpackage jdeps groovyc \
-         ocamlc ocamlopt ocamlfind dune erlc elixirc gleam nim nimc crystal dmd ldc2 fpc \
-         gnatmake valac mcs csc msbuild xbuild tinygo gox mockgen stringer wire swag \
-         sqlc templ lessc stylus terser uglifyjs browserify tsup typedoc jsdoc storybook \
-         gatsby eleventy docusaurus vue-cli-service remix elm coffee node-gyp pkgbuild \
-         nuitka mypyc stubgen flit sphinx-apidoc sphinx-quickstart pdoc yard rdoc \
-         cookiecutter copier openapi-generator openapi-generator-cli zola pelican hexo \
-         gcovr gprof llvm-cov llvm-profdata kcov etags gtags phpize scan-build",
+        "bison flex qmake scons ccache swig javadoc wasm-pack mockgen swag sqlc templ terser tsup \
+         typedoc storybook gatsby docusaurus vue-cli-service remix node-gyp phpize",
         &[
             change("deploy|publish|upload|release|exec|run|eval", unknown::judge),
             routine("", "builds the project"),
         ],
     ),
-    program(
-        "pytest-3 nose2 trial green stestr robot pabot mutmut nyc c8 jasmine qunit \
-         testcafe wdio codecept behat paratest phpspec minitest busted shellspec \
-         pytest-bdd",
-        &[routine("", "tests the project")],
-    ),
-    program("javap", &[read("!-J")]),
-    program(
-        "php-config python3-config python-config curl-config xml2-config mysql_config \
-         mariadb_config pcre-config gdal-config nc-config",
-        &[read("")],
-    ),
-    program("perldoc ri", &[routine("", "shows a manual")]),
     program(
         "cargo",
         &[
@@ -113,7 +92,8 @@ pub const PROGRAMS: &[Program] = &[
                 "builds or checks the project",
             ),
         ],
-    ),
+    )
+    .reads_with("--format-version --depth", ""),
     program(
         "dotnet",
         &[
@@ -126,10 +106,6 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program("mvn mvnw gradle gradlew", &[read("-v ?- $"), change("", unknown::judge_tasks)]),
-    program(
-        "scala kotlin groovy clojure clj elixir ocaml racket guile sbcl R octave mono",
-        &[read("--version ?- $")],
-    ),
 ];
 
 #[test]

@@ -131,12 +131,10 @@ pub const PROGRAMS: &[Program] = &[
             ),
             read("config show|dump|file|paths|providers"),
         ],
-    ),
-    program(
-        "aria2c axel yt-dlp youtube-dl gallery-dl wget2 wcurl gdown",
-        &[mild("", "downloads {}")],
-    ),
-    program("grpcurl", &[read(".. list|describe !-d")]).single_dash(),
+    )
+    .reads_with("-R --json --max-depth --recursive", ""),
+    program("aria2c axel yt-dlp gdown", &[mild("", "downloads {}")]),
+    program("grpcurl", &[read("* list|describe ?-plaintext|-insecure")]).single_dash(),
 ];
 
 fn curl(call: &mut Call, args: &Args, urls: &[Word]) {

@@ -1,9 +1,9 @@
 //! Judges a program, a subcommand or a script that has no rule, by the verbs in its words.
 //!
-//! A program or subcommand is risky, since nothing says that it is mild. A script, or a task of a
-//! build tool, is mild unless its words say otherwise.
+//! A program or subcommand is risky, unless its words say that it only looks, checks or builds. A
+//! script, or a task of a build tool, is mild unless its words say otherwise.
 
-use super::verbs::{has_harmful_verb, has_risky_verb};
+use super::verbs::{has_harmful_verb, has_risky_verb, suggests_no_harm};
 use crate::{
     Class,
     args::Args,
@@ -45,10 +45,20 @@ pub fn judge_program(call: &mut Call, args: &Args, content: Content) {
         call.mark_mild(format!("runs the script {name}"));
         judge_script(call, call.program, args, content);
     } else {
-        judge(call, args, &args.operands);
+        judge_by_words(call, args);
         call.part().unknown_command = plain_command(call);
     }
     judge_disks(call);
+}
+
+/// Like [`judge`], where no table says which words to fear.
+pub fn judge_by_words(call: &mut Call, args: &Args) {
+    if suggests_no_harm(call.name(), args) {
+        call.mark_mild(format!("has {} look, check or build, going by its words", call.name()));
+        judge_signs(call, args, &[]);
+    } else {
+        judge(call, args, &args.operands);
+    }
 }
 
 /// Judges words that match no rule.
@@ -235,7 +245,13 @@ fn examples() {
         change acmectl cluster destroy --dry-run
         risky acmectl note 'delete this later'
         risky acmectl cache flush
-        risky acmectl status
+        change acmectl cluster status
+        change acmectl build --release
+        risky acmectl probe
+        risky acmectl check --repair
+        risky acmectl set status
+        risky acmectl -d test
+        risky acmectl status 'a; b'
         risky ./dropbox-sync
         change ./report.sh --month 3
         change bash scripts/build.sh

@@ -56,17 +56,16 @@ const LOOKING: &str = "list ls show get describe status info view inspect search
 /// Nouns that look when they are the first or the last word of a subcommand.
 const LOOKING_NOUNS: &str = "\
     logs log ps top stats history events members peers health ping tail cat diff explain usage \
-    report summary checks outputs output versions releases stat df print dmesg \
-    overview";
+    report summary checks outputs output versions releases stat df print dmesg overview";
 
-/// To "get" one of these is to save it or to have it made.
-const FETCHED: &str = "credentials kubeconfig token object login session export";
+/// The verbs with which the big cloud clients only look.
+const READING: &str = "\
+    list ls list-* describe show get info version get-iam-policy get-value get-health \
+    get-serial-port-output";
 
-/// With one of these options, a subcommand that looks may do more.
-const ACTING_OPTIONS: &str = "\
-    --*file* --*dir --*directory --out --*path --dest* --save* --write* --download* --web --exec* \
-    --set* --fix --force --reset* --clear* --delete* --remove* --update* --create* --enable* \
-    --disable* --sync --refresh --repair --prune";
+/// Verbs that examine something, or make a file from it.
+const EXAMINING: &str =
+    "check validate verify lint doctor diagnose health status build compile test export backup";
 
 /// How many operands may belong to the subcommand.
 const SUBCOMMAND_WORDS: usize = 6;
@@ -97,35 +96,71 @@ pub fn has_harmful_verb(text: &str) -> bool {
 
 pub fn has_risky_verb(text: &str) -> bool {
     let pieces = pieces(text);
-    has_any(&pieces, &[HARMFUL, HARMFUL_SUFFIXES, RISKY])
+    let adds_account = has_any(&pieces, &["add create"]) && has_any(&pieces, &["*user admin"]);
+    (adds_account || has_any(&pieces, &[HARMFUL, HARMFUL_SUFFIXES, RISKY]))
         && !has_any(&pieces, &[EXPENDABLE, "check lint status"])
+}
+
+/// Judges `GROUP… VERB [NAME]`. The first word is a group even if it looks like a verb, as `run` does.
+pub fn judge_cloud_client(call: &mut Call, args: &Args, _: &[Word]) {
+    let words = subcommand(args);
+    let track = usize::from(matches("alpha|beta", args.operand(0)));
+    let groups = if words.len() > track + 1 { track + 1 } else { 0 };
+    let words = &words[groups..];
+    let verb = looking_word(words, args.operands_from(groups));
+    if !verb.is_some_and(|index| matches(READING, words[index]) && words.len() <= index + 2) {
+        judge(call, args, &args.operands);
+    }
+}
+
+/// Whether the words of a program that has no rule for them say that it only looks, checks or builds.
+pub fn suggests_no_harm(program: &str, args: &Args) -> bool {
+    let words = subcommand(args);
+    let examines = |word: &str| has_any(&pieces(word), &[EXAMINING]);
+    // The first operand after an option may be that option's value.
+    let has_subcommand = args.flags.iter().all(|flag| flag.position > 0);
+    let says_so = has_subcommand
+        && (looking_word(&words, &args.operands).is_some_and(|index| index < 3)
+            || words.first().is_some_and(|word| examines(word)));
+    let is_plain = |word: &Word| word.is_known() && !word.text.contains(char::is_whitespace);
+    (says_so || examines(program) || args.has_exactly("--status|--list|--check-only"))
+        && args.operands.iter().all(is_plain)
+        && !words.iter().chain([&program]).any(|word| acts(&pieces(word)))
+        && !args.operands.iter().any(is_verb)
+        && !has_acting_option(args)
+}
+
+/// The index of the word that says that the subcommand looks, unless another says that it acts.
+fn looking_word(words: &[&str], operands: &[Word]) -> Option<usize> {
+    let is_at_an_end = |index: usize| index == 0 || index + 1 == words.len();
+    let index = words.iter().enumerate().position(|(index, word)| {
+        is_looking(word) || (is_at_an_end(index) && matches(LOOKING_NOUNS, word))
+    })?;
+    let makes = |word: &&str| matches(MAKING, word) && !matches(ALSO_NOUNS, word);
+    // `set-disk` is a verb, and `record-set` a noun.
+    let starts_with_verb = |word: &&str| {
+        let pieces = pieces(word);
+        acts(&pieces[..pieces.len().min(1)]) || has_any(&pieces, &[HARMFUL, HARMFUL_SUFFIXES])
+    };
+    let does_more = words.iter().any(makes)
+        || words[..index].iter().any(starts_with_verb)
+        || operands.iter().any(is_verb);
+    (!does_more).then_some(index)
+}
+
+fn is_verb(word: &Word) -> bool {
+    matches(HARMFUL, &word.text) || matches(CHANGING, &word.text) || is_risky_action(&word.text)
+}
+
+fn has_acting_option(args: &Args) -> bool {
+    let mut options = args.flags.iter().map(|flag| pieces(&flag.name));
+    options.any(|pieces| acts(&pieces[..pieces.len().min(1)]))
 }
 
 pub fn judge(call: &mut Call, args: &Args, _: &[Word]) {
     let words = subcommand(args);
-    let is_at_an_end = |index: usize| index == 0 || index + 1 == words.len();
-    let looks = words.iter().enumerate().position(|(index, word)| {
-        is_looking(word) || (is_at_an_end(index) && matches(LOOKING_NOUNS, word))
-    });
-    // The words after a verb are its objects, unless they are verbs themselves.
-    let is_verb = |word: &Word| {
-        matches(HARMFUL, &word.text) || matches(CHANGING, &word.text) || is_risky_action(&word.text)
-    };
-    let starts_with_verb = |word: &&str| !is_looking(word) && acts(&pieces(word));
-    if let Some(index) = looks
-        && !words[..index].iter().any(|word| matches(MAKING, word) && !matches(ALSO_NOUNS, word))
-        && !words[..index].iter().any(starts_with_verb)
-        && !args.operands.iter().any(is_verb)
-    {
-        let fetches = has_any(&pieces(words[index]), &[FETCHED]);
-        let may_act = args.has_exactly(ACTING_OPTIONS) || args.may_hide_option();
-        let makes = words[index + 1..].iter().any(|word| matches(MAKING, word));
-        if args.has_exactly("--set*|--reset*|--clear*|--delete*|--remove*|--update*|--repair") {
-            unknown::judge(call, args, &args.operands);
-        } else if fetches || may_act || makes {
-            call.mark_change();
-        }
-        return;
+    if looking_word(&words, &args.operands).is_some() && !has_acting_option(args) {
+        return call.mark_mild(format!("has {} answer `{}`", call.name(), words.join(" ")));
     }
     // What follows a verb that makes something is only the name of that thing.
     let verb_end = words.iter().position(|word| matches("create|new", word));
@@ -185,7 +220,10 @@ fn examples() {
         read gcloud deployment-manager deployments describe shop
         read nomad job status web
         read rabbitmqctl list_queues name messages
-        read heroku config:get PORT -a shop
+        change heroku config:get PORT -a shop
+        read gcloud run services describe web --region a
+        read az network dns record-set list -g shop
+        risky gcloud run deploy list
         change gcloud container clusters get-credentials prod
         change hcloud server create --name web3
         risky hcloud firewall create --name open

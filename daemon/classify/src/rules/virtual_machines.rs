@@ -1,55 +1,66 @@
 //! Managers of virtual machines and system containers.
 
 use super::table::{
-    BY_VERB, Program, change, destructive, grave, mild, opaque, program, read, routine, unlisted,
+    BY_VERB, Program, change, destructive, grave, judged_by, mild, opaque, program, read, reader,
+    routine, unlisted,
 };
-use crate::{Class, args::Args, walk::Call, word::Word};
+use crate::{args::Args, walk::Call, word::Word};
 
 pub const PROGRAMS: &[Program] = &[
     program(
         "lxc incus",
         &[
-            read("list|ls|info"),
+            read("list|ls|info|version"),
+            read("config|image|network|profile|storage|remote|snapshot list|show|get|info"),
+            judged_by("exec * ?-", run_inside),
             change("exec *", run_inside),
             destructive("restore", "rolls back {}"),
             mild("launch", "starts a container of {}"),
             BY_VERB,
         ],
-    ),
+    )
+    .reads_with("--expanded --show-log --all-projects", "-cf --format --columns --project"),
     program(
         "virsh",
         &[
             opaque(".. *;*", "runs several commands of virsh"),
             read(
                 "list|dominfo|domstate|domstats|dumpxml|domblklist|domiflist|domifaddr|nodeinfo|\
-                 capabilities|domcapabilities|domblkinfo|domblkstat|domifstat|dommemstat|domid|\
-                 domname|domuuid|domdisplay|vncdisplay|vcpuinfo|vcpucount|nodememstats|\
-                 nodecpustats|freecell|sysinfo|hostname|uri|help|version|*-list|*-info|*-dumpxml|\
-                 net-dhcp-leases",
-            )
-            .and_judge(judge_virsh_line),
+                capabilities|domcapabilities|domblkinfo|domblkstat|domifstat|dommemstat|domid|\
+                domname|domuuid|domdisplay|vncdisplay|vcpuinfo|vcpucount|nodememstats|\
+                nodecpustats|freecell|sysinfo|hostname|uri|help|version|net-list|net-info|\
+                net-dumpxml|net-dhcp-leases|pool-list|pool-info|pool-dumpxml|vol-list|vol-info|\
+                snapshot-list|snapshot-info",
+            ),
             grave("vol-delete|vol-wipe|pool-delete", "deletes volumes and the data in them"),
             destructive("undefine|snapshot-revert|suspend", "removes, reverts or stops {}"),
             mild("start|create|resume|autostart|snapshot-create*", "starts or saves {}"),
         ],
     )
-    .value_options("-c -l --connect --log")
-    .output_options("-l|--log"),
+    .output_options("-l|--log")
+    .value_options("-l --log")
+    .reads_with(
+        "-qr --all --inactive --name --uuid --details --title --tree",
+        "-c --connect --domain --pool --source",
+    ),
     program(
-        "qm pct pvesh pvesm pvecm",
+        "qm pct pvesh pvesm pvecm pveam",
         &[
-            read("config|listsnapshot|pending|showcmd|nodes"),
+            read("list|ls|get|status|config|listsnapshot|pending|showcmd|nodes|available"),
+            judged_by("exec * ?-", run_inside),
+            change("exec *", run_inside),
+            judged_by("guest exec * ?-", run_inside),
             routine("snapshot", "makes a snapshot of {}"),
             BY_VERB,
         ],
+    )
+    .reads_with(
+        "--verbose --current --full --pretty",
+        "--output-format --type --content --section",
     ),
     program(
         "vagrant multipass vboxmanage VBoxManage govc xe",
-        &[
-            read("showvminfo|global-status !--prune"),
-            read("*.info|ssh-config|port ?-json|--json"),
-            BY_VERB,
-        ],
+        &[read("list|showvminfo|global-status ?-"), BY_VERB],
     ),
     program(
         "qemu-img",
@@ -58,23 +69,24 @@ pub const PROGRAMS: &[Program] = &[
             read("check !-r"),
             mild("create|convert", "creates a disk image"),
         ],
-    ),
+    )
+    .reads_with("-U --backing-chain", "-f --output"),
     program(
         "vzdump",
         &[unlisted("--mode=stop|suspend"), mild("!--remove|--prune-backups", "backs up {}")],
     ),
-    program("lxc-ls lxc-info lxc-checkconfig pveversion", &[read("")]),
+    reader(
+        "lxc-ls lxc-info pveversion",
+        "-fipsSv --fancy --running --active --verbose",
+        "-n --name",
+    ),
 ];
 
-fn run_inside(call: &mut Call, _: &Args, command: &[Word]) {
+/// Without `--`, the command's own options are mixed with the manager's.
+fn run_inside(call: &mut Call, args: &Args, operands: &[Word]) {
+    let start = args.indices.get(args.operands.len() - operands.len());
+    let Some(command) = start.map(|start| &call.words[*start..]) else { return call.mark_change() };
     call.on_other_system(|call| call.spawns(command, call.input));
-}
-
-/// One argument may be a whole command line, of which only the end looks like a read.
-fn judge_virsh_line(call: &mut Call, args: &Args, _: &[Word]) {
-    if args.operand(0).contains(char::is_whitespace) || !args.operands[0].is_exact() {
-        call.mark(Class::Opaque, "runs a command line of virsh");
-    }
 }
 
 #[test]
@@ -84,7 +96,10 @@ fn examples() {
         change virsh start web
         risky qm set 100 --memory 512
         destructive lxc exec web -- rm /srv/a
-        read govc vm.info web1
-        risky govc vm.power -off web1",
+        risky govc vm.power -off web1
+        read pct exec 103 -- cat /etc/hosts
+        read qm guest exec 100 -- df -h
+        read lxc exec web -- sh -c 'ls /srv'
+        destructive pct exec 103 rm -r /srv/a",
     );
 }

@@ -1,15 +1,16 @@
 //! Logical volumes, and the file systems that manage their own.
 
 use super::table::{
-    Program, destructive, dry_run, grave, mild, opaque, program, read, risky, routine,
+    ANY, Program, destructive, dry_run, grave, mild, opaque, program, read, reader, risky, routine,
 };
 
 pub const PROGRAMS: &[Program] = &[
-    program(
-        "lvs vgs pvs lvdisplay vgdisplay pvdisplay dumpe2fs xfs_info lvscan e2freefrag \
-         filefrag lvmdiskscan",
-        &[read("")],
+    reader(
+        "lvs vgs pvs lvdisplay vgdisplay pvdisplay lvscan vgscan pvscan",
+        "-amvC --all --maps --noheadings --nosuffix --segments",
+        "-oOS --options --sort --select --units --separator --reportformat",
     ),
+    reader("dumpe2fs xfs_info filefrag", ANY, ""),
     program("lvremove vgremove pvremove", &[grave("", "removes the volume {}")]),
     program("lvreduce vgreduce", &[grave("", "shrinks a volume")]),
     program(
@@ -35,7 +36,8 @@ pub const PROGRAMS: &[Program] = &[
             read("ls|info|status|table|deps|targets|version !--exec"),
             grave("remove*|wipe_table|clear", "removes the mapped device {}"),
         ],
-    ),
+    )
+    .reads_with("-cv --tree --noheadings", "-o"),
     program(
         "zfs",
         &[
@@ -53,7 +55,8 @@ pub const PROGRAMS: &[Program] = &[
             read("mount ?- $"),
             read("allow * ?- $"),
         ],
-    ),
+    )
+    .reads_with("-Hpr", "-dosSt"),
     program(
         "zpool",
         &[
@@ -64,7 +67,8 @@ pub const PROGRAMS: &[Program] = &[
             read("import|upgrade ?-v $"),
             mild("scrub", "checks {}"),
         ],
-    ),
+    )
+    .reads_with("-DgHLlPpvx", "-o"),
     program(
         "btrfs",
         &[
@@ -76,14 +80,12 @@ pub const PROGRAMS: &[Program] = &[
             read("property get|list"),
             read("version"),
             read("replace status"),
-            read("inspect-internal dump-super|dump-tree|rootid|*-resolve|min-dev-size|tree-stats"),
             mild("su* snapshot|create", "creates {}"),
             mild("scrub start", "checks {}"),
         ],
-    ),
-    program("vgscan pvscan", &[read("?-v|-s|-u|-n|-e|--verbose|--short|--uuid $")]),
+    )
+    .reads_with("-adhHopqstT --si --raw --human-readable", ""),
     program("vgcfgbackup", &[routine("", "saves the description of a volume group")]),
-    program("arcstat arc_summary", &[read("!-o")]),
 ];
 
 #[test]

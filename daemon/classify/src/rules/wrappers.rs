@@ -47,7 +47,8 @@ pub const PROGRAMS: &[Program] = &[
         "command",
         "",
         &[read("-v|-V"), judged_by("", |call, _, words| call.wraps_builtin(words))],
-    ),
+    )
+    .reads_with("$ -pvV", ""),
     wrapper("builtin", "", &[judged_by("", |call, _, words| call.wraps_builtin(words))]),
     wrapper("exec", "-a", &[change("-a", wrap), judged_by("", wrap)]),
     wrapper("time", "-f -o --format --output", &[judged_by("", time)])

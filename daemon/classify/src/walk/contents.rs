@@ -2,7 +2,10 @@
 //! judged by its content.
 
 use super::{Walker, WriteMode};
-use crate::{Class, Language, UnseenScript, paths, stream::Stream, word::Word};
+use crate::{
+    Class, Language, Subject, UnseenScript, paths, pattern::matches, rules::DUMPS, stream::Stream,
+    word::Word,
+};
 
 /// Copying text is cheaper than walking it, so this many bytes count as one unit of work.
 const BYTES_PER_WORK: usize = 16;
@@ -73,22 +76,19 @@ impl Walker<'_> {
         &mut self,
         part: usize,
         file: &Word,
-        may_be_shell: bool,
+        language: Option<Language>,
     ) -> Option<String> {
         let content = self.content(file);
-        let is_rewritten = self.trackable_paths(file).iter().any(|path| {
-            self.history.has_written(path) && !self.history.contents.contains_key(path)
-        });
+        let is_rewritten = self.is_rewritten(file);
         self.verdict.runs_unlisted_file |= self.may_have_replaced(file);
         if content.is_none() || is_rewritten {
-            self.note_unseen_script(part, file, may_be_shell);
-            let language = if may_be_shell { Language::Shell } else { Language::Other };
-            self.note_code(part, file, language);
+            self.note_unseen_script(part, file, language);
+            self.note_code(part, file, language.unwrap_or(Language::Other));
         }
         content
     }
 
-    fn note_unseen_script(&mut self, part: usize, file: &Word, may_be_shell: bool) {
+    fn note_unseen_script(&mut self, part: usize, file: &Word, language: Option<Language>) {
         let paths = if self.is_on_other_system { Vec::new() } else { self.trackable_paths(file) };
         self.verdict.runs_unlisted_file |= paths.is_empty();
         for path in paths {
@@ -96,7 +96,7 @@ impl Walker<'_> {
                 let reason = format!("writes {path} and then runs it unseen");
                 let is_hidden =
                     paths::ancestors(&path).any(|path| self.history.hidden.contains(path));
-                if is_hidden && may_be_shell {
+                if is_hidden && language == Some(Language::Shell) {
                     self.raise(part, Class::Opaque, reason);
                 } else {
                     self.verdict.parts[part].raise_to_risky(reason);
@@ -104,7 +104,7 @@ impl Walker<'_> {
                 self.verdict.runs_unlisted_file = true;
                 continue;
             }
-            let script = UnseenScript { path, may_be_shell };
+            let script = UnseenScript { path, language };
             if self.verdict.unseen_scripts.len() >= MAX_UNSEEN_SCRIPTS {
                 self.verdict.parts[part].raise_to_risky("runs too many files to look at");
                 self.verdict.runs_unlisted_file = true;
@@ -112,6 +112,42 @@ impl Walker<'_> {
                 self.verdict.unseen_scripts.push(script);
             }
         }
+    }
+
+    /// Lists the files that a database client or an interpreter is given, by option or as its input.
+    pub(super) fn note_unseen_inputs(&mut self) {
+        for stake in &self.verdict.stakes {
+            let Subject::Code { paths, language } = &stake.subject else { continue };
+            for path in paths {
+                // A dump counts as a restore, whatever statements it holds.
+                let language = (!matches(DUMPS, paths::basename(path))).then_some(*language);
+                if !self.verdict.unseen_scripts.iter().any(|script| script.path == *path) {
+                    self.verdict.unseen_scripts.push(UnseenScript { path: path.clone(), language });
+                }
+            }
+        }
+    }
+
+    /// Whether the file was on the host already, so that the caller did not choose its words.
+    pub(super) fn is_found_script(&mut self, file: &Word) -> bool {
+        let is_found = |path: &String| self.context.found_scripts.contains(path);
+        let paths = self.trackable_paths(file);
+        paths.iter().any(is_found) && !paths.iter().any(|path| self.history.has_written(path))
+    }
+
+    /// What a file of statements holds, unless an earlier part may have put something else there.
+    pub(super) fn current_content(&mut self, file: &Word) -> Option<String> {
+        let is_found = |path: &String| self.context.found_scripts.contains(path);
+        let is_stale = self.trackable_paths(file).iter().any(is_found)
+            && (self.may_have_replaced(file) || self.is_rewritten(file));
+        if is_stale { None } else { self.content(file) }
+    }
+
+    /// Whether an earlier part has written something unknown to the file.
+    fn is_rewritten(&mut self, file: &Word) -> bool {
+        self.trackable_paths(file)
+            .iter()
+            .any(|path| self.history.has_written(path) && !self.history.contents.contains_key(path))
     }
 
     fn content_from_earlier_call(&self, path: &str) -> Option<String> {
@@ -123,7 +159,7 @@ impl Walker<'_> {
 
     /// The stream that reading the file gives.
     pub(super) fn stream_from(&mut self, file: &Word) -> Stream {
-        match self.content(file) {
+        match self.current_content(file) {
             Some(content) => Stream::Text(Word::literal(content)),
             None => Stream::File(file.clone()),
         }

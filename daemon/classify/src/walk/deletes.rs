@@ -1,10 +1,10 @@
 //! Judges the deletion of a path.
 
-use super::{Names, Walker, places::Place};
+use super::{Names, Walker, expand::TEMPORARY_FILE, places::Place};
 use crate::{
     Action, Class, Touch, Work, paths,
     verdict::OverwriteLoss,
-    word::{Certainty, IfEmpty, Word},
+    word::{Certainty, IfEmpty, Spread, Word},
 };
 
 impl Walker<'_> {
@@ -50,9 +50,11 @@ impl Walker<'_> {
         let empties_protected_directory = place.is_start_known
             && word.glob
             && paths::is_protected(place.path.trim_end_matches(['*', '.']), self.context.home);
-        let is_expanded = (word.certainty != Certainty::Literal && !word.is_find_result)
-            || word.glob
-            || word.text.contains(['$', '`']);
+        let is_one_path = word.is_known() && word.spread == Spread::One;
+        let is_sure =
+            word.certainty == Certainty::Literal || is_one_path || word.text == TEMPORARY_FILE;
+        let is_expanded =
+            (!is_sure && !word.is_find_result) || word.glob || word.text.contains(['$', '`']);
 
         if self.is_protected(place) || empties_protected_directory {
             self.raise_to_grave(part, format!("deletes {shown} recursively"));

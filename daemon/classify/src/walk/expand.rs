@@ -15,7 +15,7 @@ use crate::{
 pub const PROCESS_SUBSTITUTION_PATH: &str = "/dev/fd/63";
 
 /// What stands for the path that `mktemp` prints.
-const TEMPORARY_FILE: &str = "/tmp/tmp.XXXXXX";
+pub const TEMPORARY_FILE: &str = "/tmp/tmp.XXXXXX";
 
 /// Variables that hold a number or a plain name.
 const RESTRICTED_VARIABLES: &str =
@@ -86,11 +86,22 @@ impl Walker<'_> {
             }
             PieceKind::Computed(inside) => {
                 self.walk_expression(piece, inside);
+                if let Some(name) = self.variable_that_is_set(&piece.text) {
+                    return self.expand_variable(piece, name, text_before);
+                }
                 // `"${array[@]}"` is several words even in quotes.
                 let is_list = piece.text.contains('@');
                 as_written(piece, if is_list { Certainty::AnyWords } else { Certainty::AnyWord })
             }
         }
+    }
+
+    /// The name in `${name:?}` or `${name:-default}`, if its value is known and so is the result.
+    fn variable_that_is_set<'t>(&self, expansion: &'t str) -> Option<&'t str> {
+        let (name, operation) = expansion.strip_prefix("${")?.split_once(':')?;
+        let value = self.state.variable(name)?;
+        (operation.starts_with(['?', '-']) && value.is_exact() && !value.text.is_empty())
+            .then_some(name)
     }
 
     fn expand_variable(&mut self, piece: &Piece, name: &str, text_before: &str) -> Word {

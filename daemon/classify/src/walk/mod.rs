@@ -124,6 +124,7 @@ pub fn judge(text: &str, context: &Context, history: &mut FileHistory) -> Verdic
         walker.report_limit(format!("The command is longer than {kibibytes} KiB."));
     } else {
         walker.walk_top_level(text);
+        walker.note_unseen_inputs();
     }
     walker.finish()
 }

@@ -13,7 +13,7 @@ use super::{DEADLINE, Finding, MAX_LINES};
 use crate::inbox::messages::Block;
 use crate::inspect::files::Unreadable;
 use crate::inspect::{ReadScript, Reader};
-use crate::plan::{KnownScript, variables_block};
+use crate::plan::{KnownScript, ScriptOrigin, variables_block};
 use crate::support::threads::off_thread;
 use crate::support::wording::{count, first_lines, headline, size};
 
@@ -60,16 +60,24 @@ async fn read(reader: &Reader, path: &str) -> anyhow::Result<Content> {
 }
 
 /// A script that the verdict rests on. Its block takes the place of the request's own.
-pub async fn known_script(reader: &Reader, script: &KnownScript) -> Option<Finding> {
+pub async fn known_script(reader: &Reader, script: &KnownScript) -> Vec<Finding> {
     // Only the host can tell whether the path leads to a place that is off limits.
     if reader.guards_paths() && read(reader, &script.path).await.is_err() {
-        return None;
+        return Vec::new();
     }
     let (mask, script) = (reader.mask().clone(), script.clone());
     off_thread(move || {
         let (severity, block) = script.block();
         let text = mask.text(&block.text, Some(&script.path)).into_owned();
-        Some(Finding { severity, ..Finding::open(Block { text, ..block }) })
+        if script.origin != ScriptOrigin::Fetched(Language::Sql) {
+            return vec![Finding { severity, ..Finding::open(Block { text, ..block }) }];
+        }
+        // Rows of data would bury the statements that matter.
+        let mut findings = code_findings(&script.path, block.title, &text, true, Language::Sql);
+        if let Some(whole) = findings.last_mut() {
+            whole.block.role = block.role;
+        }
+        findings
     })
     .await
 }

@@ -49,7 +49,8 @@ pub fn copy(call: &mut Call, args: &Args, operands: &[Word]) {
     };
     // With one of these, it can succeed and leave no second copy of the content.
     let may_not_copy = args.has(
-        "-n|-i|-u|-l|--no-clobber|--interactive|--update|--link|--symbolic-link|--attributes-only",
+        "-n|-i|-u|-l|--no-clobber|--interactive|--update|--link|--symbolic-link|\
+            --attributes-only",
     ) || (call.name() == "cp" && args.has("-s"));
     for source in sources {
         call.reads(source);

@@ -212,6 +212,7 @@ fn examples() {
         destructive chmod -R 644 /srv/app
         final mv /etc /tmp/etc
         final shred /dev/sdb
-        final dd if=disk.img of=$DISK",
+        final dd if=disk.img of=$DISK
+        final t=$(mktemp -d); rm -rf $t/usr",
     );
 }

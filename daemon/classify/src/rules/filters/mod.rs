@@ -7,8 +7,10 @@ use super::table::{Program, judged_by, program};
 use crate::{args::Args, word::Word};
 
 pub const PROGRAMS: &[Program] = &[
-    program("sed gsed", &[judged_by("", sed::judge)])
-        .value_options("-e -f -l -i? --expression --file"),
+    program("sed gsed", &[judged_by("", sed::judge)]).value_options("-f -i? --file").reads_with(
+        "-Einrsuz --quiet --silent --regexp-extended --null-data --posix --unbuffered",
+        "-el --expression",
+    ),
     program("awk gawk mawk nawk", &[judged_by("", awk::judge)])
         .value_options("-F -v -f -e -i --source --file --assign --include")
         .options_end_after(1),

@@ -7,7 +7,7 @@ mod sql_effects;
 
 pub use mongo::mongo;
 pub use redis::{redis, redis_lines};
-pub use sql::{sql, sql_in_code};
+pub use sql::{is_sql_change, sql, sql_in_code};
 
 #[test]
 fn examples() {

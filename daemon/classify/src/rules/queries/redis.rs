@@ -7,7 +7,7 @@ use crate::{Class, pattern::matches, walk::Call};
 
 const READS: &str = "\
     ping:* info:* get:* mget:* keys:* scan:* ttl:* type:* exists:* dbsize:* llen:* lrange:* \
-    hget*:* hkeys:* hlen:* smembers:* scard:* zcard:* zrange:* xlen:* strlen:* role:* \
+    hget:* hgetall:* hkeys:* hlen:* smembers:* scard:* zcard:* zrange:* xlen:* strlen:* role:* \
     lastsave:* config:get: client:list: slowlog:get: memory:usage: memory:stats: cluster:info: \
     cluster:nodes: cluster:slots: cluster:shards: pttl:* hmget:* hvals:* hexists:* hscan:* sscan:* \
     zscan:* sismember:* zscore:* zrevrange:* zrangebyscore:* zcount:* lindex:* xinfo:* xrange:* \

@@ -39,6 +39,17 @@ pub fn sql_in_code(call: &mut Call, text: &str) {
     }
 }
 
+/// Whether the text, which is in lower case, starts as a statement that loses data does, and as prose does not.
+pub fn is_sql_change(text: &str) -> bool {
+    match words(text)[..] {
+        ["drop" | "alter" | "truncate", kind, _, ..] => {
+            matches("table database schema index view user role", kind)
+        }
+        ["truncate", _] | ["delete", "from", _, ..] | ["update", _, "set", ..] => true,
+        _ => false,
+    }
+}
+
 fn search(call: &mut Call, text: &str) {
     for line in text.lines() {
         for escape in SHELL_ESCAPES {

@@ -2,9 +2,11 @@
 
 use super::Call;
 use crate::{
-    Class,
+    Class, Language,
     assets::{Hop, follow_sourcing},
+    paths::basename,
     pattern::matches,
+    rules::{code_in_file, has_table},
     stream::Stream,
     walk::{State, simple::AllowRules},
     word::Word,
@@ -92,11 +94,15 @@ impl Call<'_, '_> {
     /// judged by its content if that is known and is shell code.
     pub fn runs_own_file(&mut self) -> Content {
         self.mark_change();
-        let Some(content) = self.walker.script(self.part, self.program, true) else {
+        let Some(content) = self.walker.script(self.part, self.program, Some(Language::Shell))
+        else {
             return Content::Unseen;
         };
-        let first_line = content.lines().next().unwrap_or_default();
-        if first_line.starts_with("#!") && !first_line.contains("sh") {
+        if let Some(interpreter) = interpreter_of(&content).filter(|name| !name.ends_with("sh")) {
+            // The search does not follow what the file imports, so its name still counts.
+            if !has_table(self.name()) {
+                code_in_file(self, interpreter, self.program, &content);
+            }
             return Content::Unseen;
         }
         self.runs_script_content(self.program, content, Shell::New);
@@ -107,7 +113,8 @@ impl Call<'_, '_> {
     pub fn runs_script(&mut self, file: &Word, shell: Shell) -> Content {
         self.mark_mild(format!("runs the script {}", file.text));
         let is_worth_judging = !matches(ENVIRONMENT_SCRIPTS, &file.text);
-        let Some(content) = self.walker.script(self.part, file, is_worth_judging) else {
+        let language = is_worth_judging.then_some(Language::Shell);
+        let Some(content) = self.walker.script(self.part, file, language) else {
             if matches!(shell, Shell::Current) && is_worth_judging {
                 follow_sourcing(self, file);
             }
@@ -119,7 +126,14 @@ impl Call<'_, '_> {
 
     /// The program runs this file, which is in another language. Gives its content, if known.
     pub fn runs_code_in(&mut self, file: &Word) -> Option<String> {
-        self.walker.script(self.part, file, false)
+        // The likes of `artisan` only start a framework, and their tables say more.
+        let language = (!has_table(basename(&file.text))).then_some(Language::Other);
+        self.walker.script(self.part, file, language)
+    }
+
+    /// Whether the file was on the host already, and the caller did not write it.
+    pub fn is_found_script(&mut self, file: &Word) -> bool {
+        self.walker.is_found_script(file)
     }
 
     fn runs_script_content(&mut self, file: &Word, content: String, shell: Shell) {
@@ -169,4 +183,10 @@ impl Call<'_, '_> {
         self.walker.backups_on_success.clear();
         *self.walker.history = history;
     }
+}
+
+/// The name of the program that the first line gives, as in `#!/usr/bin/env python3`.
+fn interpreter_of(script: &str) -> Option<&str> {
+    let mut names = script.lines().next()?.strip_prefix("#!")?.split_whitespace().map(basename);
+    names.find(|name| !matches("env busybox -* *=*", name))
 }

@@ -155,6 +155,6 @@ impl Call<'_, '_> {
 
     /// What the file holds, if this call or an earlier one wrote it.
     pub fn content(&mut self, file: &Word) -> Option<String> {
-        self.walker.content(file)
+        self.walker.current_content(file)
     }
 }

@@ -63,6 +63,9 @@ impl Walker<'_> {
             return;
         } else if paths.iter().any(|path| self.history.has_written(path)) {
             not_checked("the call writes it first")
+        } else if self.verdict.scripts_read.iter().any(|(path, _)| paths.contains(path)) {
+            // The verdict rests on it, so it is shown already.
+            return;
         } else {
             Subject::Code { paths, language }
         };
