@@ -77,8 +77,8 @@ impl Flag {
 #[derive(Clone, Default)]
 pub struct Args {
     pub flags: Vec<Flag>,
-    /// The options that a value would be, if the option before it took none after all. Many take one
-    /// only for some subcommands, as `-f` does in `kubectl logs -f --previous`.
+    /// The options that a value would be, if the option before it took none after all. Many take
+    /// one only for some subcommands, as `-f` does in `kubectl logs -f --previous`.
     pub doubtful_flags: Vec<Flag>,
     pub operands: Vec<Word>,
     /// The index among the words of each operand.

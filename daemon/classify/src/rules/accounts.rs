@@ -77,7 +77,6 @@ pub const PROGRAMS: &[Program] = &[
     program("ldapsearch ldapwhoami", &[read("!-t|-T")]).reads_with("-ALQvWxZ", "-bDhHlpswyYz"),
     program("slapcat", &[mild("", "prints or saves the directory's content")]),
     program("realm adcli sssctl ipa samba-tool kcadm.sh", &[BY_VERB]),
-    program("pdbedit", &[read("-L|--list ?-v|-w|--verbose")]),
 ];
 
 /// ssh-keygen replaces a key only if its input says yes.

@@ -37,10 +37,6 @@ pub const PROGRAMS: &[Program] = &[
     )
     .reads_with("", "-d --cert-name"),
     program(
-        "acme.sh",
-        &[read("--list|--info ?-d"), mild("--issue !--force", "gets a certificate")],
-    ),
-    program(
         "keytool",
         &[
             read(
@@ -51,7 +47,6 @@ pub const PROGRAMS: &[Program] = &[
         ],
     )
     .single_dash(),
-    program("sslscan testssl testssl.sh sslyze", &[mild("", "examines the certificate of {}")]),
     program(
         "mkcert cfssl age age-keygen minisign",
         &[mild("!-uninstall", "makes a key, or encrypts a file")],

@@ -98,13 +98,6 @@ pub const PROGRAMS: &[Program] = &[
                 "creates something new in the cloud",
             ),
             routine(
-                "* create-log-stream|put-log-events|create-table|create-vpc|create-subnet|\
-                 create-volume|copy-snapshot|copy-image|tag-resource|add-tags|\
-                 add-tags-to-resource|start-query-execution|start-db-instance|create-change-set|\
-                 package|generate-credential-report",
-                "creates something new in the cloud",
-            ),
-            routine(
                 "configure set region|output|default.region|default.output|cli_pager",
                 "changes the client's own settings",
             ),
@@ -217,16 +210,6 @@ pub const PROGRAMS: &[Program] = &[
     program("ansible-inventory", &[read("--list|--graph|--host ?-i|-y|--inventory|--yaml|--vars")]),
     program("ansible-doc ansible-config facter", &[routine("", "shows what {program} knows")]),
     program("ansible-vault sops", &[mild("view|-d|--decrypt", "shows a secret")]),
-    program("salt-key", &[read("?-L|-l|-f|-F|-p|--list|--list-all|--finger|--finger-all|--print")])
-        .value_options("-l -f"),
-    program(
-        "puppet chef-client",
-        &[
-            read("config print"),
-            dry_run("--noop|--why-run|-W"),
-            mild("parser validate", "checks a manifest"),
-        ],
-    ),
     program(
         "packer tsh doppler gitlab-runner temporal cloudflared huggingface-cli hf dvc mlflow",
         &[BY_VERB],

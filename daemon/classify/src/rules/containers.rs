@@ -107,10 +107,7 @@ const ENGINE: Program = program(
         ),
         routine("context use|export|import", "switches to another engine"),
         routine("builder build|create|use", "builds an image, or sets up a builder"),
-        routine("image import|scp|sign", "copies an image"),
         routine("secret|config create", "creates {}"),
-        routine("pod|machine start|init", "starts {}"),
-        routine("healthcheck run", "checks the health of {}"),
     ],
 )
 .value_options("-t -s -o --time --timeout --signal --availability --replicas --output")

@@ -41,7 +41,7 @@ const DIAGNOSTICS: &[Program] = &[
     reader("dig", "", "-ptx"),
     reader("date", "-IRu", "-d").value_options("-I?"),
     program("ps", &[judged_by("", ps)])
-        .reads_with("-aAefFHlLTuwx --forest --no-headers", "-CgGoOptU --sort --ppid"),
+        .reads_with("-aAcefFHlLmrsTuwx --forest --no-headers", "-CgGoOptU --sort --ppid"),
     // For these, the lists in their own tables are enough.
     reader(
         "hostname pmap lsof fuser pidstat lspci blkid mount swapon lvs vgs pvs lvdisplay \

@@ -159,10 +159,6 @@ pub const PROGRAMS: &[Program] = &[
             read("-j|--associated ?-"),
         ],
     ),
-    program(
-        "storcli storcli64 perccli perccli64",
-        &[read("* show $"), read("* show all $"), read("show $")],
-    ),
 ];
 
 #[test]

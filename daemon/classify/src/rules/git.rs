@@ -42,10 +42,6 @@ pub const PROGRAMS: &[Program] = &[
                 "checkout|co|clone|add|commit|ci|update|up|pull|export",
                 "works on a working copy",
             ),
-            routine(
-                "mkdir|copy|cp|init|push|branch|tag|resolve|changelist|shelve !-f|--force",
-                "works on a working copy",
-            ),
         ],
     )
     .reads_with("-quv", "-clr"),
@@ -145,11 +141,8 @@ const SUBCOMMANDS: Program = program(
         read("tag -v|--verify ?-"),
         read("notes|submodule ?- $"),
         read("notes list|show"),
-        read("bisect log|terms"),
         read("bundle verify|list-heads"),
-        read("rerere status|diff|remaining"),
         read("lfs ls-files|status|env|version|locks"),
-        read("lfs track ?- $"),
         read("symbolic-ref * ?--short|-q|--quiet $"),
         read("hash-object ?-t|--stdin|--no-filters"),
         read("fsck !--lost-found"),
@@ -157,7 +150,6 @@ const SUBCOMMANDS: Program = program(
         read("apply --check|--stat|--numstat|--summary ?-v|-R|--verbose|--reverse"),
         read("add -n|--dry-run ?-A|-u|-v|--all"),
         read("format-patch --stdout ?-1|-2|-3|-n"),
-        read("archive -l|--list ?-"),
         mild("clone|pull|merge", "brings commits into a working tree")
             .and_judge(update_working_tree),
         dry_run("apply|am --check|--stat"),
@@ -185,13 +177,6 @@ const SUBCOMMANDS: Program = program(
              symbolic-ref|difftool|describe",
             "works on a repository, and loses no commit",
         ),
-        routine(
-            "merge-tree|write-tree|commit-tree|mktree|mktag|update-index|pack-refs|\
-             commit-graph|multi-pack-index|update-server-info|fast-export|rerere|mergetool|\
-             bugreport|interpret-trailers|stage|index-pack",
-            "works on a repository, and loses no commit",
-        ),
-        routine("flow feature|release|hotfix start|list", "starts a branch"),
         unlisted(""),
     ],
 )

@@ -199,7 +199,7 @@ pub fn operands_as_code(call: &mut Call, _: &Args, operands: &[Word]) {
 /// Searches a file that `interpreter` runs. One that the caller wrote is judged as inline code is.
 ///
 /// A file that was on the host already is a whole program, full of prose and of names of its own.
-/// Only its calls and its SQL count, and a sign is risky, not opaque, so that a yes can be remembered.
+/// Only its calls and its SQL count. A sign is risky, not opaque, so a yes can be remembered.
 pub fn code_in_file(call: &mut Call, interpreter: &str, file: &Word, code: &str) {
     if !call.is_found_script(file) {
         return inline_code(call, &Word::literal(code));

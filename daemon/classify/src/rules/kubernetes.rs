@@ -51,7 +51,6 @@ pub const PROGRAMS: &[Program] = &[
             read("help|completion"),
             read("plugin list"),
             read("cluster-info dump !--output-directory"),
-            read("adm top"),
             judged_by(
                 "create|apply|edit|expose|set|label|annotate|patch|scale|rollout|config|autoscale|\
                  cp|port-forward|auth|certificate --help ?-",
@@ -70,7 +69,6 @@ pub const PROGRAMS: &[Program] = &[
                 "creates {}",
             ),
             routine("config use|rename-context", "switches to another cluster or namespace"),
-            routine("adm must-gather|inspect ?--dest-dir", "saves the cluster's state"),
             mild(
                 "get|describe|logs|top|explain|version|events --kubeconfig",
                 "looks at the cluster that another file names",

@@ -59,9 +59,6 @@ pub const PROGRAMS: &[Program] = &[
             read("-v ?- $"),
             read("pkg get"),
             read("cache ls|list|dir"),
-            read("store path|status"),
-            read("global list|dir|bin"),
-            read("workspaces|licenses|pm list|ls|info"),
             judged_by("version|config ?--json $", built_into_npm),
             judged_by("v|la|find|fund|query|help|help-search|diff|sbom|get", built_into_npm),
             risky("publish", "publishes a package"),
@@ -120,7 +117,6 @@ pub const PROGRAMS: &[Program] = &[
             ),
             read("pip check|tree"),
             read("python find|dir"),
-            read("--venv|--where|--py ?- $"),
             change("exec|run", run_tool),
             read(
                 "list|ls|show|info|outdated|versions|which|current|search|why|why-not|depends|\
@@ -155,7 +151,6 @@ pub const PROGRAMS: &[Program] = &[
          --path --envs",
         "",
     ),
-    program("cpanm", &[mild("!-U|--uninstall", INSTALLS)]),
     program(
         "pkg opkg nix-env cpan luarocks pecl pear cabal stack conan ansible-galaxy",
         &[
@@ -174,15 +169,12 @@ pub const PROGRAMS: &[Program] = &[
                  specification|query|help",
             ),
             read("-v ?- $"),
-            read("sources ?-l|--list $"),
             mild("install", INSTALLS),
             mild("build|fetch", "builds or fetches packages"),
-            routine("unpack|check|rdoc ?-", "builds or fetches packages"),
             unlisted(""),
         ],
     )
     .reads_with("-adl --local --all", ""),
-    program("twine", &[routine("check", "checks a package")]),
     program(
         "ncu depcheck pipdeptree pip-sync",
         &[routine("", "examines or updates a project's packages")],

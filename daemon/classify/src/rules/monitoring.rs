@@ -44,10 +44,6 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program("sbatch qsub", &[routine("!--wrap", "queues the job {}")]),
     program("scontrol", &[read("show|ping|version")]),
-    program("aide", &[routine("-C|--check|--config-check ?-c|--config", "scans the host")]),
-    program("nagios nagios4 naemon", &[routine("-v|--verify-config", "checks its settings")]),
-    program("telegraf", &[routine("--test", "gathers metrics once")]),
-    program("zabbix_agentd zabbix_agent2", &[routine("-t|-p|-T", "gathers metrics once")]),
 ];
 
 #[test]

@@ -1,10 +1,7 @@
 //! Interfaces, routes and the tools that probe a network. A change can cut the connection.
 
 use super::{
-    table::{
-        BY_VERB, Program, change, destructive, judged_by, mild, program, read, risky, routine,
-        unlisted,
-    },
+    table::{BY_VERB, Program, change, destructive, mild, program, read, risky, routine, unlisted},
     unknown,
 };
 use crate::{args::Args, walk::Call, word::Word};
@@ -153,17 +150,6 @@ pub const PROGRAMS: &[Program] = &[
              --years|--top|--live|--iface|--short|--iflist|--begin|--end",
         )],
     ),
-    program("nstat", &[read("-s ?-a|-z"), mild("", "shows the network's counters")]),
-    program("iwconfig", &[read("$"), read("* $")]),
-    program(
-        "iw",
-        &[
-            read("dev|list|phy $"),
-            read("dev|phy * info|link|channels $"),
-            read("dev * station|survey|scan dump $"),
-            read("reg get $"),
-        ],
-    ),
     program(
         "ipvsadm",
         &[read("?-L|-l|-n|-c|--list|--stats|--rate|--numeric|--connection|--timeout")],
@@ -172,7 +158,6 @@ pub const PROGRAMS: &[Program] = &[
         "ovs-vsctl ovs-ofctl",
         &[read("show|list-br $"), read("show|list|list-ports|dump-flows|dump-ports * $")],
     ),
-    program("birdc birdc6 lldpcli", &[read("show")]),
     program("fail2ban-regex", &[mild("", "tests a filter")]),
     program("systemd-resolve", &[read("?--status|--statistics|--no-pager")]),
     program(
@@ -180,18 +165,7 @@ pub const PROGRAMS: &[Program] = &[
         &[read("decisions|alerts|bouncers|machines|collections list"), read("metrics $"), BY_VERB],
     ),
     program("zerotier-cli headscale calicoctl cilium hubble", &[BY_VERB]),
-    program(
-        "tshark",
-        &[
-            read("?-r|-i|-Y|-f|-T|-e|-E|-q|-z|-n|-V|-x|-c|-a|-d|-D|-O|-t|-l|-2|-R"),
-            mild("", "captures network traffic"),
-        ],
-    )
-    .value_options("-r -i -Y -f -T -e -E -z -c -a -d -O -t -R"),
-    program("lldpctl", &[read("?-f|-d")]),
-    program("vtysh", &[judged_by("-c|--command ?- $", show_commands)])
-        .value_options("-c --command"),
-    program("smbclient", &[read("-L|--list ?-N|-U|-W|-p|-m|--no-pass|--user")]),
+    program("tshark", &[routine("", "captures or shows network traffic")]),
     program(
         "ifup",
         &[risky("", "brings {} up with the settings on disk").and_judge(unknown::judge_signs)],
@@ -203,18 +177,6 @@ fn run_in_namespace(call: &mut Call, args: &Args, _: &[Word]) {
     call.spawns(super::words_after(call.words, args, 2), call.input);
 }
 
-/// Only `show` looks, and a pipe or a further line could do more.
-fn show_commands(call: &mut Call, args: &Args, operands: &[Word]) {
-    let only_shows = |command: &Word| {
-        command.is_exact()
-            && command.text.starts_with("show ")
-            && !command.text.contains(['\n', '|'])
-    };
-    if !args.values("-c|--command").all(only_shows) {
-        unknown::judge(call, args, operands);
-    }
-}
-
 #[test]
 fn examples() {
     super::check(
@@ -224,11 +186,6 @@ fn examples() {
         destructive ip addr add 192.0.2.7/24 dev eth0
         read nmcli device wifi list
         risky nmcli device wifi connect home
-        read iw dev wlan0 station dump
-        destructive iw dev wlan0 station del 02:00:00:00:00:01
-        read vtysh -c 'show ip route'
-        risky vtysh -c 'show version' -c 'clear ip bgp 1'
-        read tshark -r a.pcap -Y dns
         change tshark -i eth0 -w a.pcap",
     );
 }

@@ -218,17 +218,7 @@ pub const PROGRAMS: &[Program] = &[
          createrepo dpkg-scanpackages dpkg-source",
         &[routine("", "works on package files")],
     ),
-    program("dpkg-divert dpkg-statoverride", &[read("--list|--listpackage|--truename ?-")]),
     program("unattended-upgrade unattended-upgrades", &[routine("--dry-run", TRIAL)]),
-    program(
-        "nix",
-        &[
-            read("search|path-info|why-depends|show-config ?--json|-S|-r|-h"),
-            read("profile|registry list"),
-            routine("build|eval|fmt|log", "builds or examines a package"),
-            routine("flake show|check|metadata|init|lock|update", "builds or examines a package"),
-        ],
-    ),
 ];
 
 #[test]

@@ -62,10 +62,6 @@ pub const PROGRAMS: &[Program] = &[
          --command-config",
     ),
     program(
-        "kcat kafkacat kafka-console-consumer.sh kafka-console-consumer mosquitto_sub",
-        &[read("-L ?-b|-t|-J"), mild("!-P", "reads messages")],
-    ),
-    program(
         "mosquitto_pub kafka-console-producer.sh kafka-console-producer",
         &[risky("", "publishes a message").and_judge(unknown::judge_signs)],
     ),

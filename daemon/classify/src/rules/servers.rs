@@ -19,11 +19,6 @@ pub const PROGRAMS: &[Program] = &[
     program("qshape pflogsumm exiqgrep opendkim-testkey", &[routine("", "examines mail")]),
     program("varnishlog varnishncsa", &[read("!-w|-D|-R|-P")]).reads_with("-bcd", "-FgiInqx"),
     program("dnsmasq", &[read("--test")]).reads_with("", "-C --conf-file"),
-    program(
-        "squid",
-        &[read("-k=parse|check ?-"), read("-v ?-"), mild("-k=reconfigure|rotate", "reloads Squid")],
-    )
-    .value_options("-k"),
     program("rsyslogd", &[read("-N"), read("-v ?-")]).value_options("-N").reads_with("", "-f"),
     program(
         "postconf",
@@ -53,9 +48,7 @@ pub const PROGRAMS: &[Program] = &[
             ),
         ],
     ),
-    program("varnishadm", &[read("status|ping|backend.list|vcl.list|ban.list|param.show $")]),
     program("exportfs", &[read("?-v|-s $")]),
-    program("pihole", &[read("status|version")]),
     program("lighttpd php-fpm", &[read("-t|-v|-V ?-f|-y")]),
     program(
         "rspamc zmcontrol swanctl ipsec",
@@ -70,15 +63,9 @@ pub const PROGRAMS: &[Program] = &[
         &[read("-v ?- $")],
     ),
     program("dovecot", &[read("-n|-a ?- $")]),
-    program("traefik", &[read("version $")]),
     program(
         "mongod mongos envoy prometheus alertmanager node_exporter minio",
         &[read("--version ?- $")],
-    ),
-    program("syslog-ng", &[read("-s|--syntax-only|-V ?-")]),
-    program(
-        "gitea forgejo",
-        &[read("admin user|auth list"), routine("dump", "saves a copy of the server's data")],
     ),
 ];
 

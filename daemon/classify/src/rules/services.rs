@@ -175,18 +175,12 @@ pub const PROGRAMS: &[Program] = &[
     .single_dash(),
     program("a2ensite a2enmod a2enconf phpenmod", &[mild("", "turns on {} for the next reload")]),
     reader("a2query rc-status", "-acmMsv", ""),
-    program(
-        "busctl",
-        &[read("$"), read("list|status|tree|introspect|get-property|monitor|capture")],
-    )
-    .reads_with("--user --system --no-pager", ""),
     program("coredumpctl", &[read("$"), read("list|info"), routine("dump", "saves a core dump")])
         .value_options("-o --output")
         .output_options("-o|--output")
         .reads_with("-r --no-pager --no-legend --reverse", "-nSU --since --until"),
     program("machinectl bootctl", &[read("$"), read("list|list-images|status|show")])
         .reads_with("-al --no-pager", ""),
-    program("launchctl initctl svcs rcctl", &[read("list|print|status|ls|check|get")]),
 ];
 
 fn stop_units(call: &mut Call, args: &Args, units: &[Word]) {

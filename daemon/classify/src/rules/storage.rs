@@ -37,20 +37,7 @@ pub const PROGRAMS: &[Program] = &[
         &[read("status $"), read("volume|peer|pool|cluster|resource status|info|list"), BY_VERB],
     ),
     program("radosgw-admin linstor", &[BY_VERB]),
-    program("crm_mon corosync-quorumtool", &[read("?-1|-r|-A|-f|-s|-l|-n|--one-shot|--inactive")]),
     program("multipath", &[read("-l ?-v")]),
-    program(
-        "hdfs hadoop",
-        &[
-            read(
-                "dfs|fs|dfsadmin -ls|-du|-df|-cat|-count|-report|-tail|-head|-stat|-text ?-h|-s|-R",
-            ),
-            read("version|getconf|classpath ?-confKey|-namenodes"),
-            read("fsck ?-files|-blocks|-locations|-racks|-list-corruptfileblocks"),
-            mild("dfs|fs -mkdir|-get|-put !-f", "copies or creates {}"),
-        ],
-    )
-    .single_dash(),
     program("fstrim", &[mild("", "tells a disk which blocks are free")]),
     program("blockdev", &[read("?--get*|--report")]),
     program("lvcreate", &[mild("", "creates a volume")]),

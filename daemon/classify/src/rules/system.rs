@@ -179,13 +179,7 @@ pub const PROGRAMS: &[Program] = &[
     program("rfkill", &[read("$"), read("list")]),
     reader("lpstat fc-list debconf-show", "-adopt", ""),
     program("ntpdate", &[read("-q ?-u|-v|-4|-6")]),
-    program(
-        "systemd-tmpfiles systemd-sysusers systemd-sysctl",
-        &[read("--cat-config|--tldr ?--no-pager")],
-    ),
     program("audit2allow audit2why", &[routine("", "explains denials, and loads no policy")]),
-    program("etckeeper", &[routine("commit|init|unclean", "records the state of /etc")]),
-    program("update-crypto-policies fips-mode-setup", &[read("--show|--check|--is-* ?-")]),
 ];
 
 fn sysctl(call: &mut Call, args: &Args, operands: &[Word]) {
@@ -218,8 +212,6 @@ fn examples() {
         destructive dmesg -c
         destructive modprobe -r e1000
         read ntpdate -q pool.ntp.org
-        risky ntpdate pool.ntp.org
-        read systemd-tmpfiles --cat-config
-        risky systemd-tmpfiles --create",
+        risky ntpdate pool.ntp.org",
     );
 }

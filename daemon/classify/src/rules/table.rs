@@ -62,7 +62,7 @@ pub const fn reader(names: &'static str, switches: &'static str, values: &'stati
     program(names, ALWAYS).reads_with(switches, values)
 }
 
-/// In place of a list of options, for a program whose manual shows none that writes or runs anything.
+/// In place of a list, for a program whose manual shows no option that writes or runs anything.
 pub const ANY: &str = "*";
 
 impl Program {
@@ -82,7 +82,7 @@ impl Program {
         !self.syntax.read_switches.is_empty() || !self.syntax.read_values.is_empty()
     }
 
-    /// Whether each option is listed for this `read`. Where no list applies, the rule's judge decides.
+    /// Whether each option is listed for this `read`. With no list, the rule's judge decides.
     pub fn allows_options(&self, rule: &Rule, args: &Args) -> bool {
         let has_own_list = rule.has_term(&['?']);
         let is_left_to_judge = rule.judge.is_some() && !self.lists_options();

@@ -85,23 +85,15 @@ pub const PROGRAMS: &[Program] = &[
                  deny|outdated",
                 "builds or checks the project",
             ),
-            routine(
-                "d|rustc|rustdoc|expand|llvm-cov|tarpaulin|miri|udeps|machete|bloat|\
-                 generate-lockfile|info|binstall|insta|flamegraph|report|hack|msrv|geiger|about|\
-                 semver-checks|fuzz",
-                "builds or checks the project",
-            ),
         ],
     )
     .reads_with("--format-version --depth", ""),
     program(
         "dotnet",
         &[
-            read("sln|tool|workload list ?--global|-g $"),
             mild("restore", "fetches a project's packages"),
             read("--info|--list-* ?- $"),
             routine("ef migrations add|list|script", "writes or lists migrations"),
-            routine("ef dbcontext info|list", "writes or lists migrations"),
             change("", unknown::judge_tasks),
         ],
     ),

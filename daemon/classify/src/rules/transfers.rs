@@ -134,7 +134,6 @@ pub const PROGRAMS: &[Program] = &[
     )
     .reads_with("-R --json --max-depth --recursive", ""),
     program("aria2c axel yt-dlp gdown", &[mild("", "downloads {}")]),
-    program("grpcurl", &[read("* list|describe ?-plaintext|-insecure")]).single_dash(),
 ];
 
 fn curl(call: &mut Call, args: &Args, urls: &[Word]) {

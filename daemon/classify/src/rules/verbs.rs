@@ -101,7 +101,7 @@ pub fn has_risky_verb(text: &str) -> bool {
         && !has_any(&pieces, &[EXPENDABLE, "check lint status"])
 }
 
-/// Judges `GROUP… VERB [NAME]`. The first word is a group even if it looks like a verb, as `run` does.
+/// Judges `GROUP… VERB [NAME]`. The first word is a group, even if it is `run`.
 pub fn judge_cloud_client(call: &mut Call, args: &Args, _: &[Word]) {
     let words = subcommand(args);
     let track = usize::from(matches("alpha|beta", args.operand(0)));
@@ -113,7 +113,7 @@ pub fn judge_cloud_client(call: &mut Call, args: &Args, _: &[Word]) {
     }
 }
 
-/// Whether the words of a program that has no rule for them say that it only looks, checks or builds.
+/// Whether words that match no rule say that the program only looks, checks or builds.
 pub fn suggests_no_harm(program: &str, args: &Args) -> bool {
     let words = subcommand(args);
     let examines = |word: &str| has_any(&pieces(word), &[EXAMINING]);

@@ -114,7 +114,7 @@ impl Walker<'_> {
         }
     }
 
-    /// Lists the files that a database client or an interpreter is given, by option or as its input.
+    /// Lists the files that a database client or an interpreter gets by option or as its input.
     pub(super) fn note_unseen_inputs(&mut self) {
         for stake in &self.verdict.stakes {
             let Subject::Code { paths, language } = &stake.subject else { continue };

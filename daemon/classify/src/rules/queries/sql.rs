@@ -39,7 +39,7 @@ pub fn sql_in_code(call: &mut Call, text: &str) {
     }
 }
 
-/// Whether the text, which is in lower case, starts as a statement that loses data does, and as prose does not.
+/// Whether lower-case text starts like a statement that loses data, and unlike prose.
 pub fn is_sql_change(text: &str) -> bool {
     match words(text)[..] {
         ["drop" | "alter" | "truncate", kind, _, ..] => {
