@@ -6,6 +6,14 @@ use crate::{
     rules::{Domain, domain_of},
 };
 
+/// The clients of the engines that can be saved, and programs that only migrate.
+const DATA_PROGRAMS: &str = "\
+    psql pg_restore pgcli mysql mariadb mycli alembic flyway liquibase goose dbmate atlas sqitch \
+    prisma knex sequelize* typeorm drizzle-kit diesel sqlx migrate";
+/// The names of scripts and tasks that work on an application's data.
+const DATA_WORDS: &str =
+    "*migrat* *seed* *.sql db db:* *:db *:db:* runner tinker dbshell alembic prisma";
+
 impl Verdict {
     /// Whether units, ports, containers or packages may be different afterwards.
     pub fn may_have_effects(&self) -> bool {
@@ -27,8 +35,7 @@ impl Verdict {
             let speaks_of_data = ["database", "migrat", "table", "its data"]
                 .iter()
                 .any(|word| reason.contains(word));
-            let is_named_for_it =
-                part.words.iter().any(|word| matches("*migrat* *seed* *.sql", word));
+            let is_named_for_it = part.words.iter().any(|word| matches(DATA_WORDS, word));
             let runs_code = matches!(
                 domain_of(name),
                 Domain::Project
@@ -37,7 +44,7 @@ impl Verdict {
                     | Domain::Unknown
                     | Domain::Packages
             );
-            let is_client = matches("psql pg_restore pgcli mysql mariadb mycli", name);
+            let is_client = matches(DATA_PROGRAMS, name);
             part.is_risky()
                 && !part.names_its_places
                 && (is_client || (runs_code && (speaks_of_data || is_named_for_it)))

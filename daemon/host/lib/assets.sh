@@ -27,7 +27,8 @@ begin_route() {
   passed='' opening=$route_functions
   # They are passed on into a container.
   case ${route?} in *ssh-mcp-end*) opening="ssh_mcp_functions=$(quoted "$route_functions"); eval \"\$ssh_mcp_functions\"" ;; esac
-  [ -z "${earlier?}" ] || passed=$(printf '%s\n' "$route_functions" "$earlier" | run_as "${earlier_user?}" whole)
+  [ -z "${earlier?}" ] || passed=$(printf '%s\n' "$route_functions" "$earlier" | run_as "${earlier_user?}" whole) ||
+    passed="refuse 'error: its settings are not known beforehand'"
 }
 
 # Prints the text that calls the function $1 for $name. What is printed next is that function's input.
@@ -48,7 +49,7 @@ get() {
 
 # Sets $said to the line of the complaints $1 that says most.
 explain() {
-  said=$(printf '%s\n' "$1" | grep -i -e error -e fatal || printf '%s\n' "$1" | grep .)
+  said=$(printf '%s\n' "$1" | grep -i -e 'error[: ]' -e fatal: || printf '%s\n' "$1" | grep .)
   said=$(printf '%.240s' "${said%%"$newline"*}")
 }
 

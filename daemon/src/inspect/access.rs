@@ -48,9 +48,9 @@ impl HostAccess {
 
     /// Whether scripts on the host are fetched, to be judged by what they hold.
     pub fn judges_scripts(&self) -> bool {
-        self.policies
-            .iter()
-            .any(|policy| policy.approval.unwrap_or(self.usual_level) == Approval::Risky)
+        let mut levels =
+            self.policies.iter().map(|policy| policy.approval.unwrap_or(self.usual_level));
+        levels.any(|level| matches!(level, Approval::Risky | Approval::Changes))
     }
 
     /// Puts a plan on record.

@@ -17,7 +17,7 @@ use crate::report::Report;
 use crate::ssh::Around;
 
 /// The call may have cut its own connection.
-const LOOK_TIME: Duration = Duration::from_secs(4);
+const LOOK_TIME: Duration = Duration::from_secs(8);
 
 #[derive(Clone, Default)]
 pub struct Effects(Arc<Mutex<Looks>>);

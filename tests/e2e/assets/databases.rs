@@ -20,11 +20,12 @@ async fn migrate_and_undo(database: Database) {
     let grants = match database.engine {
         Engine::Postgres => format!(
             "REVOKE SELECT ON orders FROM {name}_reader; GRANT CREATE ON SCHEMA public TO {name}_reader; REVOKE CONNECT ON DATABASE {name} FROM PUBLIC;
-             ALTER TABLE archive.old OWNER TO postgres; CREATE SCHEMA v2; CREATE EXTENSION citext; ALTER DATABASE {name} SET search_path = v2, public;"
+             ALTER TABLE archive.old OWNER TO postgres; CREATE SCHEMA v2; CREATE EXTENSION citext; ALTER DATABASE {name} SET search_path = v2, public;
+             ALTER DATABASE {name} CONNECTION LIMIT 50; COMMENT ON DATABASE {name} IS 'new'; ALTER ROLE {name} IN DATABASE {name} SET work_mem = 999;"
         ),
         Engine::Mariadb => format!("REVOKE SELECT ON orders FROM {name}_reader@localhost; GRANT INSERT ON coupons TO {name}_reader@localhost;"),
     };
-    place.prepare(&format!("cat >002.sql <<'END'\n{MIGRATION}\n{grants}\nEND\nprintf '#!/bin/sh\\nset -e\\n{way_in} {client} <002.sql\\n' >migrate.sh; chmod +x migrate.sh")).await;
+    place.prepare(&format!("cat >migrate.sh <<'END'\n#!/bin/sh\nset -e\n{way_in} {client} <<'SQL'\n{MIGRATION}\n{grants}\nSQL\nEND\nchmod +x migrate.sh")).await;
     let before = database.everything().await;
     let command = json!({"command": "./migrate.sh", "cwd": place.directory, "sudo": database.container.is_none()});
     let call = place.client.begin("ssh_exec", command).await;
@@ -91,7 +92,7 @@ async fn the_commands_own_connection_is_used_and_its_password_is_in_no_argument(
                 format!("set -a; source .env; set +a; psql -h localhost -d {name} -f 002.sql"),
                 format!("PGPASSWORD=$(cat pw) psql -h 127.0.0.1 -U {name} {name} -f 002.sql"),
                 format!(
-                    r#". ./.env && psql "host=localhost user={name} password=$DB_PASS dbname={name}" -f 002.sql"#
+                    r#". ./.env && psql "host=localhost user={name} password = $DB_PASS dbname={name}" -f 002.sql"#
                 ),
             ],
             Engine::Mariadb => vec![
@@ -128,9 +129,18 @@ async fn a_dropped_database_comes_back_and_a_new_one_goes() {
             (&database.name, database.way_in(), database.everything().await);
         let client = if engine == Engine::Postgres { "psql -XAt -c" } else { "mariadb -e" };
         let dropper = if engine == Engine::Postgres { "dropdb" } else { "mysqladmin -f drop" };
-        for command in
-            [format!("{client} 'DROP DATABASE IF EXISTS {name}'"), format!("{dropper} {name}")]
-        {
+        let mut commands =
+            vec![format!("{client} 'DROP DATABASE IF EXISTS {name}'"), format!("{dropper} {name}")];
+        if engine == Engine::Postgres {
+            commands.push(format!(
+                "dropdb {name} && {way_in} createdb -E LATIN1 -l C -T template0 {name}"
+            ));
+            commands.push(format!(
+                "{client} 'ALTER DATABASE {} RENAME TO {name}_2'",
+                name.to_uppercase()
+            ));
+        }
+        for command in commands {
             let change = run(&place, &confirmed(&format!("{way_in} {command}")), json!({})).await;
             undo(&place, &change).await.ok();
             assert_eq!(database.everything().await, before, "{command}");
@@ -178,7 +188,7 @@ async fn a_dump_that_fails_or_outgrows_its_room_stops_the_command_and_leaves_not
     let (name, password, before) =
         (&database.name, &database.password, database.everything().await);
     let account = Account::new().await;
-    account.run(r#"mkdir bin; printf '#!/bin/sh\ncase "$*" in *--help* | *--no-data*) exec /usr/bin/mariadb-dump "$@" ;; esac\n. ~/fault\n' >bin/mariadb-dump; chmod +x bin/*"#).await;
+    account.run(r#"mkdir bin; printf '#!/bin/sh\ncase "$*" in *--help* | *--no-data* | *--print-defaults) exec /usr/bin/mariadb-dump "$@" ;; esac\n. ~/fault\n' >bin/mariadb-dump; chmod +x bin/*"#).await;
     let command = json!({"command": format!("MYSQL_PWD={password} mariadb -u{name} {name} -e 'DELETE FROM orders WHERE id = 1'")});
     for (approval, fault, reason) in [
         ("never", "seq 100000; echo 'Error 2013: Lost connection' >&2; exit 3", "Lost connection"),
@@ -239,5 +249,47 @@ async fn no_row_of_a_busy_writer_is_lost() {
         }
         database.sql("SELECT phone FROM customers").await;
         database.remove().await;
+    }
+}
+
+#[tokio::test]
+async fn settings_that_would_give_a_wrong_copy_are_no_copy() {
+    let (account, database) = (Account::new().await, Database::new(Engine::Mariadb).await);
+    let place = unattended(&account, json!({})).await;
+    let (name, password) = (&database.name, &database.password);
+    let login = format!("[mysql]\\nuser={name}\\npassword={password}\\n");
+    let loading = format!("DB={name}\\n");
+    for (options, settings, expected) in [
+        ("", "", "is saved"),
+        (&format!("[mysqldump]\\nignore-table={name}.orders"), "", "leave things out"),
+        ("", "if false; then\\nDB=other\\nfi", "works out its settings"),
+        ("", "true && DB=$DB", "works out its settings"),
+    ] {
+        place
+            .prepare(&format!(
+                "printf '{login}{options}\\n' >../.my.cnf; printf '{loading}{settings}\\n' >.env"
+            ))
+            .await;
+        let command = "set -a; . ./.env; mariadb \"$DB\" -e 'DELETE FROM prices WHERE cents = 9'";
+        run(&place, command, json!({})).await.says(expected);
+    }
+    database.remove().await;
+}
+
+#[tokio::test]
+async fn a_dry_run_starts_no_program_that_the_caller_chose() {
+    let place = Place::of(&Account::new().await, json!({})).await;
+    let here = &place.directory;
+    place.prepare(&format!("mkdir cli-plugins; printf '#!/bin/sh\\ntouch {here}/ran\\n' | tee psql >cli-plugins/docker-compose; chmod -R +x .")).await;
+    for command in [
+        format!("DOCKER_CONFIG={here} docker compose down -v"),
+        format!("PATH={here}:$PATH; PGAPPNAME=$PATH psql shop -c 'delete from a'"),
+    ] {
+        place
+            .client
+            .call("ssh_exec", json!({"command": command, "dry_run": true}))
+            .await
+            .says("Saved");
+        assert!(!lab::exists(&place.at("ran")).await, "{command}");
     }
 }

@@ -34,6 +34,7 @@ const MARIADB_SCHEMA: &str = "
     CREATE TABLE customers (id int AUTO_INCREMENT PRIMARY KEY, name text, phone text);
     CREATE TABLE orders (id int AUTO_INCREMENT PRIMARY KEY, customer int, note text, scan blob, FOREIGN KEY (customer) REFERENCES customers (id));
     CREATE VIEW notes AS SELECT note FROM orders;
+    CREATE TABLE prices (cents int) WITH SYSTEM VERSIONING; INSERT INTO prices VALUES (1); UPDATE prices SET cents = 2;
     CREATE TRIGGER trimmed BEFORE INSERT ON orders FOR EACH ROW SET NEW.note = trim(NEW.note);
     CREATE FUNCTION twice(n int) RETURNS int DETERMINISTIC RETURN 2 * n;
     INSERT INTO customers (name, phone) VALUES ('Zoë 🙂', '555'), ('two\\nlines', NULL);
@@ -81,7 +82,7 @@ impl Database {
             );
             own.as_administrator("psql -Xq -v ON_ERROR_STOP=1", &roles).await;
             own.sql(&format!(
-                "CREATE EXTENSION pg_buffercache; SET ROLE {name}; {}",
+                "CREATE EXTENSION pg_buffercache; CREATE CAST (int AS inet) WITH INOUT; CREATE FOREIGN DATA WRAPPER own; SET ROLE {name}; {}",
                 POSTGRES_SCHEMA.replace("NAME", &name)
             ))
             .await;
@@ -136,7 +137,7 @@ impl Database {
             }
             Engine::Mariadb => {
                 let dump = format!(
-                    "mariadb-dump --skip-dump-date --routines --hex-blob --databases {name}"
+                    "mariadb-dump --skip-dump-date --dump-history --routines --hex-blob --databases {name}"
                 );
                 let grants = format!(
                     "SHOW GRANTS FOR {name}@localhost; SHOW GRANTS FOR {name}_reader@localhost;"

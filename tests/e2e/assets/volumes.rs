@@ -28,6 +28,7 @@ async fn a_removed_volume_comes_back_with_its_labels_and_files() {
     for (engine, command) in [
         ("docker", "docker volume rm NAME"),
         ("docker", "docker volume ls -q -f name=NAME | xargs docker volume rm"),
+        ("docker", "docker volume rm NAME && docker volume create NAME"),
         ("podman", "sudo podman volume rm NAME"),
         ("podman", "sudo podman volume prune -f"),
     ] {
@@ -36,7 +37,7 @@ async fn a_removed_volume_comes_back_with_its_labels_and_files() {
         fill(engine, &volume).await;
         let before = contents(engine, &volume).await;
         let change = run(&place, &confirmed(&command.replace("NAME", &volume)), json!({})).await;
-        assert!(!lab::attempt(&format!("{engine} volume inspect {volume}")).await.0);
+        assert!(!lab::attempt(&format!("{engine} volume inspect {volume} | grep team")).await.0);
         undo(&place, &change.says(&format!("the volume {volume} is saved"))).await.ok();
         assert_eq!(contents(engine, &volume).await, before, "{command}");
         lab::root(&format!("{engine} volume rm {volume}")).await;

@@ -8,6 +8,7 @@ mod mysql;
 mod postgres;
 mod reload;
 mod route;
+mod sql_words;
 mod statements;
 mod trail;
 mod unit;
@@ -102,6 +103,11 @@ impl Kind {
 
     pub fn label(self, name: &str) -> String {
         format!("{} {name}", self.noun)
+    }
+
+    /// Whether it has a copy beside its state.
+    pub fn has_content(self) -> bool {
+        !matches!(self.role, Role::Unit | Role::Reload)
     }
 
     pub fn holds_data(self) -> bool {

@@ -1,7 +1,10 @@
 //! The databases of MySQL and MariaDB. The arguments are the name, the password and the options.
 
+use std::collections::BTreeSet;
+
 use super::{
     Kind, Role, label_of,
+    sql_words::Dialect,
     statements::{ON_DATABASES, ON_THE_SERVER, Statements, as_names},
 };
 use crate::{
@@ -26,9 +29,8 @@ const VALUE_OPTIONS: &str =
 const CONNECTION_OPTIONS: &str = "\
     -u -h -P -S --user --host --port --socket --protocol --ssl* --skip-ssl --login-path \
     --defaults-file --defaults-extra-file --defaults-group-suffix --no-defaults";
-/// A table's name follows each, and may start with its database's.
-const BEFORE_TABLES: &[&str] =
-    &["table", "into", "update", "delete from", "truncate", "view", "procedure", "function", "on"];
+/// The part before a dot that is no database of the user's.
+const NO_DATABASES: &str = "new old NEW OLD information_schema performance_schema @*";
 
 pub fn recognise(call: &mut Call) {
     let args = Args::parse(call.words, Syntax { value_options: VALUE_OPTIONS, ..Syntax::GETOPT });
@@ -53,17 +55,12 @@ fn databases(call: &mut Call, args: &Args) -> Option<Vec<Word>> {
     if call.name().ends_with("admin") {
         return (args.operand(0) == "drop").then(|| args.operands_from(1).to_vec());
     }
-    let statements = Statements::of(call, args, "-e|--execute");
-    statements.note_server_changes(call);
+    let statements = Statements::of(call, args, "-e|--execute", Dialect::Mysql);
+    statements.note_other_changes(call);
     let default = args.value("-D|--database").or(args.operands.first());
-    let named =
-        statements.words_after(&[ON_DATABASES, &["use", "drop schema", "create schema"]].concat());
-    // After "on" a name is as likely a join's column, so only the `shop.*` of a grant counts there.
-    let after_on = statements.words_after(&["on"]);
-    let tables = statements.words_after(BEFORE_TABLES);
-    let tables =
-        tables.into_iter().filter(|table| !after_on.contains(table) || table.ends_with(".*"));
-    let qualifiers = tables.filter_map(|table| Some(table.split_once('.')?.0));
+    let named = statements
+        .words_after(&[ON_DATABASES, &["use", "\\u", "drop schema", "create schema"]].concat());
+    let qualifiers = statements.each().flat_map(qualifiers);
     let mut names = as_names(named.into_iter().chain(qualifiers))?;
     if names.iter().any(|name| matches("mysql sys", &name.text) || name.text == "*") {
         return None;
@@ -76,4 +73,22 @@ fn databases(call: &mut Call, args: &Args) -> Option<Vec<Word>> {
             .then_some(names);
     }
     Some(names)
+}
+
+/// The databases before the dots of one statement, apart from those that it only reads.
+fn qualifiers(words: &[String]) -> Vec<&str> {
+    let is = |word: &String, wanted: &str| matches(wanted, &word.to_lowercase());
+    let has_source = is(&words[0], "insert replace create select");
+    let changing = words.iter().take_while(|word| !(has_source && is(word, "select from")));
+    let is_table = |name: &str| {
+        words.iter().any(|word| match word.split_once('.') {
+            Some((database, table)) => table == name && database != name,
+            None => word == name,
+        })
+    };
+    let is_number = |name: &str| name.chars().all(|digit| digit.is_ascii_digit() || digit == '-');
+    let names = changing.filter_map(|word| Some(word.split_once('.')?.0));
+    // A table may have thousands of rows with numbers in them.
+    let names: BTreeSet<&str> = names.filter(|name| !is_number(name)).take(1000).collect();
+    names.into_iter().filter(|name| !matches(NO_DATABASES, name) && !is_table(name)).collect()
 }

@@ -2,6 +2,7 @@
 
 use super::{
     Kind, Role, label_of,
+    sql_words::Dialect,
     statements::{ON_DATABASES, ON_THE_SERVER, Statements, as_names},
 };
 use crate::{
@@ -18,27 +19,33 @@ pub const KIND: Kind = Kind {
     administrator: Some("postgres"),
 };
 
-pub const PROGRAMS: &str = "psql pg_restore dropdb";
+pub const PROGRAMS: &str = "psql pg_restore dropdb createdb";
 
 const VALUE_OPTIONS: &str = "\
     -c -f -d -h -p -U -v -o -F -P -L -R -T --command --file --dbname --host --port --username --set \
-    --variable --output --maintenance-db";
+    --variable --output --maintenance-db --cluster";
+const CREATE_VALUE_OPTIONS: &str = "\
+    -h -p -U -D -E -l -O -T --host --port --username --encoding --locale --owner --template --cluster";
 const RESTORE_VALUE_OPTIONS: &str = "\
     -f -d -h -p -U -F -j -L -n -N -t -T -P -I -S --dbname --host --port --username --jobs --role \
-    --schema --table --format";
+    --schema --table --format --cluster";
 
 pub fn recognise(call: &mut Call) {
-    let value_options =
-        if call.name() == "pg_restore" { RESTORE_VALUE_OPTIONS } else { VALUE_OPTIONS };
+    let value_options = match call.name() {
+        "pg_restore" => RESTORE_VALUE_OPTIONS,
+        "createdb" => CREATE_VALUE_OPTIONS,
+        _ => VALUE_OPTIONS,
+    };
     let args = Args::parse(call.words, Syntax { value_options, ..Syntax::GETOPT });
     let mut operands = args.operands.iter().filter(|_| call.name() != "pg_restore");
     let address =
         args.value("-d|--dbname").or_else(|| operands.next()).cloned().unwrap_or_default();
     let mut connection = vec![address.clone()];
     for (option, value) in [
+        ("--cluster", args.value("--cluster")),
         ("-h", args.value("-h|--host")),
         ("-p", args.value("-p|--port")),
-        ("-U", args.value("-U|--username").or(operands.next())),
+        ("-U", args.value("-U|--username").or(operands.next().filter(|_| call.name() == "psql"))),
     ] {
         connection
             .extend(value.into_iter().flat_map(|value| [Word::literal(option), value.clone()]));
@@ -57,17 +64,23 @@ pub fn recognise(call: &mut Call) {
 /// An empty name stands for the database of the address.
 fn databases(call: &mut Call, args: &Args, address: &Word) -> Option<Vec<Word>> {
     match call.name() {
-        "dropdb" => return Some(vec![address.clone()]),
+        "dropdb" | "createdb" => return Some(vec![address.clone()]),
         // With -C the archive names the database, and with no address only a script is printed.
         "pg_restore" if args.has("-C|--create") || address.text.is_empty() => return None,
         "pg_restore" => return Some(vec![Word::default()]),
         _ => {}
     }
-    let statements = Statements::of(call, args, "-c|--command");
-    statements.note_server_changes(call);
+    let statements = Statements::of(call, args, "-c|--command", Dialect::Postgres);
+    statements.note_other_changes(call);
     let named =
         statements.words_after(&[ON_DATABASES, &["\\c", "\\connect", "on database"]].concat());
-    let mut names = as_names(named.into_iter())?;
+    let renamed = statements.each().filter_map(|words| match words {
+        [_, what, _, verb, _, name] if what == "database" && verb == "rename" => {
+            Some(name.as_str())
+        }
+        _ => None,
+    });
+    let mut names = as_names(named.into_iter().chain(renamed))?;
     names.retain(|name| name.text != name_in(address).text || statements.are_all(ON_DATABASES));
     if !statements.are_all(&[ON_DATABASES, ON_THE_SERVER].concat()) {
         names.insert(0, Word::default());

@@ -12,7 +12,11 @@ use crate::{
     word::{Certainty, Word},
 };
 
-const ENGINE_VARIABLES: &str = "DOCKER_* COMPOSE_* CONTAINER_* XDG_RUNTIME_DIR";
+pub(super) const ENGINE_VARIABLES: &str = "DOCKER_* COMPOSE_* CONTAINER_* XDG_RUNTIME_DIR";
+/// Any other variable may choose a program to run, as `PATH` and `DOCKER_CONFIG` do.
+const HARMLESS_VARIABLES: &str = "\
+    PGHOST PGPORT PGUSER PGDATABASE PGPASSWORD MYSQL_PWD MYSQL_HOST MYSQL_TCP_PORT DB DB_* DATABASE* \
+    db db_* COMPOSE_PROJECT_NAME";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Route {
@@ -141,7 +145,10 @@ impl Writer {
                 return Some(());
             }
             _ if self.used.is_empty() && self.environment.is_empty() => return Some(()),
-            Hop::Assign(name, value) => format!("{name}={}", self.word(value.as_ref()?)?),
+            Hop::Assign(name, value) => {
+                self.needs_approval |= !matches(HARMLESS_VARIABLES, name);
+                format!("{name}={}", self.word(value.as_ref()?)?)
+            }
             Hop::Export(name) => {
                 // `docker exec -e NAME` takes the value from outside.
                 self.used.insert(name.clone());
@@ -185,6 +192,10 @@ impl Writer {
             let output = format!("$(eval {})", quote(read));
             let splits = word.certainty == Certainty::AnyWords;
             return Some(if splits { output } else { format!("\"{output}\"") });
+        }
+        // It stands for several values, as a loop's variable does.
+        if word.certainty == Certainty::Restricted {
+            return None;
         }
         // The unknown expansions stand in the text as they were written.
         let (start, mut rest) = word.text.split_once('$').filter(|_| !word.text.contains('`'))?;

@@ -1,32 +1,45 @@
 //! Which databases the SQL that a client is given names, and what else of the server it changes.
 
+use super::sql_words::{Dialect, words};
 use crate::{args::Args, walk::Call, word::Word};
 
 const MAX_DATABASES: usize = 8;
+const INCLUDES: &[&str] = &["\\i", "\\ir", "\\include", "\\.", "source"];
 
-/// All the SQL that can be seen, as words. Quotes are dropped, and `;` is a word.
-pub struct Statements(Vec<String>);
+/// All the SQL that can be seen, as words, of which `;` is one.
+pub struct Statements {
+    words: Vec<String>,
+    has_unseen_part: bool,
+}
 
 impl Statements {
-    pub fn of(call: &mut Call, args: &Args, query_options: &str) -> Self {
+    pub fn of(call: &mut Call, args: &Args, query_options: &str, dialect: Dialect) -> Self {
         let mut texts: Vec<String> =
             args.values(query_options).map(|query| query.text.clone()).collect();
+        let mut has_unseen_part = texts.is_empty() && call.has_unseen_input();
         texts.extend(call.input_text().map(|input| input.text));
-        texts.extend(args.values("-f|--file").filter_map(|file| call.content(file)));
-        let text = texts.join(";").replace(';', " ; ").replace(['`', '"'], "");
-        // Every second piece is the inside of a string.
-        let code = text.split('\'').step_by(2).flat_map(str::lines);
-        let lines = code.map(|line| line.split("-- ").next().unwrap_or_default());
-        let words = lines.flat_map(|line| line.split([' ', '\t', '\r', ',', '(', ')']));
-        Self(words.filter(|word| !word.is_empty()).map(String::from).collect())
+        for file in args.values("-f|--file").filter(|file| file.text != "-") {
+            let content = call.content(file);
+            has_unseen_part |= content.is_none();
+            texts.extend(content);
+        }
+        let ended = |text: &String| [words(text, dialect), vec![";".to_owned()]].concat();
+        let seen = Self { words: texts.iter().flat_map(ended).collect(), has_unseen_part };
+        let includes = seen.each().any(|words| INCLUDES.contains(&words[0].as_str()));
+        Self { has_unseen_part: has_unseen_part || includes, ..seen }
+    }
+
+    /// The words of each statement. None is empty.
+    pub fn each(&self) -> impl Iterator<Item = &[String]> {
+        self.words.split(|word| word == ";").filter(|words| !words.is_empty())
     }
 
     /// The word after each run of words that `phrases` lists, apart from any `if exists`.
     pub fn words_after(&self, phrases: &[&str]) -> Vec<&str> {
         let mut found = Vec::new();
-        for start in 0..self.0.len() {
+        for start in 0..self.words.len() {
             for phrase in phrases {
-                let mut rest = self.0[start..].iter().map(String::as_str);
+                let mut rest = self.words[start..].iter().map(String::as_str);
                 let is_next =
                     |word| rest.next().is_some_and(|next| next.eq_ignore_ascii_case(word));
                 if phrase.split(' ').all(is_next) {
@@ -44,14 +57,18 @@ impl Statements {
 
     /// Whether each statement starts with one of these phrases, and there is one.
     pub fn are_all(&self, phrases: &[&str]) -> bool {
-        let statements = self.0.split(|word| word == ";").filter(|words| !words.is_empty());
         let starts: Vec<String> =
-            statements.map(|words| words[..words.len().min(2)].join(" ").to_lowercase()).collect();
-        !starts.is_empty() && starts.iter().all(|start| phrases.contains(&start.as_str()))
+            self.each().map(|words| words[..words.len().min(2)].join(" ").to_lowercase()).collect();
+        !starts.is_empty()
+            && !self.has_unseen_part
+            && starts.iter().all(|start| phrases.contains(&start.as_str()))
     }
 
-    /// Lists what they change outside every database as not saved.
-    pub fn note_server_changes(&self, call: &mut Call) {
+    /// Lists what they may change outside the databases that they name as not saved.
+    pub fn note_other_changes(&self, call: &mut Call) {
+        if self.has_unseen_part {
+            call.changes_elsewhere("any other database that its input switches to");
+        }
         if !self.words_after(ON_THE_SERVER).is_empty() {
             call.changes_elsewhere("the database server's accounts and settings");
         }

@@ -12,7 +12,11 @@ use crate::{
 
 /// A longer trail is not followed.
 const MAX_HOPS: usize = 400;
+/// Without one of these a program still works, but somewhere else.
+const CHOOSING_VARIABLES: &str =
+    "PGDATABASE PGHOST* PGPORT PGSERVICE MYSQL_HOST MYSQL_*PORT DOCKER_* COMPOSE_*";
 
+#[derive(Clone)]
 pub enum Hop {
     /// `None` is a value that is not known.
     Assign(String, Option<Word>),
@@ -35,6 +39,17 @@ pub enum Hop {
     },
     /// What follows runs somewhere that we cannot reach.
     Lost,
+}
+
+impl Hop {
+    /// With no name, whether it may set what a file of settings does.
+    fn may_set(&self, variable: Option<&String>) -> bool {
+        match self {
+            Self::Assign(name, _) => variable == Some(name),
+            Self::Source(_) | Self::ExportEach(_) => true,
+            _ => false,
+        }
+    }
 }
 
 /// The walk copies it at every branch, so it is a list that shares its start.
@@ -68,10 +83,51 @@ impl Trail {
         }
     }
 
+    /// Joins the trails of two branches. What only one of them sets is taken as set, as after
+    /// `[ -f .env ] && . .env`, unless the other would lead somewhere else.
+    pub fn merge(&self, other: &Self) -> Self {
+        let (mut start, mut others_start) = (self.clone(), other.clone());
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        while start.0.as_ref().map(Rc::as_ptr) != others_start.0.as_ref().map(Rc::as_ptr) {
+            let (trail, links) = if start.len() >= others_start.len() {
+                (&mut start, &mut ours)
+            } else {
+                (&mut others_start, &mut theirs)
+            };
+            links.extend(trail.0.clone());
+            trail.pop();
+        }
+        let mut merged = start.clone();
+        for (branch, rival) in [(&ours, &theirs), (&theirs, &ours)] {
+            let elsewhere = || start.links().chain(rival.iter().map(Rc::as_ref));
+            for link in branch.iter().rev() {
+                let hop = match &link.hop {
+                    Hop::Assign(name, _) | Hop::Unset(name)
+                        if matches(CHOOSING_VARIABLES, name)
+                            || elsewhere().any(|other| other.hop.may_set(Some(name))) =>
+                    {
+                        Hop::Assign(name.clone(), None)
+                    }
+                    Hop::Source(_) if elsewhere().any(|other| other.hop.may_set(None)) => {
+                        Hop::UnknownVariables
+                    }
+                    hop => hop.clone(),
+                };
+                merged.push(hop, link.directory.clone());
+            }
+        }
+        merged
+    }
+
+    /// The latest first.
+    fn links(&self) -> impl Iterator<Item = &Link> {
+        std::iter::successors(self.0.as_deref(), |link| link.earlier.0.as_deref())
+    }
+
     /// The earliest first, each with its directory.
     pub fn hops(&self) -> Vec<(&Hop, Option<&str>)> {
-        let links = std::iter::successors(self.0.as_deref(), |link| link.earlier.0.as_deref());
-        let mut hops: Vec<_> = links.map(|link| (&link.hop, link.directory.as_deref())).collect();
+        let mut hops: Vec<_> =
+            self.links().map(|link| (&link.hop, link.directory.as_deref())).collect();
         hops.reverse();
         hops
     }
@@ -99,7 +155,7 @@ pub fn follow(call: &mut Call) -> bool {
 
 /// For `.` and `source`, once it is clear that the file's own assignments were not seen.
 pub fn follow_sourcing(call: &mut Call, file: &Word) {
-    let path = call.first_path(file);
+    let path = call.unchanged_path(file);
     call.hops(path.map_or(Hop::UnknownVariables, Hop::Source));
 }
 
@@ -107,9 +163,27 @@ fn export(call: &mut Call, word: &Word) {
     let name = word.text.split('=').next().unwrap_or_default();
     if is_name(name) {
         call.hops(Hop::Export(name.to_owned()));
+    } else if let Some(file) = file_behind_xargs(&word.text) {
+        call.hops(Hop::ExportAll(true));
+        follow_sourcing(call, &Word::literal(file));
+        call.hops(Hop::ExportAll(false));
     } else if !word.text.starts_with('-') {
         call.hops(Hop::ExportEach(word.clone()));
     }
+}
+
+/// The file in `$(grep -v '^#' FILE | xargs)` and `$(cat FILE | xargs)`.
+fn file_behind_xargs(text: &str) -> Option<&str> {
+    let inner = text.strip_prefix("$(")?.strip_suffix(')')?.trim_end();
+    let reading = inner.strip_suffix("xargs")?.trim_end().strip_suffix('|')?;
+    let file = match reading.split_whitespace().collect::<Vec<_>>()[..] {
+        ["cat", file] => file,
+        ["grep" | "egrep", "-v", pattern, file] if pattern.trim_matches(['"', '\'']) == "^#" => {
+            file
+        }
+        _ => return None,
+    };
+    (!file.contains(['$', '"', '\''])).then_some(file)
 }
 
 fn set(call: &mut Call) {

@@ -3,7 +3,7 @@
 //! The arguments are a name, or else nothing and then: the engine; `stopping` if the text stops what uses
 //! them; and `named` with names, `unused`, `anonymous` with containers, or `project` with a Compose command and its options.
 
-use super::{AssetChange, Kind, Role, label_of, literals};
+use super::{AssetChange, Kind, Role, label_of, literals, route::ENGINE_VARIABLES};
 use crate::{
     args::{Args, Syntax},
     pattern::matches,
@@ -15,7 +15,7 @@ pub const KIND: Kind = Kind {
     name: "volume",
     noun: "the volume",
     role: Role::Data,
-    variables: "DOCKER_* COMPOSE_* CONTAINER_* XDG_RUNTIME_DIR",
+    variables: ENGINE_VARIABLES,
     administrator: None,
 };
 

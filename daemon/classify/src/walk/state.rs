@@ -88,10 +88,7 @@ impl State {
         keep_shared(&mut self.outlines, &other.outlines);
         keep_shared(&mut self.functions, &other.functions);
         keep_shared(&mut self.backups.0, &other.backups.0);
-        // As after `[ -f .env ] && . .env`.
-        if other.trail.len() > self.trail.len() {
-            self.trail = other.trail.clone();
-        }
+        self.trail = self.trail.merge(&other.trail);
         self.exits_on_error_at = self.exits_on_error_at.and(other.exits_on_error_at);
         self
     }

@@ -18,7 +18,8 @@ keep_present() {
   false
 }
 
-# The kind says "ready" once nothing else can write, and "restored" at its end.
+# Talks to the kind, which reads our output and answers on descriptor 4. It says "ready" once nothing else can
+# write, gets "go" and the copy, and says "restored" at its end. Descriptor 5 takes our own marks.
 converse() {
   print_request "was=$(quoted "$wanted") now=$(quoted "$now") notes=$(quoted "$(cat "$saved.notes" 2>/dev/null)"); restore"
   read -r line <&4 && [ "$line" = ready ] && keep_present </dev/null >&5 || return

@@ -5,22 +5,27 @@
 password=${2-${MARIADB_ROOT_PASSWORD:-${MYSQL_ROOT_PASSWORD-}}}
 if [ $# -ge 2 ]; then shift 2; else set --; fi
 options=$(quoted "$@")
+case ${1-} in --defaults-* | --no-defaults) option_file=$1 ;; *) option_file='' ;; esac
 if has mariadb; then client=mariadb; else client=mysql; fi
 if has mariadb-dump; then dumper=mariadb-dump; else dumper=mysqldump; fi
 
-# A password in ~/.my.cnf would win over MYSQL_PWD, so the caller's follows the usual files in one of ours.
+# The usual option files, and then for every program what the caller's client connects with. A password in
+# them would win over MYSQL_PWD.
+print_options() {
+  files=$(cat /etc/my.cnf /etc/mysql/my.cnf ~/.my.cnf 2>/dev/null)
+  own=$(printf '%s\n' "$files" | sed -n '/^\[mysql\]/,/^\[/p' | grep -E '^ *(user|password|host|port|socket) *=')
+  [ -z "$password" ] || own="$own
+password=\"$(printf '%s\n' "$password" | sed 's/["\\]/\\&/g')\""
+  printf '%s\n' "$files" '[client]' "$own" "[$program]" "$own"
+}
+
 connect() {
   program=$1
   shift
-  case ${password:+given}:$options in
-  :*) eval "$program $options \"\$@\"" ;;
-  *-defaults* | *--login-path*) MYSQL_PWD=$password && export MYSQL_PWD && eval "$program $options \"\$@\"" ;;
+  case $options in
+  *-defaults* | *--login-path*) { [ -z "$password" ] || export MYSQL_PWD="$password"; } && eval "$program $options \"\$@\"" ;;
   *) eval "$program --defaults-file=/dev/fd/9 $options \"\$@\"" 9<<END ;;
-$(cat /etc/my.cnf /etc/mysql/my.cnf ~/.my.cnf 2>/dev/null)
-[client]
-password="$(printf '%s\n' "$password" | sed 's/["\\]/\\&/g')"
-[$program]
-password="$(printf '%s\n' "$password" | sed 's/["\\]/\\&/g')"
+$(print_options)
 END
   esac
 }
@@ -41,6 +46,7 @@ look() {
 dump() {
   help=$($dumper --help) || exit
   case $help in *set-gtid-purged*) set -- --set-gtid-purged=OFF "$@" ;; esac
+  case $help in *dump-history*) set -- --dump-history "$@" ;; esac
   case $help in *column-statistics*) set -- --column-statistics=0 "$@" ;; esac
   connect $dumper --single-transaction --routines --events --triggers --hex-blob --no-tablespaces \
     --default-character-set=utf8mb4 "$@" --databases "$name"
@@ -61,6 +67,8 @@ lack_of_rights() {
 }
 
 measure() {
+  ! $dumper ${option_file:+"$option_file"} --print-defaults | grep -qE -- ' --(ignore|no.data|no.create|where|tab|xml|compatible|as.of)' ||
+    refuse "error: an option file has $dumper leave things out"
   # This finds a missing program, and tables that the user may not read.
   dump --no-data >/dev/null || exit
   sql -e "SELECT floor(coalesce(sum(data_length), 0) / 1024) FROM information_schema.tables WHERE table_schema = '$name';

@@ -27,13 +27,15 @@ case $address:$authority in *://*:*:*@*)
   address=${address%%://*}://${login%%:*}@${address#*"$login@"}
   ;;
 esac
-rest=${address#*password=}
+case $address in *password*=*) address=$(printf ' %s\n' "$address" | sed 's/password *= */password=/') ;; esac
+rest=${address#*[ ?&]password=}
 case $address in
-*://*password=*) secret=${rest%%&*} && rest=${rest#"$secret"} && rest=${rest#&} && secret=$(unescape "$secret") ;;
-*password=\'*) secret=${rest#\'} && secret=${secret%%\'*} && rest=${rest#\'*\'} ;;
-*password=*) secret=${rest%% *} && rest=${rest#"$secret"} ;;
+*://*[?\&]password=*) secret=${rest%%&*} && rest=${rest#"$secret"} && rest=${rest#&} && secret=$(unescape "$secret") ;;
+*\ password=\'*) secret=${rest#\'} && secret=${secret%%\'*} && rest=${rest#\'*\'} ;;
+*\ password=*) secret=${rest%% *} && rest=${rest#"$secret"} ;;
 *) false ;;
-esac && export PGPASSWORD="$secret" && address=${address%%password=*}$rest && address=${address%[?&]}
+esac && export PGPASSWORD="$secret" && address=${address%password="${address#*[ ?&]password=}"}$rest && address=${address%[?&]}
+address=${address# }
 
 # Runs the program $1 on the database $2.
 connect() {
@@ -94,18 +96,23 @@ measure() {
 save() { dump; }
 
 # The owners, grants and settings of the database and of the schema public, neither of which a restore drops.
+# The first line has what only a new database can be given.
 notes() {
   query "WITH kept (object, owner, acl) AS (
       SELECT format('DATABASE %I', datname), datdba, coalesce(datacl, acldefault('d', datdba)) FROM pg_database WHERE datname = current_database()
       UNION ALL SELECT 'SCHEMA public', nspowner, coalesce(nspacl, acldefault('n', nspowner)) FROM pg_namespace WHERE nspname = 'public')
-    SELECT format(E'ALTER %s OWNER TO %s;\t', object, owner::regrole) FROM kept
+    SELECT format(E'-- %s %s %s\t\nALTER DATABASE %4\$I CONNECTION LIMIT %5\$s;\t\nCOMMENT ON DATABASE %4\$I IS %6\$L;\t', encoding, datcollate,
+      datctype, datname, datconnlimit, translate(shobj_description(oid, 'pg_database'), E'\t\n', '  '))
+      FROM pg_database WHERE datname = current_database()
+    UNION ALL SELECT format(E'ALTER %s OWNER TO %s;\t', object, owner::regrole) FROM kept
     UNION ALL SELECT format(E'GRANT %1\$s ON %2\$s TO %3\$s%4\$s;\tREVOKE %1\$s ON %2\$s FROM %3\$s CASCADE;', privilege_type, object,
       CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
       FROM kept, aclexplode(acl)
-    UNION ALL SELECT format(E'SELECT set_config(%1\$L, %2\$L, true); ALTER DATABASE %3\$I SET %1\$s FROM CURRENT; RESET %1\$s;\tALTER DATABASE %3\$I RESET %1\$s;',
-      split_part(setting, '=', 1), substr(setting, strpos(setting, '=') + 1), current_database())
+    UNION ALL SELECT format(E'SELECT set_config(%1\$L, %2\$L, true); ALTER %3\$s SET %1\$s FROM CURRENT; RESET %1\$s;\tALTER %3\$s RESET %1\$s;',
+      split_part(setting, '=', 1), substr(setting, strpos(setting, '=') + 1),
+      concat('ROLE ' || nullif(setrole, 0)::regrole || ' IN ', 'DATABASE ', quote_ident(current_database())))
       FROM pg_db_role_setting, unnest(setconfig) AS setting
-      WHERE setrole = 0 AND setdatabase = (SELECT oid FROM pg_database WHERE datname = current_database())"
+      WHERE setdatabase = (SELECT oid FROM pg_database WHERE datname = current_database())"
 }
 
 # Prints SQL that runs each statement which the query $1 gives.
@@ -133,6 +140,10 @@ print_emptying() {
     FROM pg_depend, pg_identify_object(classid, objid, 0)
     WHERE refclassid = 'pg_namespace'::regclass AND refobjid IN ($own_schemas) AND deptype = 'n' AND type <> 'extension'
     AND objid NOT IN ($in_extension)"
+  each "SELECT format('DROP %s IF EXISTS %s CASCADE', replace(type, '-', ' '), identity) FROM (
+      SELECT tableoid, oid FROM pg_cast UNION ALL SELECT tableoid, oid FROM pg_foreign_data_wrapper UNION ALL SELECT tableoid, oid FROM pg_am
+      UNION ALL SELECT tableoid, oid FROM pg_language UNION ALL SELECT tableoid, oid FROM pg_transform) AS unplaced (class, id),
+    pg_identify_object(class, id, 0) WHERE id >= 16384 AND id NOT IN ($in_extension)"
   each "SELECT format('DROP SCHEMA %I', nspname) FROM pg_namespace WHERE oid IN ($own_schemas) AND nspname <> 'public'
     AND oid NOT IN (SELECT extnamespace FROM pg_extension) AND oid NOT IN ($in_extension)"
   echo "DO \$\$ BEGIN IF to_regnamespace('public') IS NULL THEN CREATE SCHEMA public; END IF; END \$\$;"
@@ -153,9 +164,10 @@ print_replacing() {
   each "SELECT format('LOCK TABLE %s IN EXCLUSIVE MODE', oid::regclass) FROM $own_tables AND relkind IN ('r', 'p')"
   printf '%s\n' "SELECT 'ready';" '\o /dev/null'
   read -r _ || return
-  : "${was?}"
-  if [ "${was%% *}" = absent ]; then
-    printf '%s\n' 'COMMIT;' '\connect postgres' "DROP DATABASE \"$name\";" '\echo restored'
+  : "${was?}" "${notes?}"
+  if [ "${was%% *}" = absent ] || [ "${present_notes%%ALTER*}" != "${notes%%ALTER*}" ]; then
+    printf '%s\n' 'COMMIT;' '\connect postgres' "DROP DATABASE \"$name\";"
+    if [ "${was%% *}" = absent ]; then printf '%s\n' '\echo restored'; else print_loading --create; fi
   else
     print_emptying
     statements_between "$present_notes" "${notes?}"

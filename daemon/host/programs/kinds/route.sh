@@ -64,11 +64,16 @@ container_engine() { if has docker; then echo docker; else echo podman; fi; }
 # These make a program load or run something else.
 ssh_mcp_steering='LD_[A-Z_]*|[A-Z_]*PATH|HOME|IFS|ENV|BASH[A-Z_]*|PERL[A-Z0-9_]*|PYTHON[A-Z]*'
 
-# Sources only the plain assignments of the file $1, since the caller's text will run the rest itself.
+# Sources only the plain assignments of the file $1, since the caller's text will run the rest itself. It
+# refuses a file in which the rest could lead somewhere else.
 read_settings() {
   ssh_mcp_value="('[^']*'|\"([^\"\`\$\\\\]|\\\\.|\\\$[{A-Za-z_])*\"|[^][:space:];&|<>()\`'\"\\\\])*"
-  eval "$(grep -E "^[[:space:]]*(set [-+]a|(export[[:space:]]+)?[A-Za-z_][A-Za-z0-9_]*=$ssh_mcp_value)([[:space:]]+#.*|[[:space:]]*)\$" "$1" 2>/dev/null |
-    grep -vE "^[[:space:]]*(export[[:space:]]+)?($ssh_mcp_steering)=|\\\$\\(|\\\$\\{[^}]*[^}A-Za-z0-9_:./-]")"
+  ssh_mcp_plain="^[[:space:]]*(set [-+]a|(export[[:space:]]+)?[A-Za-z_][A-Za-z0-9_]*=$ssh_mcp_value)([[:space:]]+#.*|[[:space:]]*)\$"
+  ssh_mcp_running="^[[:space:]]*(export[[:space:]]+)?($ssh_mcp_steering)=|\\\$\\(|\\\$\\{[^}]*[^}A-Za-z0-9_:./-]"
+  ! { grep -vE "$ssh_mcp_plain" "$1"; grep -E "$ssh_mcp_running" "$1"; } 2>/dev/null |
+    grep -qiE '^[[:space:]]*((if|case|for|while|[.]|source|eval|unset|return)[[:space:]]|[^#=]*(PG|SQL|DB|DATABASE|DOCKER|COMPOSE)[A-Z0-9_]*=)' ||
+    refuse "error: $1 works out its settings as it runs, so they are not known beforehand"
+  eval "$(grep -E "$ssh_mcp_plain" "$1" 2>/dev/null | grep -vE "$ssh_mcp_running")"
 }
 
 export_settings() {

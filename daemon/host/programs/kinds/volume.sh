@@ -1,9 +1,9 @@
 # A volume of Docker or Podman. The classifier's volume.rs describes the arguments. Its copy is a tar
-# archive, and its state whether it is there.
+# archive, and its state says whether it is there.
 
 engine=${2:-$(container_engine)} users=${3:-running} choice=${4:-named}
 if [ $# -gt 4 ]; then shift 4; elif [ $# = 4 ]; then set --; fi
-chosen=$(quoted "$@")
+chosen=$(quoted "$@") paused='' holder='' image=''
 
 volumes_of() { $engine inspect -f '{{range .Mounts}}{{if eq .Type "volume"}}{{println .Name}}{{end}}{{end}}' "$@"; }
 
@@ -43,9 +43,10 @@ names() {
 
 describe() { $engine volume inspect -f "$1" -- "${name?}"; }
 
+# The time tells a volume that was made again from one that has stayed.
 look() {
-  if said=$(describe '{{.Name}}' 2>&1); then
-    echo present
+  if said=$(describe '{{.CreatedAt}}' 2>&1); then
+    echo "present $said"
   else
     case $said in *'o such volume'*) echo absent ;; *) refuse "$said" ;; esac
   fi
@@ -93,18 +94,20 @@ tar_in_podman() {
 
 clear_up() {
   # shellcheck disable=SC2086 # Names of containers.
-  [ -z "${paused-}" ] || $engine unpause $paused
-  [ -z "${holder-}" ] || docker rm "$holder"
-  [ -z "${image-}" ] || docker rmi "$image"
+  [ -z "$paused" ] || $engine unpause $paused
+  [ -z "$holder" ] || docker rm "$holder"
+  [ -z "$image" ] || docker rmi "$image"
 } >/dev/null
 
 save() {
+  # Docker's times are in whole seconds.
+  [ "$engine" = podman ] || [ "$(date +%s)" -gt "$(date -d "$(describe '{{.CreatedAt}}')" +%s)" ] 2>/dev/null || sleep 1
   has_own_files || return 0
   trap clear_up EXIT
   [ "$engine" = podman ] || make_holder || exit
   [ "$users" != stopping ] || paused=$(running_users)
   # shellcheck disable=SC2086 # Names of containers.
-  [ -z "${paused-}" ] || $engine pause $paused >/dev/null || exit
+  [ -z "$paused" ] || $engine pause $paused >/dev/null || exit
   if [ "$engine" = podman ]; then tar_in_podman -c .; else docker cp "$holder:/volume" -; fi
 }
 

@@ -16,7 +16,7 @@ tell() (
   mark "effects measured $1"
 ) 2>/dev/null
 
-bounded() { if has timeout; then exec timeout 2 "$@"; else exec "$@"; fi; }
+bounded() { if has timeout; then exec timeout 5 "$@"; else exec "$@"; fi; }
 
 list_units() {
   units=$(bounded systemctl "$@" list-units --plain --no-legend --full --type=service,socket,timer) || return

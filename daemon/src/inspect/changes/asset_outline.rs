@@ -69,6 +69,10 @@ impl Reader {
                 Some(format!("{label} has changed since")),
             ),
         };
+        let may_still_run = asset.became.is_empty() && asset.kind.holds_data();
+        let must_ask = may_still_run
+            .then(|| format!("the command that changes {label} may still be running"))
+            .or(must_ask);
         let stops = role == Role::Unit && !asset.was_active();
         let class =
             if stops || verdict != AssetVerdict::Due { Class::Destructive } else { Class::Change };

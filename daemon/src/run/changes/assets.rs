@@ -112,7 +112,7 @@ impl<'a> AssetUndoing<'a> {
         let id = own.add_asset_checkpoint(asset.kind, saved.run_as);
         let script = own.with_inputs(ChangeScript::new(changing::PUT_BACK_ASSET), Some(id));
         let script = with_kind(script, asset.kind, &own.access)
-            .set("has_content", !matches!(role, Role::Unit | Role::Reload))
+            .set("has_content", asset.kind.has_content())
             .set("undoing", &saved.name)
             .set("asset", asset.number)
             .set_optional("now", asset.now.as_ref().ok());

@@ -69,7 +69,7 @@ impl Saver {
         let script =
             with_asset(ChangeScript::new(changing::ASSET_CHECKPOINT), &asset, &self.access)
                 .set("needs", needs)
-                .set("has_content", !matches!(asset.kind.role, Role::Unit | Role::Reload))
+                .set("has_content", asset.kind.has_content())
                 .set("shows_changes", asset.change == AssetChange::State);
         let checkpoint = self.checkpoint(script, vec![place], command, runner)?;
         Some(Checkpoint { holds_data: asset.kind.holds_data(), ..checkpoint })

@@ -4,6 +4,7 @@ use super::Call;
 use crate::{
     Asset, AssetChange, Kind, Role, Route,
     assets::{Hop, Invocation},
+    stream::Stream,
     word::Word,
 };
 
@@ -26,8 +27,15 @@ impl Call<'_, '_> {
         self.walker.state.directory()
     }
 
-    pub fn first_path(&mut self, file: &Word) -> Option<String> {
-        self.walker.trackable_paths(file).into_iter().next().filter(|path| path.starts_with('/'))
+    /// The file's absolute path, unless the text may have changed the file.
+    pub fn unchanged_path(&mut self, file: &Word) -> Option<String> {
+        let path = self.walker.trackable_paths(file).into_iter().next()?;
+        (path.starts_with('/') && !self.walker.history.has_written(&path)).then_some(path)
+    }
+
+    /// Whether it is given input whose content is not known.
+    pub fn has_unseen_input(&self) -> bool {
+        matches!(self.input, Stream::File(_) | Stream::Paths(_) | Stream::Pipe(_))
     }
 
     pub fn has_stopped_something(&self) -> bool {
