@@ -9,8 +9,7 @@ async fn the_python_sdk_lists_the_tools_and_makes_calls_in_both_lifecycles() {
     let rig = Rig::with(account.profile(json!({})));
     let window = rig.window().await;
     for lifecycle in ["legacy", "auto"] {
-        let mut python =
-            tokio::process::Command::new(lab::directory().join("../../sdk/bin/python"));
+        let mut python = tokio::process::Command::new(lab::cache().join("sdk/bin/python"));
         python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/sdk/client.py"));
         python.arg(program("ssh-mcp")).arg(lifecycle).env_clear().envs(rig.environment.clone());
         let (output, ()) = tokio::join!(python.output(), window.decide("y"));

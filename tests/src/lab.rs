@@ -17,6 +17,11 @@ pub const BUSYBOX: u16 = 2210;
 /// The same, with neither sha256sum nor readlink.
 pub const BARE_BUSYBOX: u16 = 2211;
 
+/// Holds the image and the clients, which all labs share.
+pub fn cache() -> PathBuf {
+    directory().join("../..")
+}
+
 /// Refuses to go on anywhere but in the lab's network, where 127.0.0.1 is the disposable host.
 pub fn directory() -> PathBuf {
     use std::os::unix::fs::MetadataExt;

@@ -47,11 +47,13 @@ cannot_read() {
 is_rotated() { [ -e "$1.1" ] || [ -e "$1.1.gz" ]; }
 
 take_container() {
-  said='this host has neither docker nor podman' found=
+  said='this host has neither docker nor podman' found='' complaint=''
   for engine in docker podman; do
     has $engine || continue
     found=$($engine inspect --type container --format '{{.HostConfig.LogConfig.Type}} {{.LogPath}}' -- "$1" 2>/dev/null) && break
-    found='' said=$($engine inspect --type container -- "$1" 2>&1 >/dev/null)
+    # Docker's complaint counts, since it may be that the login has no access.
+    found='' said=${complaint:-$($engine inspect --type container -- "$1" 2>&1 >/dev/null)}
+    complaint=$said
   done
   driver=${found%% *} file=${found#* }
   if [ "$engine $driver" = 'docker json-file' ] && [ -r "$file" ] && [ -z "$cutoff" ] && ! is_rotated "$file"; then

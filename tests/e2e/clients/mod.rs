@@ -15,7 +15,7 @@ use self::model::Model;
 const PASSWORD: &str = "Tr0ub4dor-horse";
 
 fn client(name: &str, rig: &Rig, model: &Model) -> Command {
-    let folder = lab::directory().join(format!("../../clients/{name}/node_modules/.bin"));
+    let folder = lab::cache().join(format!("clients/{name}/node_modules/.bin"));
     let ours = program("sshmcpd");
     let path = [rig.path("bin"), folder.clone(), ours.parent().unwrap().into(), "/usr/bin".into()];
     let mut command = Command::new(folder.join(name));

@@ -105,7 +105,7 @@ async fn only_the_person_can_reveal_or_switch_masking_off() {
 #[tokio::test]
 async fn few_lines_of_a_real_etc_are_touched() {
     // Other tests add files, so this is the image as it was installed.
-    let cache = std::fs::read_dir(lab::directory().join("../..")).unwrap();
+    let cache = std::fs::read_dir(lab::cache()).unwrap();
     let image =
         cache.map(|entry| entry.unwrap().path()).find(|path| path.join("etc/nginx").is_dir());
     let mut grep = std::process::Command::new("grep");
