@@ -28,6 +28,17 @@ impl Verdict {
         }) || self.parts.iter().any(|part| part.class == Class::Opaque)
     }
 
+    /// Otherwise a package that differs afterwards was changed by somebody else.
+    pub fn may_change_packages(&self) -> bool {
+        self.changing_programs().any(|(part, name)| {
+            let works_on_others = matches!(
+                domain_of(name),
+                Domain::Services | Domain::Processes | Domain::Containers | Domain::Databases
+            );
+            !works_on_others && !part.changes_only_files && !part.names_its_places
+        }) || self.parts.iter().any(|part| part.class == Class::Opaque)
+    }
+
     /// Whether it changes data, or migrates, in a database that none of its assets stands for.
     pub fn changes_unnamed_database(&self) -> bool {
         self.changing_programs().any(|(part, name)| {

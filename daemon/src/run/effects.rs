@@ -30,6 +30,7 @@ struct Looks {
     /// How many commands of the plan are still to be watched.
     commands_left: usize,
     has_restarts: bool,
+    may_change_packages: bool,
     /// The host prints its packages only if they are no longer these.
     known_packages: Option<Packages>,
 }
@@ -43,6 +44,7 @@ impl Effects {
         Self(Arc::new(Mutex::new(Looks {
             commands_left: verdicts().filter(|verdict| verdict.may_have_effects()).count(),
             has_restarts: assets.any(|asset| asset.kind.role == Role::Reload),
+            may_change_packages: verdicts().any(Verdict::may_change_packages),
             ..Looks::default()
         })))
     }
@@ -94,7 +96,9 @@ impl Effects {
     }
 
     pub async fn has_changed_packages(&self, access: &HostAccess) -> bool {
-        self.compare(access).await.is_some_and(|comparison| comparison.has_changed_packages)
+        let is_possible = self.0.lock().may_change_packages;
+        is_possible
+            && self.compare(access).await.is_some_and(|comparison| comparison.has_changed_packages)
     }
 
     /// Adds the differences to the call's report and record.

@@ -21,11 +21,17 @@ async fn migrate_and_undo(database: Database) {
         Engine::Postgres => format!(
             "REVOKE SELECT ON orders FROM {name}_reader; GRANT CREATE ON SCHEMA public TO {name}_reader; REVOKE CONNECT ON DATABASE {name} FROM PUBLIC;
              ALTER TABLE archive.old OWNER TO postgres; CREATE SCHEMA v2; CREATE EXTENSION citext; ALTER DATABASE {name} SET search_path = v2, public;
-             ALTER DATABASE {name} CONNECTION LIMIT 50; COMMENT ON DATABASE {name} IS 'new'; ALTER ROLE {name} IN DATABASE {name} SET work_mem = 999;"
+             ALTER DATABASE {name} CONNECTION LIMIT 50; COMMENT ON DATABASE {name} IS 'new';"
         ),
         Engine::Mariadb => format!("REVOKE SELECT ON orders FROM {name}_reader@localhost; GRANT INSERT ON coupons TO {name}_reader@localhost;"),
     };
     place.prepare(&format!("cat >migrate.sh <<'END'\n#!/bin/sh\nset -e\n{way_in} {client} <<'SQL'\n{MIGRATION}\n{grants}\nSQL\nEND\nchmod +x migrate.sh")).await;
+    let in_postgres = async |statements: &str| {
+        if database.engine == Engine::Postgres {
+            database.sql(statements).await;
+        }
+    };
+    in_postgres("CREATE CAST (int AS inet) WITH INOUT; CREATE FOREIGN DATA WRAPPER own").await;
     let before = database.everything().await;
     let command = json!({"command": "./migrate.sh", "cwd": place.directory, "sudo": database.container.is_none()});
     let call = place.client.begin("ssh_exec", command).await;
@@ -34,6 +40,7 @@ async fn migrate_and_undo(database: Database) {
     let change = window.approve(call).await.says(&format!("the database {name} is saved"));
     change.stdout();
     database.sql("INSERT INTO orders (customer, note) VALUES (1, 'in between')").await;
+    in_postgres(&format!("ALTER ROLE {name} IN DATABASE {name} SET work_mem = 999")).await;
     let migrated = database.everything().await;
 
     let call = place.client.begin("ssh_undo", undoing(&change)).await;

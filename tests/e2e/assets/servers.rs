@@ -82,7 +82,7 @@ impl Database {
             );
             own.as_administrator("psql -Xq -v ON_ERROR_STOP=1", &roles).await;
             own.sql(&format!(
-                "CREATE EXTENSION pg_buffercache; CREATE CAST (int AS inet) WITH INOUT; CREATE FOREIGN DATA WRAPPER own; SET ROLE {name}; {}",
+                "CREATE EXTENSION pg_buffercache; SET ROLE {name}; {}",
                 POSTGRES_SCHEMA.replace("NAME", &name)
             ))
             .await;

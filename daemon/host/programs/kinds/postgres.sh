@@ -77,6 +77,11 @@ look() {
 own_schemas="SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'"
 in_extension="SELECT objid FROM pg_depend WHERE deptype = 'e'"
 own_tables="pg_class WHERE relnamespace IN ($own_schemas) AND oid NOT IN ($in_extension)"
+# Objects that lie in no schema. It takes an administrator to make most of them.
+unplaced="SELECT * FROM (SELECT tableoid, oid FROM pg_cast UNION ALL SELECT tableoid, oid FROM pg_foreign_data_wrapper
+  UNION ALL SELECT tableoid, oid FROM pg_am UNION ALL SELECT tableoid, oid FROM pg_language
+  UNION ALL SELECT tableoid, oid FROM pg_transform) AS objects (class, id) WHERE id >= 16384 AND id NOT IN ($in_extension OR deptype = 'i')"
+administrator=10::oid
 
 dump() { connect pg_dump "$name" --format=custom --compress=0 --lock-wait-timeout=30000 "$@"; }
 
@@ -87,6 +92,7 @@ measure() {
   query "SELECT (coalesce(sum(pg_table_size(oid)), 0)::bigint + pg_table_size('pg_largeobject')) / 1024 || CASE WHEN EXISTS (
       SELECT FROM (SELECT relowner FROM $own_tables UNION SELECT defaclrole FROM pg_default_acl
         UNION SELECT proowner FROM pg_proc WHERE pronamespace IN ($own_schemas) AND oid NOT IN ($in_extension)
+        UNION SELECT $administrator FROM ($unplaced) AS unplaced
         UNION SELECT nspowner FROM pg_namespace WHERE oid IN ($own_schemas) AND nspname <> 'public') AS owners
       WHERE NOT pg_has_role(relowner, 'usage'))
     THEN E'\ngap other roles own some of it, so only an administrator can restore its dump' ELSE '' END
@@ -140,10 +146,8 @@ print_emptying() {
     FROM pg_depend, pg_identify_object(classid, objid, 0)
     WHERE refclassid = 'pg_namespace'::regclass AND refobjid IN ($own_schemas) AND deptype = 'n' AND type <> 'extension'
     AND objid NOT IN ($in_extension)"
-  each "SELECT format('DROP %s IF EXISTS %s CASCADE', replace(type, '-', ' '), identity) FROM (
-      SELECT tableoid, oid FROM pg_cast UNION ALL SELECT tableoid, oid FROM pg_foreign_data_wrapper UNION ALL SELECT tableoid, oid FROM pg_am
-      UNION ALL SELECT tableoid, oid FROM pg_language UNION ALL SELECT tableoid, oid FROM pg_transform) AS unplaced (class, id),
-    pg_identify_object(class, id, 0) WHERE id >= 16384 AND id NOT IN ($in_extension)"
+  each "SELECT format('DROP %s IF EXISTS %s CASCADE', replace(type, '-', ' '), identity)
+    FROM ($unplaced) AS unplaced, pg_identify_object(class, id, 0)"
   each "SELECT format('DROP SCHEMA %I', nspname) FROM pg_namespace WHERE oid IN ($own_schemas) AND nspname <> 'public'
     AND oid NOT IN (SELECT extnamespace FROM pg_extension) AND oid NOT IN ($in_extension)"
   echo "DO \$\$ BEGIN IF to_regnamespace('public') IS NULL THEN CREATE SCHEMA public; END IF; END \$\$;"
