@@ -75,6 +75,8 @@ keep() {
     if [ "$area" = sshd ] || is_among "$area" "$deferred"; then list_changes "$directory" && add_record "$directory"; fi
     ! is_among "$area" "$settled" || has_loaded=$1
     forget_if_tested "$area" "$has_loaded"
+    # Switching a firewall off changes no rule, and its test would switch it on again.
+    [ "$area" = sshd ] || [ -s "$base/untested/$area/paths" ] || is_loaded_at_boot "$area" || continue
     [ ! -d "$base/untested/$area" ] || report untested "$(command_to_test "$base/untested/$area")"
   done
 }
