@@ -58,8 +58,17 @@ function leading_stamp(text,    part, y, m, d, has_weekday, seconds) {
     return length(got) % 3 == 1 && seconds > now - 5 * 365 * 86400 && seconds < now + 86400 ? seconds : 0
   }
   has_weekday = eat("(Mon|Tue|Wed|Thu|Fri|Sat|Sun),? ")
-  if (eat("[12][09][0-9][0-9][-/][01][0-9][-/][0-3][0-9]")) {
-    split(got, part, "[-/]"); y = part[1] + 0; m = part[2] + 0; d = part[3]
+  if (eat("[12][09][0-9][0-9][-/.][01][0-9][-/.][0-3][0-9]")) {
+    split(got, part, "[-/.]"); y = part[1] + 0; m = part[2] + 0; d = part[3]
+    sub(/^ +(- )?/, " ", rest)
+  } else if (rest ~ /^[IWEF][01][0-9][0-3][0-9] [0-9][0-9]:/ && eat(".....")) {
+    # glog, as in Kubernetes.
+    m = substr(got, 2, 2) + 0; d = substr(got, 4, 2)
+  } else if (rest ~ /^[2-9][0-9][01][0-9][0-3][0-9] +[0-9]+:[0-5][0-9]:/ && eat("...... *")) {
+    # Old versions of MySQL and MariaDB.
+    y = 2000 + substr(got, 1, 2); m = substr(got, 3, 2) + 0; d = substr(got, 5, 2); rest = " " rest
+  } else if (eat("[A-Z][a-z][a-z] [0-3]?[0-9], [12][09][0-9][0-9]")) {
+    split(got, part, ",? "); y = part[3] + 0; m = month(part[1]); d = part[2]
   } else if (eat("[0-3]?[0-9][-/ ][A-Z][a-z][a-z][-/ ][12][09][0-9][0-9]")) {
     split(got, part, "[-/ ]"); y = part[3] + 0; m = month(part[2]); d = part[1]
   } else if (eat("[A-Z][a-z][a-z] +[0-3]?[0-9]") && rest ~ /^ [0-9][0-9]:/) {
@@ -81,8 +90,11 @@ function stamp(line,    time) {
   # The access log of a web server, logfmt, and the audit log.
   if (match(line, "^(([^ ]+ )?[0-9a-f.:]+ - [^ ]+ [[]|(level=[a-z]+ )?(time|ts|t)=\"?|type=[A-Z_]+ msg=audit[(])"))
     return leading_stamp(substr(line, RLENGTH + 1))
-  # A member of a JSON record, but not of an object inside it.
-  if (match(line, "\"(time|ts|@?timestamp)\": ?\"?") && substr(line, 1, RSTART) ~ /^[{][^{]*$/)
+  # Redis; Ruby; the slow log of MySQL; a level that comes first; HAProxy.
+  if (match(line, "^([0-9]+:[MSCX] |[A-Z], [[]|# Time: |[[]?(TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL)[]:]* +([[][^]0-9][^]]*] +)?|[0-9a-f.:]+:[0-9]+ [[])"))
+    return leading_stamp(substr(line, RLENGTH + 1))
+  # A member of a JSON record, but not of an object inside it, apart from that of MongoDB.
+  if (match(line, "\"(time|ts|@?timestamp|datetime|StartUTC)\": ?\"?|^[{]\"t\":[{]\"[$]date\":\"") && substr(line, 1, RSTART) ~ /^[{][^{]*$/)
     return leading_stamp(substr(line, RSTART + RLENGTH))
   return 0
 }

@@ -128,6 +128,18 @@ async fn since_filters_each_line_by_its_own_stamp() {
         r#"time="%FT%TZ""#,
         "type=AVC msg=audit(%s.123:4):",
         "\x1b[32m%F %T\x1b[0m",
+        "812:M %d %b %Y %T.123 #",
+        r#"{"t":{"$date":"%FT%T.123%:z"},"#,
+        "E, [%FT%T.123456 #12]",
+        "E%m%d %T.123456",
+        "%y%m%d %k:%M:%S",
+        "%F %k:%M:%S 0 [Note]",
+        "%Y.%m.%d %T.123456",
+        "%b %d, %Y %l:%M:%S %p",
+        "# Time: %FT%T.123456Z",
+        "[ERROR] %F %T",
+        "WARN  [main] %F %T,123",
+        "10.0.0.1:4312 [%d/%b/%Y:%T.123]",
     ];
     let mut script = String::from(
         "both() { date -d '10 minutes ago' \"+$1 hit old $(date +%FT%T)\"; date \"+$1 hit new 2001-01-01 10:00:00\"; }\n",
