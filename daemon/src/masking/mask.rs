@@ -7,6 +7,7 @@ use std::sync::Arc;
 use memchr::memmem;
 use ssh_mcp_secrets::{KnownValues, Span, find_in_file, merged};
 
+use super::escapes::plain;
 use super::{MARKER_START, Marker, Vault, markers};
 use crate::support::secret::Secret;
 use crate::support::threads::off_thread_if_large;
@@ -72,10 +73,29 @@ impl Mask {
 
     /// The same, for bytes that may not all be UTF-8.
     pub fn part_of_bytes(&self, whole: &[u8], part: Range<usize>, file: Option<&str>) -> String {
-        let pieces = [&whole[..part.start], &whole[part.clone()], &whole[part.end..]];
-        let pieces = pieces.map(String::from_utf8_lossy);
+        self.middle(&pieces(whole, part), file)
+    }
+
+    /// The same, for what a program has printed. A model gets that as plain text.
+    pub fn output(&self, whole: &[u8], part: Range<usize>, file: Option<&str>) -> String {
+        let pieces = pieces(whole, part);
+        if self.is_on() {
+            self.middle(&pieces.each_ref().map(|piece| plain(piece)), file)
+        } else {
+            self.middle(&pieces, file)
+        }
+    }
+
+    fn middle(&self, pieces: &[Cow<'_, str>; 3], file: Option<&str>) -> String {
         let start = pieces[0].len();
         self.part(&pieces.concat(), start..start + pieces[1].len(), file).into_owned()
+    }
+
+    /// Whether a secret would reach from `start` into `rest` if they were one text.
+    pub fn has_secret_across(&self, start: &str, rest: &str) -> bool {
+        let Some(mask) = &self.0 else { return false };
+        let spans = mask.find(&format!("{start}{rest}"), None, &[]);
+        spans.iter().any(|span| span.start < start.len() && span.end > start.len())
     }
 
     /// The secrets in a file's content.
@@ -117,6 +137,10 @@ impl Mask {
             text.replace_range(span, "[[secret]]");
         }
     }
+}
+
+fn pieces(whole: &[u8], part: Range<usize>) -> [Cow<'_, str>; 3] {
+    [&whole[..part.start], &whole[part.clone()], &whole[part.end..]].map(String::from_utf8_lossy)
 }
 
 impl ForModel {

@@ -1,5 +1,6 @@
 //! Keeping secrets from a model. Each one is shown as a marker, which can be turned back into it.
 
+mod escapes;
 mod marker;
 mod mask;
 mod shell_text;

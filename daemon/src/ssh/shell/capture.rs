@@ -52,7 +52,7 @@ impl Capture {
             let end = head.iter().rev().take(BROKEN_LINE_BYTES).take_while(|&&byte| byte != b'\n');
             (&head[..head.len() - end.count()], without_broken_line(tail))
         });
-        (mask.text(&text, file).into_owned(), clipped)
+        (mask.output(text.as_bytes(), 0..text.len(), file), clipped)
     }
 
     /// `trim` may shorten the two ends further.

@@ -36,7 +36,7 @@ impl Tool for JobStatus {
         job.output_tail = output.find(Mark::Output).map(|tail| {
             let is_broken = host.mask().is_on() && tail.data.len() == jobs::TAIL_BYTES;
             let tail = if is_broken { without_broken_line(&tail.data) } else { &tail.data };
-            wording::last_lines(&host.mask().part_of_bytes(tail, 0..tail.len(), None))
+            wording::last_lines(&host.mask().output(tail, 0..tail.len(), None))
         });
         let mut text = wording::line(&job);
         for line in job.output_tail.iter().flatten() {
@@ -68,7 +68,7 @@ impl Tool for JobOutput {
         }
         let read = output.find(Mark::Output).ok_or_else(|| output.failure())?;
         let data = page.shown(&read.data, job.state);
-        let text = host.mask().part_of_bytes(&read.data, data.clone(), None);
+        let text = host.mask().output(&read.data, data.clone(), None);
         let end = offset + data.len() as u64;
         let mut size: u64 = read.word(0).context("the output's size is unknown")?;
         if !data.is_empty() {
