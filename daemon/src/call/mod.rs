@@ -4,6 +4,7 @@ mod downloads;
 mod memory;
 mod outputs;
 mod patience;
+mod screen;
 mod session;
 mod terminal;
 
@@ -17,8 +18,9 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::memory::{Memory, PathState, ShellState, Unsaved};
 pub use self::patience::{Patience, Waited, Waiting};
+pub use self::screen::{COLUMNS, ROWS, RowEnd, Screen};
 pub use self::session::{Session, Tunnel};
-pub use self::terminal::{COLUMNS, ROWS, Terminal, TerminalState};
+pub use self::terminal::{Terminal, TerminalState};
 use crate::support::secret::Secret;
 
 #[derive(Clone)]

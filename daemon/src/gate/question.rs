@@ -39,6 +39,7 @@ pub fn about(all: &[Held<'_>], last_ran: Option<Time>) -> Question {
     let approval = Approval {
         class: strictest.class,
         privileged: strictest.privileged,
+        other_user: plans().map(|plan| plan.other_user()).all_equal_value().ok().flatten(),
         reasons: reasons.into_iter().unique().collect(),
         agent_note: agent_note.map(|note| headline(&note.replace('\n', " "), MAX_NOTE_CHARACTERS)),
         last_ran,

@@ -176,6 +176,8 @@ impl Kind {
 pub struct Approval {
     pub class: Class,
     pub privileged: bool,
+    /// The account that `user` names, if all that is privileged runs as that one.
+    pub other_user: Option<String>,
     pub reasons: Vec<String>,
     /// The agent's own account of the call.
     pub agent_note: Option<String>,

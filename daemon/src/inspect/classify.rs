@@ -10,11 +10,10 @@ use ssh_mcp_classify::{
     Context, FileHistory, Found, GlobCopy, MAX_COMMAND_BYTES, Tilde, Verdict, classify_after,
     classify_for_device, fold,
 };
-use ssh_mcp_host::reading;
 
 use super::known_scripts::{KnownScripts, add_digests};
 use super::resolve::Resolved;
-use super::{Elevator, ReadScript, Reader};
+use super::{Elevator, Reader};
 use crate::inspect::reader::Look;
 use crate::plan::{ClassifiedCommand, ExecOptions, KnownScript, Step};
 use crate::ssh::Facts;
@@ -109,21 +108,6 @@ impl Reader {
             add_digests(self, &mut commands).await?;
         }
         Ok(commands)
-    }
-
-    /// The home of each existing user that these options or an earlier step's name.
-    async fn homes_of_other_users(
-        &self,
-        options: &ExecOptions,
-    ) -> anyhow::Result<BTreeMap<String, String>> {
-        let all_options = self.earlier.iter().filter_map(Step::exec_options).chain([options]);
-        let users = all_options.filter_map(|options| options.user.clone()).unique().collect_vec();
-        if users.is_empty() {
-            return Ok(BTreeMap::new());
-        }
-        let output = self.query(&ReadScript::new(reading::HOME).list(&users)).await?;
-        let homes = output.sections.iter().map(|section| section.text().into_owned());
-        Ok(users.into_iter().zip(homes).filter(|(_, home)| !home.is_empty()).collect())
     }
 }
 

@@ -12,6 +12,7 @@ mod known_scripts;
 pub mod local;
 mod log_files;
 mod login_guard;
+mod other_users;
 mod path_rules;
 pub mod preview;
 mod reader;

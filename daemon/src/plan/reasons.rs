@@ -41,6 +41,17 @@ impl Plan {
         steps.min_by_key(|step| Reverse(self.weight_of(*step))).unwrap_or_default()
     }
 
+    /// The account that each privileged step runs as, unless that is root.
+    pub fn other_user(&self) -> Option<String> {
+        let privileged = (0..self.steps.len()).filter(|step| self.weight_of(*step).is_privileged);
+        let user_of = |index: usize| {
+            let step = &self.steps[index];
+            let calls_sudo = step.commands().iter().any(|command| command.verdict.calls_sudo);
+            step.exec_options().filter(|_| !calls_sudo)?.user.clone()
+        };
+        privileged.map(user_of).all_equal_value().ok().flatten()
+    }
+
     pub fn risks_of(&self, step: usize) -> impl Iterator<Item = &Risk> {
         self.description.risks.iter().filter(move |risk| risk.step == step)
     }

@@ -8,13 +8,12 @@ use super::StepError;
 use super::changes::{Checkpoints, HeldBack, Saver, has_surely_ended};
 use super::exec_memory::{remember_commands, remember_created, save_named_shell};
 use super::outcome::{CommandRun, ExecOutcome};
-use super::{jobs, login_notes, secret_files};
+use super::{jobs, login_notes, other_user, secret_files};
 use crate::call::Waiting;
 use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::plan::{ClassifiedCommand, ExecOptions, ExecStep};
 use crate::ssh::{Command, Halt, HostError, Ran};
-use crate::support::quote::quote_all;
 
 /// How long a command may take in all, if it goes on as a job.
 const LONGEST_RUN: Duration = Duration::from_secs(3600);
@@ -202,28 +201,7 @@ pub fn to_run(
             lasts_up_to: None,
             extra_bytes: 0,
         };
-    (first..).zip(commands).map(one).map(|command| as_user(command, options)).collect()
-}
-
-/// The same command with the sudo that makes it another user's, if the options name one.
-fn as_user(command: Command, options: &ExecOptions) -> Command {
-    let Some(user) = &options.user else { return command };
-    let mut words = ["sudo", "-H", "-u", user].map(str::to_owned).to_vec();
-    match command.simple {
-        // A rule of sudoers may allow this very program, and no shell.
-        Some(simple)
-            if options.env.is_empty()
-                && simple.first().is_some_and(|program| program.starts_with('/')) =>
-        {
-            words.extend(simple);
-        }
-        _ => {
-            let shell = r#"command -v bash >/dev/null && exec bash -c "$0"; eval "$0""#;
-            words
-                .extend(["sh", "-c", shell, &options.invocation(&command.text)].map(str::to_owned));
-        }
-    }
-    Command { text: quote_all(&words), calls_sudo: true, simple: Some(words), ..command }
+    (first..).zip(commands).map(one).map(|command| other_user::command(command, options)).collect()
 }
 
 pub async fn run_commands(
@@ -232,7 +210,8 @@ pub async fn run_commands(
     options: &ExecOptions,
     timeout: Duration,
 ) -> Results {
-    let results = run_with_one_retry(access, commands, options, timeout).await;
+    let options = other_user::logins_part(options, commands);
+    let results = run_with_one_retry(access, commands, &options, timeout).await;
     for ran in results.ran.iter().filter(|ran| !ran.report.is_held_back) {
         // With no time at all, the command is meant to go on.
         if timeout.is_zero() && ran.end == Err(Halt::StillRunning) {

@@ -1,6 +1,5 @@
 //! Opening a terminal, typing into it and closing it. A task of its own serves each until it ends.
 
-use std::slice;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -69,13 +68,14 @@ async fn open(
         .take_terminal_place()
         .context("this host has as many terminals open as it may; close one")?;
     let words = command.verdict.simple.as_ref().context("internal error: not one program")?;
-    let mut commands = to_run(slice::from_ref(command), options, confinement, 0);
     // With `exec`, no shell is left behind the program to take keys as commands.
-    commands[0].text = format!(
+    let text = format!(
         "stty sane rows {ROWS} cols {COLUMNS}; printf '{READY}'; TERM=xterm exec {}",
         quote_all(words)
     );
-    commands[0].simple = None;
+    let mut start = ClassifiedCommand { text, ..command.clone() };
+    start.verdict.simple = None;
+    let mut commands = to_run(&[start], options, confinement, 0);
     commands[0].is_read = false;
     commands[0].lasts_up_to = Some(LONGEST_LIFE);
     let mut results = run_commands(access, &commands, options, Duration::ZERO).await;
@@ -88,14 +88,14 @@ async fn open(
     let terminal = Arc::new(Terminal {
         id: format!("t{:06x}", getrandom::u32()? >> 8),
         command: access.record.summary(),
-        is_root: options.run_as.is_root(),
+        is_root: options.run_as.is_root() || options.user.is_some(),
         state: watch::Sender::new(TerminalState::Running),
         stop,
-        keyboard: Box::new(Keyboard(keyboard)),
+        keyboard: Box::new(Keyboard(keyboard.clone())),
         screen: Default::default(),
     });
     let mut output = terminal.state.subscribe();
-    tokio::spawn(serve(terminal.clone(), process, keys, place));
+    tokio::spawn(serve(terminal.clone(), process, (keyboard, keys), place));
     // Until the first output, keys would still reach the shell that starts the program.
     let has_started = timeout(ROOM_TIME, output.changed()).await.is_ok();
     let has_room =
@@ -113,7 +113,7 @@ async fn open(
 async fn serve(
     terminal: Arc<Terminal>,
     mut process: Process,
-    mut keys: mpsc::Receiver<String>,
+    (terminal_keys, mut keys): (mpsc::Sender<String>, mpsc::Receiver<String>),
     _place: OwnedSemaphorePermit,
 ) {
     let end = loop {
@@ -125,10 +125,17 @@ async fn serve(
             }
         };
         tokio::select! {
-            typed = typed => drop(process.write(typed.as_bytes()).await),
+            typed = typed => {
+                let typed = terminal.screen.lock().as_typed(typed);
+                let _ = process.write(typed.as_bytes()).await;
+            }
             event = process.next() => match event {
                 Ok(Event::Out(data) | Event::Err(data)) => {
-                    terminal.screen.lock().feed(&data);
+                    let answers = terminal.screen.lock().feed(&data);
+                    // They wait with the keys, and are dropped if a program asks and never reads.
+                    if !answers.is_empty() {
+                        let _ = terminal_keys.try_send(answers);
+                    }
                     terminal.state.send_replace(TerminalState::Running);
                     // A program that prints without end must not keep the thread to itself.
                     tokio::task::yield_now().await;

@@ -9,8 +9,10 @@ use ssh_mcp_protocol::tools::terminal::{self as arguments, TerminalAction, Termi
 use tokio::time::timeout;
 
 use super::Tool;
-use crate::call::{Terminal, TerminalState};
+use super::exec::runner;
+use crate::call::{RowEnd, Screen, Terminal, TerminalState};
 use crate::inspect::Reader;
+use crate::masking::Mask;
 use crate::plan::{ExecOptions, RunAs, ShownScreen, Step, TerminalStep};
 use crate::report::Report;
 use crate::run::outcome::Outcome;
@@ -65,7 +67,7 @@ impl Tool for arguments::Terminal {
             .run_until_cancelled(timeout(limit, settle(&terminal, pattern.as_ref())))
             .await;
         let screen = terminal.screen.lock().text();
-        let matched = pattern.map(|pattern| pattern.is_match(&screen));
+        let matched = pattern.map(|pattern| is_shown(&pattern, &terminal));
         let state = *terminal.state.borrow();
         let (words, exit_code) = match state {
             TerminalState::Running => ("is running".to_owned(), None),
@@ -78,7 +80,7 @@ impl Tool for arguments::Terminal {
         let unmatched = if matched == Some(false) { " `until` has NOT matched." } else { "" };
         let mut text = format!("Terminal {}: the program {words}.{unmatched}\n", terminal.id);
         if host.mask().is_on() {
-            text += &terminal.screen.lock().unwrapped_text();
+            text += &unwrapped(&terminal.screen.lock(), host.mask());
         } else {
             text += &screen;
         }
@@ -101,18 +103,52 @@ fn pattern(call: &arguments::Terminal) -> anyhow::Result<Option<Regex>> {
         .context("bad argument `until`")
 }
 
+fn is_shown(pattern: &Regex, terminal: &Terminal) -> bool {
+    let screen = terminal.screen.lock();
+    pattern.is_match(&screen.plain_text()) || pattern.is_match(&screen.text())
+}
+
+/// A line that is wider than the screen stays one line, so that a secret in it stays whole.
+fn unwrapped(screen: &Screen, mask: &Mask) -> String {
+    let rows = screen.rows();
+    let mut text = String::new();
+    for (index, row) in rows.iter().enumerate() {
+        let line_start = text.rfind('\n').map_or(0, |at| at + 1);
+        text += &row.text;
+        let next = rows.get(index + 1).map_or("", |next| next.text.trim_end());
+        let goes_on = match row.end {
+            RowEnd::Line => false,
+            RowEnd::Wrapped => true,
+            RowEnd::Full => mask.has_secret_across(&text[line_start..], next),
+        };
+        if !goes_on {
+            text.truncate(text.trim_end_matches(' ').len());
+            text.push('\n');
+        }
+    }
+    text.trim_end().to_owned()
+}
+
 async fn open(call: &arguments::Terminal, host: &Reader) -> anyhow::Result<TerminalStep> {
     host.facts().await?;
     let text = call.command.clone().context("bad argument `command`: open needs one")?;
-    let options =
-        ExecOptions { run_as: RunAs::from_sudo(call.sudo), tty: true, ..ExecOptions::default() };
+    let (mut run_as, user) = runner(call.sudo, call.user.as_deref())?;
+    // The shell that gives sudo a password takes no keys afterwards, but root's does.
+    if user.is_some() && host.sudo_always_asks().await? {
+        run_as = RunAs::Root;
+    }
+    let cwd = host.start_of(user.as_deref(), &[]).await?;
+    let options = ExecOptions { run_as, user, cwd, tty: true, ..ExecOptions::default() };
     let command =
         host.classify(&[text], &options, Vec::new()).await?.pop().context("no command")?;
     ensure!(
         command.verdict.simple.is_some(),
         "bad argument `command`: a terminal runs one program with plain arguments, and no pipe, variable, glob or ~"
     );
-    ensure!(call.sudo || !command.verdict.privileged(), "for a terminal as root, pass sudo: true");
+    ensure!(
+        run_as.is_root() || options.user.is_some() || !command.verdict.privileged(),
+        "for a terminal as root, pass sudo: true, and for one as another user, pass user"
+    );
     Ok(TerminalStep::Open { command: Box::new(command), options })
 }
 
@@ -122,7 +158,7 @@ async fn settle(terminal: &Terminal, pattern: Option<&Regex>) {
     while *output.borrow_and_update() == TerminalState::Running {
         let is_quiet = timeout(QUIET_TIME, output.changed()).await.is_err();
         match pattern {
-            Some(pattern) if pattern.is_match(&terminal.screen.lock().text()) => return,
+            Some(pattern) if is_shown(pattern, terminal) => return,
             None if is_quiet => return,
             _ => {}
         }

@@ -49,6 +49,7 @@ enum Mark {
 impl Tool for Wait {
     async fn plan(&self, host: &Reader) -> anyhow::Result<Step> {
         let (kind, subject) = condition(self)?;
+        let run_as = RunAs::from_sudo(self.sudo);
         let what = format!("whether the {kind} {subject} is ready, until it is");
         Ok(match kind {
             Kind::Command => {
@@ -56,7 +57,7 @@ impl Tool for Wait {
                     host.facts_if_posix().await?.is_some(),
                     "this host has no POSIX shell, so no command is known to be safe to repeat; use ssh_exec"
                 );
-                let options = ExecOptions::default();
+                let options = ExecOptions { run_as, ..ExecOptions::default() };
                 let commands = host.classify(&[subject], &options, Vec::new()).await?;
                 let is_read = commands.iter().all(|command| command.verdict.class() == Class::Read);
                 ensure!(
@@ -76,7 +77,7 @@ impl Tool for Wait {
                     is_glob: false,
                     follows_links_inside: false,
                 };
-                Step::read_files(what, RunAs::Login, vec![opened])
+                Step::read_files(what, run_as, vec![opened])
             }
             Kind::Reboot => {
                 // The gate needs the host's facts, and the host may be down already.
@@ -88,7 +89,7 @@ impl Tool for Wait {
                 }
                 Step::read("when the host started, until it has rebooted".to_owned(), RunAs::Login)
             }
-            Kind::Port | Kind::Url | Kind::Unit => Step::read(what, RunAs::Login),
+            Kind::Port | Kind::Url | Kind::Unit => Step::read(what, run_as),
         })
     }
 

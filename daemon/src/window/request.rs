@@ -31,7 +31,8 @@ pub fn title(question: &Question, theme: Theme) -> Line<'static> {
     if let Kind::Approval(approval) = &question.kind
         && approval.privileged
     {
-        title.extend([Span::raw("─"), theme.badge("ROOT", ROOT)]);
+        let who = approval.other_user.as_ref().map_or("ROOT".into(), |user| format!("AS {user}"));
+        title.extend([Span::raw("─"), theme.badge(&who, ROOT)]);
     }
     title
 }

@@ -95,6 +95,7 @@ fn request(command: &str, adjust: impl FnOnce(&mut Approval)) -> Question {
     let mut approval = Approval {
         class: Class::Destructive,
         privileged: true,
+        other_user: None,
         reasons: vec!["deletes /srv/app/releases/41 recursively".into(), "runs as root".into()],
         agent_note: Some("Free disk space".into()),
         last_ran: None,

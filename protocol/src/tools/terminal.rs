@@ -19,6 +19,7 @@ pub struct Terminal {
     pub timeout: Option<u64>,
     #[serde(default)]
     pub sudo: bool,
+    pub user: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]

@@ -20,6 +20,8 @@ pub struct Wait {
     pub timeout: Option<u64>,
     /// Milliseconds for which it must then go on holding.
     pub stable: Option<u64>,
+    #[serde(default)]
+    pub sudo: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

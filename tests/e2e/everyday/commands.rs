@@ -74,7 +74,68 @@ async fn a_command_runs_as_another_user_and_is_shown_so() {
             "env": {"A": "it's"}, "cwd": "/tmp", "stdin": "in"});
         let call = client.begin("ssh_exec", call).await;
         window.shows("As the user").await;
+        window.shows(&format!("AS {}", other.name)).await;
+        assert!(!window.screen().contains("runs as root"), "{}", window.screen());
         assert_eq!(window.approve(call).await.stdout(), format!("{} it's /tmp\nin", other.name));
+    }
+}
+
+#[tokio::test]
+async fn another_user_has_their_own_home_services_jobs_and_terminals() {
+    let (account, other) = (Account::with_sudo().await, Account::new().await);
+    let (name, home) = (&other.name, &other.home);
+    lab::root(&format!(
+        "chmod 700 {home}; loginctl enable-linger {name}; systemctl start user@$(id -u {name})"
+    ))
+    .await;
+    let rig = Rig::with(account.sudo_profile(json!({"approval": "never"})));
+    let client = rig.client().await;
+    for (user, command, expected) in [
+        (name.as_str(), "pwd; echo ~ $JAVA_HOME", format!("{home}\n{home}\n")),
+        (name, "systemctl --user is-active basic.target", "active\n".into()),
+        (name, "/usr/bin/systemctl --user is-active basic.target", "active\n".into()),
+        (name, "/usr/bin/id -un", format!("{name}\n")),
+        ("nobody", "pwd", "/\n".into()),
+    ] {
+        let reply = client.call("ssh_exec", json!({"command": command, "user": user})).await;
+        assert_eq!(reply.stdout(), expected);
+    }
+    let job = json!({"command": "echo $(id -un) in $PWD", "user": name, "detach": true});
+    let id = client.call("ssh_exec", job).await.ok().fields["job_id"].take();
+    let output = client.call("ssh_job_output", json!({"id": id, "wait": 30_000})).await;
+    output.says(&format!("{name} in {home}"));
+    let terminal = json!({"action": "open", "command": "sh", "user": name, "until": r"\$"});
+    let id = client.call("ssh_terminal", terminal).await.ok().fields["id"].take();
+    let keys = json!({"action": "send", "id": id, "text": "id -un; pwd\n", "until": "/home"});
+    client.call("ssh_terminal", keys).await.says(&format!("{name}\n{home}"));
+    client.call("ssh_terminal", json!({"action": "close", "id": id})).await.says("was ended");
+    lab::root(&format!("loginctl disable-linger {name}")).await;
+}
+
+#[tokio::test]
+async fn a_wait_can_read_what_only_root_can() {
+    let place = Place::of(&Account::with_sudo().await, json!({"approval": "never"})).await;
+    place.as_root("mkdir -m 700 closed; echo ready >closed/log").await;
+    let path = place.at("closed/log");
+    let in_log = json!({"path": path, "query": "ready"});
+    place.client.call("ssh_wait", in_log.clone()).await.fails("sudo: true");
+    for condition in [in_log, json!({"command": format!("grep ready {path}")})] {
+        place.client.call("ssh_wait", merged(condition, json!({"sudo": true}))).await.says("Met.");
+    }
+}
+
+#[tokio::test]
+async fn a_model_gets_the_last_frame_of_a_progress_bar_and_no_colours() {
+    let rig = Rig::plain(Account::new().await.profile(json!({"approval": "never"})));
+    let client = rig.client().await;
+    let command = r"printf '\033[32m%s of 3000\033[0m\r' $(seq 3000); printf '\nDB_PASSWORD\033[m=\033[1mXk29fjQ7pp\n'";
+    let job = client.call("ssh_exec", json!({"command": command, "detach": true})).await;
+    let id = job.text.split(' ').nth(1).unwrap();
+    client.call("ssh_job_status", json!({"id": id, "wait": 30_000})).await;
+    let output = client.call("ssh_job_output", json!({"id": id, "offset": 50_000})).await;
+    for reply in [client.exec(command).await, output] {
+        let reply = reply.says("3000 of 3000\nDB_PASSWORD=[[secret:");
+        assert!(reply.text.len() < 400 && !reply.text.contains('\x1b'), "{}", reply.text);
     }
 }
 

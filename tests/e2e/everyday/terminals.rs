@@ -53,6 +53,29 @@ async fn an_installer_a_pager_top_and_a_database_shell_can_be_driven() {
 }
 
 #[tokio::test]
+async fn a_menu_shows_its_frame_and_its_selection() {
+    let rig = Rig::with(Account::new().await.profile(unattended()));
+    let client = rig.client().await;
+    let menu = open(&client, "whiptail --menu Pick 12 40 2 a apple b banana", "Cancel").await;
+    let menu = menu.says("┌──").says("«a apple»");
+    send(&client, &menu, "\u{1b}[B", "«b banana»").await;
+    send(&client, &menu, "\t", "«<Ok>»").await;
+    assert_eq!(exit_code(&client, &menu, "\n").await, 0);
+}
+
+#[tokio::test]
+async fn a_password_that_a_pager_wraps_is_masked() {
+    let account = Account::new().await;
+    account
+        .run("printf '%81sDB_PASSWORD=Xk29fjQ7Zr4mTq81vbLw05\\n' >settings; seq 100 >>settings")
+        .await;
+    let rig = Rig::plain(account.profile(unattended()));
+    let opening = json!({"action": "open", "command": "more settings", "until": "More"});
+    let reply = rig.client().await.call("ssh_terminal", opening).await.says("[[secret:");
+    assert!(!reply.text.contains("Xk29") && !reply.text.contains("Lw05"), "{}", reply.text);
+}
+
+#[tokio::test]
 async fn keys_need_a_yes_or_that_terminals_grant_and_are_not_logged() {
     let (account, other) = (Account::with_sudo().await, Account::new().await);
     let rig = Rig::with(account.sudo_profile(json!({})));

@@ -100,7 +100,11 @@ pub fn judge(text: &str, context: &Context, history: &mut FileHistory) -> Verdic
         state: State::new(context.home.unwrap_or("~")),
         state_on_failure: None,
         backups_on_success: Vec::new(),
-        privilege_reason: context.sudo.then_some("runs as root"),
+        privilege_reason: context.sudo.then_some(if context.user.is_some() {
+            "runs as another user"
+        } else {
+            "runs as root"
+        }),
         is_on_other_system: false,
         system: None,
         input_paths: Rc::default(),

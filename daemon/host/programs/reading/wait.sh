@@ -49,15 +49,16 @@ is_active() {
 
 is_written() {
   locate "$1"
-  [ -z "$closed" ] || unable 'a directory above it is closed to the login'
+  [ -z "$closed" ] || unable 'a directory above it is closed to the login; pass sudo: true'
   if [ ! -e "$1" ]; then
     echo 'it does not exist'
     return 1
   fi
   [ -n "$2" ] || return 0
   [ -f "$1" ] || unable 'it is no regular file'
+  [ -r "$1" ] || unable 'the login may not read it; pass sudo: true'
   grep -a -q -E -e "$2" "$1"
-  case $? in 0) ;; 1) echo 'no line matches' && return 1 ;; *) unable 'it cannot be read, or the query is no pattern' ;; esac
+  case $? in 0) ;; 1) echo 'no line matches' && return 1 ;; *) unable 'the query is no pattern' ;; esac
 }
 
 # In a container, the first process is younger than the kernel.

@@ -10,9 +10,9 @@ use crate::inspect::jobs::{Mark, ROOT_PREFIX, show_in_window, with_places};
 use crate::plan::{RunAs, StartJobStep};
 use crate::run::changes::{HeldBack, Saver};
 use crate::run::outcome::StartedJob;
-use crate::run::{ChangeScript, StepError};
+use crate::run::{ChangeScript, StepError, other_user};
 use crate::ssh::{Elevator, Facts, Output};
-use crate::support::quote::quote;
+use crate::support::quote::{quote, quote_all};
 use crate::support::wording::headline;
 
 pub async fn start(
@@ -80,6 +80,9 @@ async fn prepare_for_root(access: &HostAccess, facts: &Facts) -> anyhow::Result<
 }
 
 fn shell_text(step: &StartJobStep) -> String {
+    if let Some(user) = &step.options.user {
+        return quote_all(&other_user::in_shell(user, &step.command.text, &step.options));
+    }
     let mut text = String::new();
     if let Some(cwd) = &step.options.cwd {
         text += &format!("cd {} || exit 1; ", quote(cwd));

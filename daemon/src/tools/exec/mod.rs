@@ -96,17 +96,11 @@ fn check(call: &Exec) -> anyhow::Result<()> {
         !(call.shell.is_some() && is_batch),
         "a named shell takes one command, not an array; join the steps with newlines"
     );
-    if let Some(user) = other_user(call) {
-        let is_name = |letter: char| letter.is_ascii_alphanumeric() || "._-".contains(letter);
-        ensure!(
-            user.chars().all(is_name) && !user.starts_with('-'),
-            "bad argument `user`: {user:?} is not a name"
-        );
-        ensure!(
-            !call.detach && call.shell.is_none(),
-            "`user` goes with neither detach nor shell; for long work use onTimeout: \"job\""
-        );
-    }
+    let (_, user) = runner(call.sudo, call.user.as_deref())?;
+    ensure!(
+        user.is_none() || call.shell.is_none(),
+        "`user` does not go with `shell`; pass cwd and env"
+    );
     if let Some(name) = call.env.keys().find(|name| !is_variable_name(name)) {
         bail!("bad argument `env`: {name:?} is not a variable's name");
     }
@@ -114,9 +108,17 @@ fn check(call: &Exec) -> anyhow::Result<()> {
     check_texts("stdin", call.stdin.iter().collect())
 }
 
-/// Root is no other user, since `sudo` says that.
-fn other_user(call: &Exec) -> Option<&str> {
-    call.user.as_deref().filter(|user| !["", "root"].contains(user))
+/// Who the arguments `sudo` and `user` ask for. Root is no other user, since `sudo` says that.
+pub(super) fn runner(sudo: bool, user: Option<&str>) -> anyhow::Result<(RunAs, Option<String>)> {
+    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "._-".contains(letter);
+    match user.unwrap_or_default() {
+        "" => Ok((RunAs::from_sudo(sudo), None)),
+        "root" => Ok((RunAs::Root, None)),
+        user if user.chars().all(is_in_name) && !user.starts_with('-') => {
+            Ok((RunAs::Login, Some(user.to_owned())))
+        }
+        user => bail!("bad argument `user`: {user:?} is not a name"),
+    }
 }
 
 fn check_texts(argument: &str, texts: Vec<&String>) -> anyhow::Result<()> {
@@ -131,7 +133,7 @@ fn check_texts(argument: &str, texts: Vec<&String>) -> anyhow::Result<()> {
 
 async fn options(call: &Exec, host: &Reader) -> anyhow::Result<ExecOptions> {
     let given_cwd = call.cwd.as_deref().filter(|cwd| !cwd.is_empty());
-    let is_root = other_user(call).is_none() && (call.sudo || call.user.as_deref() == Some("root"));
+    let (run_as, user) = runner(call.sudo, call.user.as_deref())?;
     let Some(facts) = host.facts_if_posix().await? else {
         let is_bare = given_cwd.is_none()
             && call.user.as_ref().is_none_or(String::is_empty)
@@ -157,10 +159,14 @@ async fn options(call: &Exec, host: &Reader) -> anyhow::Result<ExecOptions> {
         state.cwd =
             Some(facts.absolute(&cwd).map_err(|reason| anyhow!("bad argument `cwd`: {reason}"))?);
     }
+    if state.cwd.is_none() {
+        state.cwd = host.start_of(user.as_deref(), &call.command).await?;
+    }
     Ok(ExecOptions {
         cwd: state.cwd,
-        run_as: RunAs::from_sudo(is_root),
-        user: other_user(call).map(str::to_owned),
+        // The login could neither give a job's sudo the password, nor stop another user's processes.
+        run_as: if call.detach && user.is_some() { RunAs::Root } else { run_as },
+        user,
         env: state.env.into_iter().collect(),
         stdin: call.stdin.clone(),
         tty: call.tty,
