@@ -3,19 +3,25 @@
 use crate::Span;
 use crate::line::{Line, is_listed, last_run_of, run_of};
 use crate::names::{self, Certainty, is_name_character};
+use crate::shapes::{Shape, is_prose, shape_of};
 use crate::values::{is_code, is_distinctive, is_placeholder, looks_made_up};
 
 const QUOTES: [char; 2] = ['"', '\''];
 /// Words that may stand before a name that is still the subject of its line.
-const LEADING_WORDS: &str = "- export set env declare -x readonly local setenv passenv arg";
+const LEADING_WORDS: &str =
+    "- export set env declare -x readonly local setenv passenv arg seta option";
+/// Functions that take a setting's name, and then its value or its default.
+const SETTERS: &str = "define env getenv get fetch config set setdefault put setproperty modparam";
 
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq)]
 enum Separator {
     /// `a=b`, as in a shell, an environment or a URL.
     Tight,
-    /// `a = b`, `a: b` or `a => b`, which prose and source code have too.
+    /// `a = b` or `a => b`, which source code has too.
     Loose,
+    /// `a: b`, which prose has too.
+    Colon,
     Space,
     /// The name is itself a value, as in `define('a', 'b')`, so only a quoted value counts.
     Comma,
@@ -37,24 +43,35 @@ struct Assignment<'a> {
     place: Place,
 }
 
-pub fn value_of(line: &Line<'_>, name: Span) -> Option<Span> {
+pub fn value_of(line: &Line<'_>, name: Span, certainty: Certainty) -> Option<Span> {
     let (before, after) = (line.before(name.start), line.after(name.end));
     let name = &line.whole[name];
-    // In `/etc/passwd: …` and `$token = …` the name is part of something else.
-    if before.ends_with('/') && !before.ends_with("</") && !name.starts_with('_') {
+    // The word ends a sentence.
+    if name.ends_with('.') {
         return None;
     }
-    // Test programs print this word before a test's name.
-    if name == "PASS" && !after.starts_with('=') {
-        return None;
-    }
-    let certainty = names::judge(name)?;
     let assignment = Assignment { line, name, before, certainty, place: place_after(before) };
-    let value = assignment.value_in(after)?;
-    let is_secret = !is_placeholder(value)
-        && (certainty == Certainty::Certain
-            || (value.len() >= 12 && looks_made_up(value) && !value.starts_with("ssh-")));
-    is_secret.then(|| line.span_of_value(value))
+    let mut value = assignment.value_in(after)?;
+    if let Some(variable) = value.strip_prefix("${") {
+        let inner = run_of(variable, |letter| letter != '-' && is_name_character(letter));
+        // In `${env:NAME}` the first word says where to look.
+        let is_source = is_listed("env file vault ssm secret secrets sys self", inner);
+        value = shell_default(&variable[inner.len()..]).filter(|_| !is_source)?;
+    }
+    let is_made_up = || value.len() >= 12 && looks_made_up(value) && !value.starts_with("ssh-");
+    let is_secret = match certainty {
+        Certainty::Certain => true,
+        Certainty::Vague => {
+            let takes_word = value.len() >= 10 && names::is_nearly_certain(name);
+            // A user's name or an encoding may come first, as in `neo4j/X` or `s:X`.
+            let last = value.rsplit([':', '/']).next().unwrap_or(value);
+            is_made_up()
+                || shape_of(value).max(shape_of(last))
+                    >= if takes_word { Shape::Word } else { Shape::Chosen }
+        }
+        Certainty::Reference => is_made_up() || shape_of(value) == Shape::Generated,
+    };
+    (is_secret && !is_placeholder(value)).then(|| line.span_of_value(value))
 }
 
 fn place_after(before: &str) -> Place {
@@ -64,9 +81,12 @@ fn place_after(before: &str) -> Place {
     let mut place = Place::First;
     for word in words {
         let word = word.rsplit(':').next().unwrap_or(word);
-        if word.chars().all(|letter| "#;/*".contains(letter)) && !word.is_empty() {
+        let bare = word.trim_start_matches(['#', ';', '/', '*', '!', '%']);
+        if bare.len() < word.len() || word == "--" {
             place = Place::FirstInComment;
-        } else if !is_listed(LEADING_WORDS, word) && word != "+" {
+        }
+        let is_only_signs = bare.is_empty() && !word.is_empty();
+        if !is_only_signs && !is_listed(LEADING_WORDS, bare) && !is_listed("+ --", bare) {
             return Place::Inside;
         }
     }
@@ -75,10 +95,23 @@ fn place_after(before: &str) -> Place {
 
 impl<'a> Assignment<'a> {
     fn value_in(&self, after: &'a str) -> Option<&'a str> {
-        if self.before.ends_with('<') && after.starts_with('>') {
-            return Some(after[1..].split_once("</")?.0.trim());
+        if self.before.ends_with('<')
+            && let Some(value) = element_value(after)
+        {
+            return Some(value);
+        }
+        if let Some(value) = self.fallback(after).or_else(|| self.value_before_name()) {
+            return Some(value);
+        }
+        if let Some(argument) = after.strip_prefix('(') {
+            // A function whose result is assigned looks a secret up by its name.
+            let least = if self.before.ends_with("= ") { Shape::Chosen } else { Shape::Word };
+            return quoted(argument).filter(|value| shape_of(value) >= least);
         }
         let rest = after.trim_start_matches(['"', '\'', '\\', ']']);
+        // Perl closes a name with a brace, and LDIF doubles the colon before base64.
+        let rest =
+            if rest.starts_with("} =") || rest.starts_with(":: ") { &rest[1..] } else { rest };
         let was_quoted = rest.len() < after.len();
         let spaced = rest.trim_start();
         let has_space = spaced.len() < rest.len();
@@ -103,8 +136,13 @@ impl<'a> Assignment<'a> {
                 let next = quoted(self.line.next()?.text().trim_start());
                 return next.filter(|next| !next.starts_with('-'));
             }
-            Some(",") if was_quoted || self.before.ends_with('{') => Separator::Comma,
+            Some(",")
+                if was_quoted || self.before.ends_with('{') || self.before.ends_with("($") =>
+            {
+                Separator::Comma
+            }
             Some(",") => return None,
+            Some(":") => Separator::Colon,
             Some(_) => Separator::Loose,
             None if has_space && !was_quoted => Separator::Space,
             None => return None,
@@ -122,20 +160,43 @@ impl<'a> Assignment<'a> {
         }
     }
 
+    /// What is used if a variable is not set: `${NAME:-x}`, `env.NAME || "x"` or `get("NAME") or "x"`.
+    fn fallback(&self, after: &'a str) -> Option<&'a str> {
+        if self.before.ends_with("${") {
+            return shell_default(after);
+        }
+        let rest = after.trim_start_matches(['"', '\'', ']', ')', ',', ' ']);
+        let signs = ["||", "??", "?:", "or ", "default=", "| default(", "|default("];
+        let value = signs.iter().find_map(|sign| rest.strip_prefix(sign))?;
+        quoted(value.trim_start()).filter(|value| !value.contains(' '))
+    }
+
+    /// For `<property value="…" name="password"/>`.
+    fn value_before_name(&self) -> Option<&'a str> {
+        let element = self.before.strip_suffix(" name=\"")?.rsplit('<').next()?;
+        quoted(element.split_once(" value=")?.1)
+    }
+
     /// For `name="password" value="…"`, and for the same on two lines of XML, YAML or JSON.
     fn value_beside_name(&self, rest: &'a str) -> Option<&'a str> {
         let label = self.before.trim_end_matches(|letter| "\"'>=: ".contains(letter));
         if !is_listed("name key", last_run_of(label, char::is_alphabetic)) {
             return None;
         }
-        let mut rest = rest.trim_start_matches("</name>").trim_start_matches([',', ' ']);
+        let closed = rest.strip_prefix("</").and_then(|tag| tag.split_once('>'));
+        let mut rest = closed.map_or(rest, |(_, rest)| rest).trim_start_matches([',', ' ']);
+        if rest.starts_with("type=") {
+            rest = rest.split_once(' ')?.1;
+        }
         if let Some(content) = rest.strip_prefix('>') {
             return Some(content.split_once("</")?.0);
         } else if rest.is_empty() {
             let next = self.line.next()?;
-            rest = next.after(next.start).trim_start();
+            rest = next.uncommented();
         }
-        let rest = rest.trim_start_matches(['<', '"']).strip_prefix("value")?;
+        let rest = rest.trim_start_matches(['<', '"']);
+        let rest =
+            ["value", "param-value", "string"].iter().find_map(|tag| rest.strip_prefix(tag))?;
         if let Some(content) = rest.strip_prefix('>') {
             return Some(content.split_once("</")?.0);
         }
@@ -151,15 +212,25 @@ impl<'a> Assignment<'a> {
             Separator::Comma if self.name.starts_with("--") => !value.starts_with('-'),
             Separator::Comma => {
                 let call = self.before.trim_end_matches(['"', '\'', ' ']);
-                call.ends_with("define(") || call.ends_with('{') || looks_made_up(value)
+                let function =
+                    call.strip_suffix('(').map(|call| last_run_of(call, char::is_alphabetic));
+                let after = self.line.after(self.line.span_of(value).end);
+                let is_last_argument = after.trim_start_matches(QUOTES).starts_with(')');
+                let is_setter = function.is_some_and(|function| is_listed(SETTERS, function));
+                (is_setter && !is_sentence)
+                    || function == Some("define")
+                    || call.ends_with('{')
+                    || looks_made_up(value)
+                    || shape_of(value) >= if is_last_argument { Shape::Word } else { Shape::Chosen }
             }
             Separator::Space if self.place != Place::First => {
                 !is_sentence
                     && (self.name.starts_with("--")
                         || is_listed("PSK PASSWORD secret", self.name)
-                        || is_distinctive(value))
+                        || is_distinctive(value)
+                        || shape_of(value) >= Shape::Word)
             }
-            _ => self.place != Place::FirstInComment || is_distinctive(value),
+            _ => self.place != Place::FirstInComment || !is_prose(value),
         }
     }
 
@@ -168,8 +239,14 @@ impl<'a> Assignment<'a> {
         match (separator, self.place) {
             (Separator::Comma, _) => None,
             (Separator::Tight, Place::First) => Some(tight_to_line_end(self.name, rest, word)),
+            (Separator::Tight, Place::FirstInComment) if !is_prose(without_comment(rest)) => {
+                Some(tight_to_line_end(self.name, rest, word)).filter(|value| !is_code(value))
+            }
             (Separator::Tight, _) => self.tight_inside(rest, word),
-            (Separator::Loose, Place::First) => self.loose_to_line_end(rest),
+            (Separator::Loose | Separator::Colon, Place::First) => self.loose_to_line_end(rest),
+            (Separator::Loose, Place::FirstInComment) if is_value_alone(without_comment(rest)) => {
+                self.loose_to_line_end(rest)
+            }
             (Separator::Space, _) if self.name.starts_with("--") => {
                 let is_prose = !word.contains(|letter: char| !letter.is_alphabetic())
                     && self.place == Place::FirstInComment;
@@ -182,23 +259,55 @@ impl<'a> Assignment<'a> {
                 let value = word.trim_end_matches(';');
                 let is_prose = value.ends_with(['.', ',', ':'])
                     || !self.name.contains("pass") && !self.name.contains("community");
-                (!is_code(value) && (!is_prose || is_distinctive(value))).then_some(value)
+                let is_likely =
+                    !is_prose || is_distinctive(value) || shape_of(value) >= Shape::Word;
+                (is_likely && !is_code(value)).then_some(value)
             }
-            (Separator::Space, Place::First) if self.name.contains("community") => Some(word),
-            (Separator::Loose | Separator::Space, _) => {
-                let value = word.trim_end_matches([',', ';', '.', '"', '\'', ')', '}', '\\']);
-                let is_likely = match separator {
-                    Separator::Space if self.certainty == Certainty::Vague => false,
-                    Separator::Space if !self.name.contains("passw") => looks_made_up(value),
-                    _ => {
-                        is_distinctive(value)
-                            && value.contains(|letter: char| letter.is_ascii_digit())
-                    }
-                };
-                (is_likely && !is_code(value) && !value.starts_with(['(', '[', '-']))
-                    .then_some(value)
+            (Separator::Space, Place::First)
+                if self.name.contains("community") && !is_prose(rest) =>
+            {
+                Some(word)
             }
+            (Separator::Space, Place::FirstInComment)
+                if is_listed("rocommunity rwcommunity", self.name) =>
+            {
+                Some(word).filter(|word| shape_of(word) >= Shape::Word)
+            }
+            _ => self.word_inside(rest, word, separator),
         }
+    }
+
+    /// The line may be a sentence, so the word must look like a password.
+    fn word_inside(&self, rest: &'a str, word: &'a str, separator: Separator) -> Option<&'a str> {
+        let value = word.trim_end_matches([',', ';', '.', '"', '\'', ')', '}', '\\']);
+        let is_last = without_comment(rest).trim_end_matches(';') == value;
+        let follows_user = self
+            .before
+            .split_whitespace()
+            .rev()
+            .skip(1)
+            .any(|word| is_listed("user username login", word));
+        let is_likely = match (shape_of(value), separator) {
+            (_, Separator::Space) if self.certainty != Certainty::Certain => {
+                is_last && self.place == Place::FirstInComment && shape_of(value) >= Shape::Chosen
+            }
+            (Shape::Generated | Shape::Chosen, _) => true,
+            (Shape::Word, _) if is_last => follows_user || !is_prose(self.before),
+            (Shape::Word, Separator::Loose) => {
+                self.place == Place::FirstInComment && rest[word.len()..].starts_with(" (")
+            }
+            (Shape::Word, _) => follows_user && !self.line.is_comment(),
+            (Shape::Ordinary, _) if is_last && self.place == Place::FirstInComment => {
+                is_distinctive(value) || (value.len() >= 5 && value.contains(char::is_numeric))
+            }
+            (Shape::Ordinary, Separator::Space) if !self.name.contains("passw") => {
+                looks_made_up(value)
+            }
+            (Shape::Ordinary, _) => {
+                is_distinctive(value) && value.contains(|letter: char| letter.is_ascii_digit())
+            }
+        };
+        (is_likely && !is_code(value) && !value.starts_with(['(', '[', '-'])).then_some(value)
     }
 
     /// The sign before the name tells what kind of list it is in, and so what ends the value.
@@ -209,7 +318,10 @@ impl<'a> Assignment<'a> {
             Some(';') => run_of(rest, |letter| !";\"'".contains(letter)).trim_end(),
             Some(',') => run_of(word, |letter| letter != ','),
             Some('(') => return None,
-            _ => run_of(word, |letter| !"\"'\0".contains(letter)).trim_end_matches([';', '`']),
+            _ => {
+                let word = word.split("</").next().unwrap_or(word);
+                run_of(word, |letter| !"\"'\0".contains(letter)).trim_end_matches([';', '`'])
+            }
         };
         let is_unlikely = self.place == Place::FirstInComment && !is_distinctive(value);
         (!is_code(value) && !is_unlikely).then_some(value)
@@ -242,12 +354,49 @@ impl<'a> Assignment<'a> {
 fn tight_to_line_end<'a>(name: &str, rest: &'a str, word: &'a str) -> &'a str {
     let value = without_comment(rest);
     let value = value.split('\0').next().unwrap_or(value);
+    // Options may follow a phrase, as in hostapd's `two words|id=1`.
+    let phrase = run_of(value, |letter| letter.is_alphabetic() || letter == ' ');
+    if !phrase.ends_with(' ') && value[phrase.len()..].starts_with('|') && phrase.contains(' ') {
+        return phrase;
+    }
     let others = &value[word.len().min(value.len())..];
     let is_command =
         others.contains(['=', '/', '|', '&', ';', '\\', '$', '"']) || others.contains(" -");
     let value = if is_command { word.trim_end_matches(';') } else { value };
+    if others.trim() == "\\" {
+        return value.trim_end_matches(',');
+    }
     let is_argument = name.contains(char::is_lowercase) && value.ends_with([',', ')']);
     if is_argument && is_code(value) { "" } else { value }
+}
+
+/// In a comment, this tells a setting that is switched off from its explanation.
+fn is_value_alone(text: &str) -> bool {
+    let is_phrase = text.split(' ').count() >= 3
+        && text.chars().all(|letter| letter.is_lowercase() || letter == ' ')
+        && !is_prose(text);
+    is_phrase || !text.contains([' ', '\t'])
+}
+
+/// `after` follows the name of an XML element, which holds its value or has it as an attribute.
+fn element_value(after: &str) -> Option<&str> {
+    let (attributes, content) = after.split_once('>')?;
+    if let Some((_, value)) = attributes.split_once(" value=") {
+        return quoted(value);
+    }
+    let content = content.split_once("</")?.0.trim();
+    let content =
+        content.strip_prefix("<![CDATA[").map_or(content, |data| data.trim_end_matches("]]>"));
+    (!content.starts_with('<') && !attributes.starts_with(['=', ':'])).then_some(content)
+}
+
+/// `after` follows the name in `${NAME:-x}`, or in Spring's `${NAME:x}`.
+fn shell_default(after: &str) -> Option<&str> {
+    let value = [":-", ":=", "-", "=", ":"].iter().find_map(|sign| after.strip_prefix(sign))?;
+    let value = value.split_once('}')?.0;
+    let is_other_operation =
+        value.starts_with(['?', '+']) || value.starts_with(char::is_numeric) && value.len() < 6;
+    (!is_other_operation).then(|| quoted(value).unwrap_or(value))
 }
 
 fn without_comment(text: &str) -> &str {

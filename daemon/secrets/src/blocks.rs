@@ -4,8 +4,10 @@ use crate::Span;
 use crate::assignments::quoted;
 use crate::line::{Line, last_run_of, run_of};
 use crate::names;
+use crate::shapes::{Shape, shape_of};
 use crate::values::{is_placeholder, looks_made_up};
 
+const MOST_ENTRIES: usize = 20;
 const LONGEST_KEY: usize = 16 << 10;
 /// A key's lines are longer than this, apart from its last.
 const FULL_LINE: usize = 32;
@@ -79,10 +81,9 @@ fn key_lines<'a>(lines: impl Iterator<Item = Line<'a>>) -> Vec<Span> {
 
 /// In a section such as `tokens {`, the entries have names of their own that do not say what they are.
 pub fn named_section(line: &Line<'_>, name: Span, spans: &mut Vec<Span>) {
-    const MOST_ENTRIES: usize = 20;
     let opens_section =
         line.end - name.end < 6 && line.after(name.end).trim_end().ends_with(['{', ':']);
-    if !opens_section || names::judge(&line.whole[name]).is_none() {
+    if !opens_section {
         return;
     }
     let entries = line.following().take_while(|entry| entry.indentation() > line.indentation());
@@ -100,6 +101,36 @@ pub fn named_section(line: &Line<'_>, name: Span, spans: &mut Vec<Span>) {
     }
 }
 
+/// The values of a secret's name that come as a list, or on the lines below it.
+pub fn listed_values(line: &Line<'_>, name: Span, spans: &mut Vec<Span>) {
+    let rest = line.after(name.end).trim_start_matches(['"', '\'', ' ']);
+    let Some(rest) = rest.strip_prefix([':', '=', '>']) else { return };
+    let rest = rest.trim_start_matches('>').trim();
+    let mut items: Vec<&str> = Vec::new();
+    if ["", "[", "("].contains(&rest) {
+        let indentation = |line: &Line<'_>| line.span_of(line.uncommented()).start - line.start;
+        let is_inside = |item: &Line<'_>| {
+            indentation(item) > indentation(line) || item.text().trim_start().starts_with("- ")
+        };
+        let below = line.following().take(MOST_ENTRIES).take_while(is_inside);
+        items.extend(
+            below.map(|item| {
+                item.uncommented().trim_start_matches("- ").trim_start_matches("value: ")
+            }),
+        );
+    } else if let Some(list) = rest.strip_prefix('[') {
+        items.extend(
+            run_of(list, |letter| letter != ']')
+                .split(',')
+                .filter(|item| item.contains(['"', '\''])),
+        );
+    }
+    for item in items {
+        let value = item.trim().trim_end_matches(',').trim_matches(['"', '\'']);
+        spans.extend((shape_of(value) >= Shape::Word).then(|| line.span_of(value)));
+    }
+}
+
 pub fn has_cluster_secret(text: &str) -> bool {
     text.contains("kind: Secret") || text.contains("\"kind\": \"Secret\"")
 }
@@ -111,7 +142,10 @@ pub fn cluster_secret(line: &Line<'_>, cue: Span, spans: &mut Vec<Span>) {
         return;
     }
     for entry in line.following().take_while(|entry| entry.indentation() > line.indentation()) {
-        if let Some((_, value)) = entry.text().split_once(": ") {
+        // In plain text, a user's or a database's name can be seen to be no more than that.
+        if let Some((key, value)) = entry.text().split_once(": ")
+            && !(name == "string" && names::is_property(key) && !looks_made_up(value))
+        {
             let value = quoted(value).unwrap_or(value.trim());
             spans.extend((!is_placeholder(value)).then(|| line.span_of(value)));
         }

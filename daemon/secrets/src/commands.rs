@@ -10,11 +10,13 @@ use crate::line::Line;
 use crate::values::is_placeholder;
 
 /// Each pattern's text holds one of these.
-pub const CUES: &str = "mysql mariadb mongo sshpass redis-cli valkey-cli curl identified chpasswd \
+pub const CUES: &str = "mysql mariadb mongo sshpass redis-cli valkey-cli curl identif chpasswd \
     htpasswd --stdin passwd sudo rabbitmqctl -passin pass: ldap smbclient stats allkeys +@ login machine \
-    ipmitool createuser trap2sink trapsink informsink eap xauth .pem user_ sqlcmd sqlplus lftp password";
+    ipmitool createuser trap2sink trapsink informsink eap xauth .pem user_ sqlcmd sqlplus lftp password \
+    monitor basicauth connectinfo inguser auth-pass com2sec cachemgr cleartext md5 authinfo \
+    :cl: setcookie snmp pin= telegram.org";
 
-/// A word that the line must hold, and a pattern whose one group is the secret.
+/// A word that the line must hold, and a pattern whose one or two groups are secrets.
 static PATTERNS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
     const VALUE: &str = r#"('[^']*'|"[^"]*"|[^\s'";|&]+)"#;
     const ARGUMENTS: &str = r"\s(?:[^|;&]*?\s)??";
@@ -31,6 +33,12 @@ static PATTERNS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
         ("'", r"(?i)\bidentified\s+(?:with\s+\w+\s+)?by\s+('[^']*')".to_owned()),
         ("|", r"\b(?:echo|printf)\s+([^|;&]+)\|\s*(?:sudo\s+)?(?:chpasswd|passwd|-S)".to_owned()),
         (" -P", format!(r"\b(?:ipmitool|sqlcmd){ARGUMENTS}-P\s*{VALUE}")),
+        (
+            "snmp",
+            format!(
+                r"\b(?:snmp(?:bulk)?(?:walk|get|set){ARGUMENTS}-c|check_snmp\w*{ARGUMENTS}-C)\s*{VALUE}"
+            ),
+        ),
         ("lftp", format!(r#"\blftp{ARGUMENTS}-u\s*['"]?[^\s,]+,([^\s'"]+)"#)),
         ("sqlplus", format!(r"\bsqlplus{ARGUMENTS}\w+/([^\s@]+)")),
         // snmpd's users and traps, strongSwan's secrets, a JAAS user, and a mail provider's app password.
@@ -39,6 +47,31 @@ static PATTERNS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
         (": ", format!(r": (?:EAP|XAUTH|(?:RSA|ECDSA|P12) \S+)\s+{VALUE}")),
         ("user_", r#"^\s*user_\w+=("[^"]*")\s*[;\\]"#.to_owned()),
         ("password ", r"^password\s+((?:[a-z]{4} ){3}[a-z]{4})$".to_owned()),
+        // Settings whose password is known by its position alone.
+        ("MONITOR", format!(r"\bMONITOR\s+\S+\s+\d+\s+\S+\s+{VALUE}")),
+        ("BasicAuth", format!(r"^\W*BasicAuth\s+\S+\s+{VALUE}\s*$")),
+        ("ConnectInfo", format!(r"^\W*SQLConnectInfo\s+\S+\s+\S+\s+{VALUE}")),
+        ("inguser", format!(r"^\W*(?:incoming|outgoing)user\s+\S+\s+{VALUE}\s*$")),
+        ("auth-pass", format!(r"\bsentinel auth-pass\s+\S+\s+{VALUE}")),
+        ("com2sec", format!(r"^\W*com2sec6?\s+(?:-Cn\s+\S+\s+)?\S+\s+\S+\s+{VALUE}\s*$")),
+        ("cachemgr", format!(r"^#?cachemgr_passwd\s+{VALUE}")),
+        (
+            "add ",
+            r"^\W*add\s+(?:user)?password\s+\S+\s+\{?([^\s{}]+)\}?(?:\s+\{?([^\s{}#]+)\}?)?\s*$"
+                .to_owned(),
+        ),
+        ("= cleartext", format!(r"= cleartext\s+{VALUE}")),
+        (" md5 ", format!(r"key \d+ md5\s+(?:\d\s+)?{VALUE}")),
+        ("AuthInfo", r#""P[:=]([^"]+)""#.to_owned()),
+        (":CL:", r#":CL:([^\s"]+)"#.to_owned()),
+        (
+            "ickServ",
+            r#"\bNickServ\b.*\b(?i:identify)\s+(?:\S+\s+)??([^\s"']+)["';]*\s*$"#.to_owned(),
+        ),
+        ("pin=", r#"(?:\b|_)pin=\s*"?(\d{4,8})\b"#.to_owned()),
+        ("PIN=", r#"(?:\b|_)PIN=\s*"?(\d{4,8})\b"#.to_owned()),
+        ("setcookie", format!(r"-setcookie\s+{VALUE}")),
+        ("telegram", r"api\.telegram\.org/bot(\d+:[\w-]+)".to_owned()),
         // HAProxy's statistics page, a Redis ACL, and .netrc.
         ("stats auth", r"stats auth\s+[^\s:]+:(\S+)".to_owned()),
         ("user ", r"\buser \S+ .*?[>#](\S+)".to_owned()),
@@ -55,7 +88,8 @@ pub fn find_near(line: &Line<'_>, at: usize, spans: &mut Vec<Span>) -> usize {
     let end = at + line.after(at).len();
     let text = &line.whole[at - line.before(at).len()..end];
     for (_, pattern) in PATTERNS.iter().filter(|(word, _)| text.contains(word)) {
-        for found in pattern.captures_iter(text).filter_map(|groups| groups.get(1)) {
+        let groups = pattern.captures_iter(text).flat_map(|groups| [groups.get(1), groups.get(2)]);
+        for found in groups.flatten() {
             let is_one_word = !found.as_str().ends_with(' ');
             let value = quoted(found.as_str()).filter(|_| is_one_word).unwrap_or(found.as_str());
             spans.extend((!is_placeholder(value)).then(|| line.span_of(value)));

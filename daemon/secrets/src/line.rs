@@ -46,6 +46,19 @@ impl<'a> Line<'a> {
         &self.whole[self.start..self.end]
     }
 
+    pub fn is_comment(&self) -> bool {
+        let text = self.after(self.start).trim_start();
+        text.starts_with(['#', ';', '%', '!'])
+            || ["//", "/*", "* ", "-- ", "<!--"].iter().any(|sign| text.starts_with(sign))
+    }
+
+    /// The text without its indentation, and without the signs that make it a comment.
+    pub fn uncommented(&self) -> &'a str {
+        let text = self.after(self.start).trim_start();
+        let is_sign = |letter: char| letter.is_whitespace() || "#;%!/*-<".contains(letter);
+        if self.is_comment() { text.trim_start_matches(is_sign) } else { text }
+    }
+
     pub fn indentation(&self) -> usize {
         self.text().len() - self.text().trim_start().len()
     }

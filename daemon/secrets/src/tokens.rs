@@ -11,7 +11,7 @@ pub const PREFIXES: &str = "AKIA ASIA ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat
     hooks.slack.com/services/ discord.com/api/webhooks/";
 
 pub const HASH_PREFIXES: &str = "$1$ $5$ $6$ $7$ $y$ $gy$ $2a$ $2b$ $2y$ $apr1$ $argon2 $pbkdf2 \
-    $scrypt$ $P$ {SHA {SSHA {MD5} {PLAIN} SCRAM-SHA-256$ pbkdf2_sha256$ grub.pbkdf2.";
+    $scrypt$ $P$ $H$ $S$ $8$ $9$ $sha1$ {CRYPT} {SMD5} {PBKDF2 {SHA {SSHA {MD5} {PLAIN} SCRAM-SHA-256$ pbkdf2_sha256$ grub.pbkdf2.";
 
 const SHORTEST_TOKEN: usize = 16;
 

@@ -10,15 +10,40 @@ const KEYWORDS: &str = "yes no true false on off none null nil undefined require
     plain bcrypt files compat systemd sss db nis ldap env file unset empty redacted hidden masked \
     same-origin omit self 0 1 -1 all read write";
 
+/// What programs are shipped with. Everyone knows them, and a reader should notice one.
+const DEFAULTS: &str = "changeit changeme changethis admin guest root postgres public private \
+    example test minioadmin raspberry 1234 0000";
+/// A value that has one of these and otherwise only fillers describes a secret, as `your-api-key` does.
+const DESCRIBING: &str = "password passwd passphrase pass pwd secret token key change replace";
+const FILLERS: &str = "my your the a no some new old db database admin root user app api client \
+    access shared example sample dummy here goes me it this please with insert enter put mysql \
+    postgres redis smtp ldap";
+
 /// Whether the value stands in for a secret, or says where one is.
 pub fn is_placeholder(value: &str) -> bool {
     is_listed(KEYWORDS, value)
         || !value.contains(char::is_alphanumeric)
         || (value.len() > 2 && value.chars().all(|letter| letter == 'x' || letter == 'X'))
+        || is_listed(DEFAULTS, value)
+        || is_description(value)
         || is_reference(value)
         || is_path(value)
         || value.ends_with("/tcp")
         || value.ends_with("/udp")
+}
+
+fn is_description(value: &str) -> bool {
+    let is_describing = |word: &str| {
+        let is_joined = |start: &str| {
+            word.split_at_checked(start.len()).is_some_and(|(first, rest)| {
+                first.eq_ignore_ascii_case(start) && is_listed(DESCRIBING, rest)
+            })
+        };
+        is_listed(DESCRIBING, word) || ["my", "your", "no"].into_iter().any(is_joined)
+    };
+    let words = || value.split(['_', '-', ' ']);
+    words().all(|word| is_listed(FILLERS, word) || is_describing(word))
+        && words().any(is_describing)
 }
 
 fn is_reference(value: &str) -> bool {
@@ -26,10 +51,30 @@ fn is_reference(value: &str) -> bool {
         let is_word =
             name.chars().all(|letter| is_name_character(letter) || "/:#".contains(letter));
         let is_one_case = !name.contains(char::is_lowercase) || !name.contains(char::is_uppercase);
-        return name.starts_with(['{', '(']) || name.starts_with("__") || (is_word && is_one_case);
+        let is_in_directory = name.split_once('/').is_some_and(|(variable, path)| {
+            variable.chars().all(char::is_lowercase) && path.starts_with(char::is_lowercase)
+        });
+        return is_in_directory
+            || name.starts_with(['{', '('])
+            || name.starts_with("__")
+            || (is_word && is_one_case);
     }
-    let starts =
-        ["{{", "[[secret:", "<%", "%(", "%{", "#{", "`", "env:", "file:", "vault:", "op://"];
+    let starts = [
+        "{{",
+        "[[secret:",
+        "<%",
+        "%(",
+        "%{",
+        "#{",
+        "`",
+        "env:",
+        "file:",
+        "vault:",
+        "op://",
+        "!secret ",
+        "!env",
+        "os.environ/",
+    ];
     let pairs = [('<', '>'), ('{', '}'), ('%', '%'), ('@', '@'), ('[', ']')];
     starts.iter().any(|start| value.starts_with(start))
         || pairs.iter().any(|&(open, close)| value.starts_with(open) && value.ends_with(close))
@@ -42,8 +87,10 @@ fn is_reference(value: &str) -> bool {
 fn is_path(value: &str) -> bool {
     let is_plain =
         |name: &str| name.chars().all(|letter| letter.is_lowercase() || "._-".contains(letter));
-    let endings =
-        [".pem", ".key", ".crt", ".conf", ".json", ".txt", ".gpg", ".jks", ".p12", ".keytab"];
+    let endings = [
+        ".pem", ".key", ".crt", ".conf", ".json", ".txt", ".gpg", ".jks", ".p12", ".keytab",
+        ".pub", ".crl", ".pfx", ".cnf", ".yml", ".yaml",
+    ];
     match value.trim_start_matches(['~', '.']).strip_prefix('/') {
         Some(rest) => rest.split('/').next().is_some_and(is_plain),
         None => endings.iter().any(|ending| value.ends_with(ending)),
@@ -52,6 +99,9 @@ fn is_path(value: &str) -> bool {
 
 /// Whether a value without quotes is an expression of a programming language.
 pub fn is_code(value: &str) -> bool {
+    if value.starts_with("${") {
+        return false;
+    }
     let value = value.trim_start_matches(['&', '*', '!', '$', '@', ':']);
     let name = run_of(value, is_name_character);
     let rest = &value[name.len()..];

@@ -34,6 +34,14 @@ fn planted_secrets_are_masked() {
 }
 
 #[test]
+fn each_form_of_a_secret_is_found_by_itself() {
+    let mut score = Score::default();
+    include_str!("forms.txt").split("\n\n").for_each(|form| score.add("", form));
+    assert!(score.planted > 100 && score.missed.is_empty(), "{:#?}", score.missed);
+    assert!(score.touched.is_empty(), "{:#?}", score.touched);
+}
+
+#[test]
 fn source_code_is_left_alone() {
     let score = score(&[
         "daemon",
@@ -45,7 +53,7 @@ fn source_code_is_left_alone() {
         "f",
         "!",
         "-path",
-        "*/samples/*",
+        "daemon/secrets/tests/*",
     ]);
     assert!(
         score.ordinary > 50_000 && score.touched.len() * 1000 < score.ordinary,
@@ -68,6 +76,32 @@ fn what_only_looks_like_a_secret_is_none() {
         "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBm9UqBO08jKzeRIfpyUBJjJ/xjR69anSya+qZDqgjMi me@pc",
         "PublicKey = xTIBA5rboUvnH4htodjb6e697QjLERt1NAB4mZqp8Dg=",
         "Failed password for root from 203.0.113.9 port 4022 ssh2",
+        "Jan  1 10:00:00 web sshd[812]: Accepted password for alice from 203.0.113.9 id q7Hd02LmZx91",
+        "u1f3a9@10.0.0.1 refused the login; check the user, key or password. u1f3a9@10.0.0.1: Permission denied (publickey,password).",
+        "sudo did not accept the password: 3 incorrect attempts",
+        "existingSecretKey: NAME",
+        "existingSecret: shop-database",
+        "userPasswordKey: shop-login",
+        "tlsSecret: shop-example-com",
+        "secretKeyRef:\n  name: shop-main-read-only\n  key: shop-main-read-only",
+        "password: changeit",
+        "password: ${env:SHOP_LOGIN}",
+        "u4711@127.0.0.1 wants a login password and none is in the secrets file",
+        "PASSWORD=CHANGE_ME",
+        "api_key = your-api-key-here",
+        "amqp://guest:guest@localhost",
+        "rocommunity public",
+        "mysqladmin -u root password 'new-password'",
+        "private_key = $dir/private/cakey.pem# The private key",
+        "# driver://[user:word@]host",
+        "# The password is stored elsewhere",
+        "# Password authentication\nhost = server2031\nclient_id = q7Hd02LmZx91\ncipher = aes256",
+        "user: www-data:www-data",
+        "docker run -u 1000 -p 8080:80 nginx:alpine319",
+        "mailto:alicesmith@example.com",
+        "* soft nofile 1024",
+        "gpg --recv-keys 5BE8A3F6C8A5C01D106C0AD820B1A390B168D356",
+        "SHA256:q7Hd02LmZx91PbVtq7Hd02LmZx91PbVtq7Hd02LmZx9",
     ] {
         assert!(find(text).is_empty(), "{text}");
     }
@@ -89,7 +123,7 @@ fn what_programs_add_to_a_line_hides_no_secret() {
 
 #[test]
 fn any_mixture_of_cues_gives_spans_in_order_between_characters() {
-    let pieces: Vec<&str> = "password|\x1b|[1m|12|a.b|-|_key|--token|=|: |\"|'|\\|`| |\t|\n|\r|é|漢|://|@|:|{|<|>|</|,|$6$|eyJ|Bearer |\
+    let pieces: Vec<&str> = "password|user|#|${|}|(|[|*| -p |<![CDATA[|\x1b|[1m|12|a.b|-|_key|--token|=|: |\"|'|\\|`| |\t|\n|\r|é|漢|://|@|:|{|<|>|</|,|$6$|eyJ|Bearer |\
         mysql -p|-----BEGIN|-----END| PRIVATE KEY-----|data:|kind: Secret|name|value|aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3f"
         .split('|')
         .collect();
