@@ -1,5 +1,6 @@
 //! Messages on the tool socket. None of them approves anything.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 
@@ -70,6 +71,9 @@ pub struct SessionInfo {
     pub desktop: Vec<(String, String)>,
     /// The caller has no deadline, so a call waits for as long as its request lives.
     pub patient: bool,
+    /// The names of the `new` markers that this client sent to an earlier daemon, which took their
+    /// values with it.
+    pub lost_secrets: BTreeSet<String>,
 }
 
 impl SessionInfo {
@@ -84,6 +88,7 @@ impl SessionInfo {
             search_path: std::env::var("PATH").unwrap_or_default(),
             desktop: desktop_of_this_process(),
             patient: false,
+            lost_secrets: BTreeSet::new(),
         }
     }
 }
@@ -123,6 +128,17 @@ pub enum Request {
     Profiles,
     /// Removes the remembered answers with these ids, and lists the rest as JSON.
     Answers { forget: Vec<u64> },
+}
+
+impl Request {
+    /// The name of each `[[secret:new:NAME]]` in a tool's arguments.
+    pub fn new_secrets(&self) -> Vec<String> {
+        const LONGEST_NAME: usize = 80;
+        let Self::Tool { arguments, .. } = self else { return Vec::new() };
+        let rests = arguments.split("[[secret:new:").skip(1);
+        let names = rests.filter_map(|rest| Some(rest.split_once("]]")?.0));
+        names.filter(|name| name.len() <= LONGEST_NAME).map(str::to_owned).collect()
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

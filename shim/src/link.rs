@@ -1,6 +1,6 @@
 //! The shim's connection to the daemon, made on first use and again after it breaks.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::sync::Arc;
 
@@ -47,6 +47,8 @@ struct Connection {
     frames: mpsc::UnboundedSender<Frame>,
     calls: Calls,
     last_id: u64,
+    /// The names of the `new` markers that were sent over this socket or an earlier one.
+    new_secrets: BTreeSet<String>,
 }
 
 impl Connection {
@@ -55,11 +57,12 @@ impl Connection {
         session: SessionInfo,
         backpressure: Backpressure,
     ) -> io::Result<Self> {
+        let new_secrets = session.lost_secrets.clone();
         let (frames, outbox) = mpsc::unbounded_channel();
         let calls = Arc::new(Mutex::new(Some(HashMap::new())));
         let _ = frames.send(Frame { bytes: codec::encode(&ToDaemon::Open(session))?, call: None });
         tokio::spawn(carry(socket, outbox, calls.clone(), backpressure));
-        Ok(Self { frames, calls, last_id: 0 })
+        Ok(Self { frames, calls, last_id: 0, new_secrets })
     }
 }
 
@@ -171,9 +174,13 @@ impl Link {
             Some(connection) if connection.calls.lock().await.is_some() => connection,
             slot => {
                 let socket = connect::or_start(&self.paths, &self.paths.tool_socket()).await?;
-                slot.insert(Connection::open(socket, session(), self.backpressure.clone())?)
+                let lost_secrets = slot.as_ref().map(|old| old.new_secrets.clone());
+                let session =
+                    SessionInfo { lost_secrets: lost_secrets.unwrap_or_default(), ..session() };
+                slot.insert(Connection::open(socket, session, self.backpressure.clone())?)
             }
         };
+        connection.new_secrets.extend(request.new_secrets());
         connection.last_id += 1;
         let id = connection.last_id;
         let bytes = codec::encode(&ToDaemon::Call { id, request })?;

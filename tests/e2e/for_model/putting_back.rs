@@ -54,7 +54,7 @@ async fn a_marker_goes_home_silently_elsewhere_after_a_yes_and_an_unknown_one_no
     assert!(!scene.account.has("public.html").await);
 
     // A page that happens to have the same word does not hold the secret.
-    scene.account.run("echo password=admin >a.conf; echo the admin page >page.html").await;
+    scene.account.run("echo password=welcome >a.conf; echo the welcome page >page.html").await;
     let call = scene.begin_write("page.html", &first_marker(&scene.read("a.conf").await)).await;
     window.deny(call).await.fails("denied");
 
@@ -89,4 +89,16 @@ async fn the_model_never_sees_a_new_or_typed_secret() {
     let seen = window.approve(call).await.ok().text + &scene.read("made").await + &window.bytes();
     let seen = seen + &scene.rig.read("ssh-mcp/audit.jsonl");
     assert!(!seen.contains(new) && !seen.contains("by hand"), "{seen}");
+}
+
+#[tokio::test]
+async fn a_new_secret_of_an_earlier_daemon_is_refused_and_not_made_again() {
+    let scene = Scene::new().await;
+    scene.write("first", "password=[[secret:new:db]]\n").await.ok();
+    for _ in 0..2 {
+        scene.rig.kill_daemon().await;
+        scene.write("second", "[[secret:new:db]]").await.fails("sshmcpd has restarted");
+    }
+    assert!(!scene.account.has("second").await);
+    scene.write("second", "[[secret:new:other]]").await.ok();
 }

@@ -77,6 +77,12 @@ pub async fn put_back(
 fn check_text(context: &CallContext<'_>, text: &str) -> anyhow::Result<()> {
     for (span, marker) in markers(text) {
         let is_known = match marker {
+            Marker::New(name) if context.call.session.info.lost_secrets.contains(name) => bail!(
+                "nothing ran and nothing was written: sshmcpd has restarted since {} was first \
+                 used, and no longer has its value. For the same password, read a file that holds \
+                 it and use the marker that you see there. For another one, choose a new name",
+                &text[span]
+            ),
             Marker::Found(id) => context.daemon.gate.vault.get(id).is_some(),
             Marker::New(_) | Marker::Ask(_) => true,
             Marker::Broken => false,
