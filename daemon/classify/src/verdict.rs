@@ -54,6 +54,8 @@ pub struct Verdict {
     /// The files whose content its privileged reads show. It is `None` unless those reads are all
     /// known diagnostics.
     pub opened_as_root: Option<Vec<OpenedFile>>,
+    /// The files of which it may print parts. Any operand of a program that filters text counts.
+    pub files_shown: Vec<OpenedFile>,
     /// A sentence that names the limit which the text exceeds.
     pub over_limit: Option<String>,
     /// The last `find` that only prints, until `xargs` acts on that.

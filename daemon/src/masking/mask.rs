@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use memchr::memmem;
-use ssh_mcp_secrets::{KnownValues, Span, find_in_file, merged};
+use parking_lot::Mutex;
+use ssh_mcp_secrets::{KnownValues, Span, find_in_file, is_distinctive, merged};
 
 use super::escapes::plain;
-use super::{MARKER_START, Marker, Vault, markers};
+use super::{MARKER_START, Marker, SHORTEST_MASKED, Vault, markers};
 use crate::support::secret::Secret;
 use crate::support::threads::off_thread_if_large;
 
@@ -24,6 +25,8 @@ struct ForModel {
     credentials: Arc<KnownValues>,
     /// The values of the markers in this call.
     put_back: Arc<KnownValues>,
+    /// The secrets of the files that this call's commands name.
+    of_named_files: Arc<Mutex<Vec<KnownValues>>>,
     /// False after a `reveal`, and under `maskSecrets: false`.
     detects: bool,
 }
@@ -39,6 +42,7 @@ impl Mask {
             host: host.into(),
             credentials: known(credentials),
             put_back: known(put_back),
+            of_named_files: Arc::default(),
             detects: true,
         }))
     }
@@ -102,7 +106,8 @@ impl Mask {
     pub fn secrets_in<'a>(&self, content: &'a str, file: &str) -> Vec<&'a str> {
         let Some(mask) = self.0.clone() else { return Vec::new() };
         // What the call puts back may be a plain word, which any file could have.
-        let spans = ForModel { put_back: Arc::default(), ..mask }.find(content, Some(file), &[]);
+        let mask = ForModel { put_back: Arc::default(), of_named_files: Arc::default(), ..mask };
+        let spans = mask.find(content, Some(file), &[]);
         spans.into_iter().map(|span| &content[span]).collect()
     }
 
@@ -127,6 +132,26 @@ impl Mask {
             texts.iter().map(mask_next).collect()
         })
         .await
+    }
+
+    /// Has the rest of the call mask the secrets of these files, given by path and content, wherever
+    /// they stand.
+    pub fn learn<'a>(&self, files: impl Iterator<Item = (String, Cow<'a, str>)>) {
+        let Some(mask) = &self.0 else { return };
+        let mut values: Vec<String> = Vec::new();
+        for (path, content) in files {
+            for span in find_in_file(&path, &content) {
+                let secret = &content[span];
+                mask.vault.keep(&mask.host, secret, Some(&path));
+                // `cut` and `awk` also divide a value at the sign that they look for.
+                let fields = secret.split(['=', ':', ' ']).filter(|field| is_distinctive(field));
+                let pieces = secret.lines().chain(fields).map(str::trim);
+                values.extend(
+                    pieces.filter(|piece| piece.len() >= SHORTEST_MASKED).map(str::to_owned),
+                );
+            }
+        }
+        mask.of_named_files.lock().push(KnownValues::new(values));
     }
 
     /// The window shows what a call really does, apart from passwords that are not on the host yet.
@@ -160,6 +185,9 @@ impl ForModel {
             }
             spans.extend(self.vault.recognised().find(text));
             spans.extend(self.put_back.find(text));
+            for values in self.of_named_files.lock().iter() {
+                spans.extend(values.find_picked_out(text));
+            }
         }
         spans.extend(self.credentials.find(text));
         spans.extend(self.vault.named_values().find(text));

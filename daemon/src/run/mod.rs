@@ -9,6 +9,7 @@ mod exec_memory;
 mod guard;
 mod jobs;
 mod login_notes;
+mod named_files;
 mod other_user;
 pub mod outcome;
 mod script;

@@ -4,6 +4,7 @@ use ssh_mcp_classify::Class;
 use tokio::time::Instant;
 
 use super::changes::Saver;
+use super::named_files::NamedFiles;
 use super::outcome::{Outcome, StepError};
 use super::{
     changes, download, dry, exec, exec_memory, jobs, secret_files, terminal, tunnel, write,
@@ -14,6 +15,21 @@ use crate::plan::{RunAs, Step, TerminalStep};
 
 /// `extra_output_bytes` is how much more of its commands' output is kept than usual.
 pub async fn execute(
+    access: HostAccess,
+    step: Step,
+    confinement: Confinement,
+    saver: &Saver,
+    extra_output_bytes: usize,
+) -> Result<Outcome, StepError> {
+    let named_files = NamedFiles::of(&access, &step);
+    let running = Box::pin(hand_over(access, step, confinement, saver, extra_output_bytes));
+    match named_files {
+        Some(files) => Box::pin(files.learn_beside(running, saver.is_guarded())).await,
+        None => running.await,
+    }
+}
+
+async fn hand_over(
     access: HostAccess,
     step: Step,
     confinement: Confinement,

@@ -1,5 +1,7 @@
 //! Secrets do not reach the model.
 
+use std::time::Duration;
+
 use super::*;
 
 #[tokio::test]
@@ -133,4 +135,65 @@ async fn a_secret_that_only_its_file_or_its_neighbours_show_is_masked() {
         let text = scene.client.call(tool, arguments).await.says("[[secret:").text;
         assert!(!text.contains("hidden"), "{text}");
     }
+}
+
+#[tokio::test]
+async fn a_secret_that_a_command_picks_out_of_a_file_is_masked() {
+    let scene = Scene::of(Account::with_sudo().await).await;
+    let files = "mkdir secrets app; printf hidden-a >secrets/a; printf hidden-b >secrets/b
+        for name in c d e f g; do echo DB_PASSWORD=hidden-$name >app/$name; done
+        echo TOKEN=hidden9Qx7Lm2== >padded; echo PASSWORD=hidden7 >short
+        openssl genrsa -out tls.key 2048; sed -n 3p tls.key";
+    let key_line = scene.account.run(files).await;
+    for name in ["i", "j"] {
+        let closed = format!("umask 077; echo PASSWORD=hidden-{name} >{name}");
+        let call = json!({"command": closed, "cwd": scene.account.home, "sudo": true});
+        scene.client.call("ssh_exec", call).await.ok();
+    }
+    let as_root = format!("cut -d= -f2 {}/j", scene.account.home);
+    for arguments in [
+        json!({"command": "sed -n 2,4p tls.key"}),
+        json!({"command": "cat secrets/*"}),
+        json!({"command": "cd app && grep DB_PASSWORD c | cut -d= -f2"}),
+        json!({"command": "awk -F= '{print $2}' <d", "cwd": "app"}),
+        json!({"command": "for f in app/e*; do cut -d= -f2 \"$f\"; done"}),
+        json!({"command": ". app/f; echo \"is $DB_PASSWORD\""}),
+        json!({"command": "cp app/g copy && cut -c13- copy"}),
+        json!({"command": "cut -d= -f2 padded"}),
+        json!({"command": "cut -d= -f2 short"}),
+        json!({"command": "sudo cat i | cut -d= -f2"}),
+        json!({"command": as_root, "sudo": true}),
+    ] {
+        let text = scene.client.call("ssh_exec", arguments).await.says("[[secret:").text;
+        assert!(!text.contains("hidden") && !text.contains(key_line.trim()), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn the_files_that_a_read_names_cost_no_round_trip() {
+    let account = Account::new().await;
+    account.run(&format!("echo DB_PASSWORD={PASSWORD} >.env")).await;
+    let relay = Relay::to(22, Duration::from_millis(100)).await;
+    let rig = Rig::plain(account.profile(json!({"port": relay.port})));
+    let client = rig.client().await;
+    client.exec("sleep 0.1").await.ok();
+    until("a spare is ready", async || {
+        rig.status().await["hosts"][0]["idle_shells"].as_u64() >= Some(2)
+    })
+    .await;
+    relay.allow_one_round_trip();
+    client.exec("cut -d= -f2 .env").await.says("[[secret:");
+}
+
+#[tokio::test]
+async fn references_defaults_and_our_own_errors_are_shown() {
+    let scene = Scene::new().await;
+    let values = "existingSecretKey: NAME\npassword: changeit\n";
+    scene.account.run(&format!("printf '{values}' >values.yml")).await;
+    assert_has(&scene.read("values.yml").await, values);
+
+    let rig = Rig::plain(lab::key_profile("nobody4711", 22));
+    rig.set_ssh_config("PreferredAuthentications publickey");
+    let text = rig.client().await.exec("true").await.fails("Permission denied").text;
+    assert!(!text.contains("[[secret:"), "{text}");
 }

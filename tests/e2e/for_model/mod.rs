@@ -18,7 +18,10 @@ struct Scene {
 impl Scene {
     /// Nothing asks by its class. The home has a `.env` with [`PASSWORD`].
     async fn new() -> Self {
-        let account = Account::new().await;
+        Self::of(Account::new().await).await
+    }
+
+    async fn of(account: Account) -> Self {
         account.run(&format!("printf 'PORT=80\\nDB_PASSWORD={PASSWORD}\\n' >.env")).await;
         let rig = Rig::plain(account.sudo_profile(json!({"approval": "never"})));
         Self { client: rig.client().await, rig, account }

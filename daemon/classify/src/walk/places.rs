@@ -5,6 +5,7 @@ use crate::{Action, AffectedPath, Class, OpenedFile, paths, verdict::OverwriteLo
 
 /// No host has a longer path, and the bound keeps look-ups by ancestor cheap.
 const MAX_PATH_BYTES: usize = 4096;
+const MAX_FILES_SHOWN: usize = 100;
 
 /// One path that a word may name.
 pub struct Place {
@@ -105,6 +106,17 @@ impl Walker<'_> {
                 "uses the home directory after changing HOME or the user",
             )
             .names_its_places = true;
+        }
+    }
+
+    pub(super) fn note_shown(&mut self, file: &Word) {
+        if file.is_known() && !file.text.starts_with('-') && !self.is_on_other_system {
+            let places = self.state.places(file, self.home()).into_iter();
+            let known =
+                places.filter(|place| place.is_trackable(file) && place.unfolded.starts_with('/'));
+            let files = known.map(|place| OpenedFile { path: place.unfolded, glob: file.glob });
+            let room = MAX_FILES_SHOWN.saturating_sub(self.verdict.files_shown.len());
+            self.verdict.files_shown.extend(files.take(room));
         }
     }
 

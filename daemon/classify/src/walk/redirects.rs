@@ -83,6 +83,7 @@ impl Walker<'_> {
             self.add_finding(Class::Change, format!("connects to {}", file.text));
         }
         self.judge_read(None, file);
+        self.note_shown(file);
         if self.privilege_reason.is_some() && !paths::discards_writes(&file.text) {
             self.note_opened_as_root(file);
         }

@@ -15,6 +15,10 @@ use crate::{
 /// What these leave at a new path is nothing that a later overwrite could lose.
 const MAKES_NO_CONTENT: &str = "mkdir touch chmod chown tee sudo";
 
+/// These print parts of the files that they name, or make them variables.
+const SHOWS_FILES: &str = "cat tac nl head tail sed awk gawk mawk grep egrep fgrep rg cut sort uniq \
+    paste join comm diff column fold strings jq yq xmllint crudini perl less more . source";
+
 /// Whether a profile's allow rules may match a command.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum AllowRules {
@@ -146,6 +150,10 @@ impl Walker<'_> {
         };
         if matches(FILE_PROGRAMS, call.name()) {
             call.part().changes_only_files = true;
+        }
+        // After a pipe, the operands are patterns and scripts.
+        if matches(SHOWS_FILES, call.name()) && !matches!(input, Stream::Pipe(_)) {
+            arguments.iter().for_each(|word| call.walker.note_shown(word));
         }
         let programs = call.part().program_starts.len();
         let trail = call.walker.state.trail.clone();

@@ -224,6 +224,15 @@ impl CallConnection {
         Ok(!sudoers.frees_root_shell() && commands.iter().any(is_free))
     }
 
+    /// False if sudo lists its rules, and a root shell would be refused or would need a password.
+    pub async fn may_have_root_shell(&self) -> bool {
+        if self.facts().is_ok_and(|facts| facts.elevator == Elevator::AlreadyRoot) {
+            return true;
+        }
+        let rights = self.rights(Need::Planning).await;
+        rights.is_ok_and(|rights| rights.sudoers().is_none_or(Sudoers::frees_root_shell))
+    }
+
     /// Whether sudo is known to want a password for every command.
     pub async fn sudo_always_asks(&self) -> Result<bool, HostError> {
         let facts = self.facts()?;
