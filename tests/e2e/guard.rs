@@ -69,8 +69,9 @@ async fn a_refusal_stops_the_whole_batch_and_the_marker_only_leads_to_the_person
         .fails("⛔ BLOCKED");
     assert!(!account.has("early").await);
 
-    let call =
-        client.begin("ssh_exec", json!({"command": "rm -rf ~ # CONFIRMED-DESTRUCTIVE"})).await;
+    let call = client
+        .begin("ssh_exec", json!({"command": "rm -rf ~ # CONFIRMED-DESTRUCTIVE", "guard": false}))
+        .await;
     window.shows("Would delete").await;
     window.shows("To approve, type h and Enter").await;
     assert!(account.has(".ssh").await);
