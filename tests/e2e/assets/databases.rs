@@ -40,7 +40,7 @@ async fn migrate_and_undo(database: Database) {
     let change = window.approve(call).await.says(&format!("the database {name} is saved"));
     change.stdout();
     database.sql("INSERT INTO orders (customer, note) VALUES (1, 'in between')").await;
-    in_postgres(&format!("ALTER ROLE {name} IN DATABASE {name} SET work_mem = 999")).await;
+    in_postgres(&format!("ALTER ROLE {name} IN DATABASE {name} SET work_mem = '999kB'")).await;
     let migrated = database.everything().await;
 
     let call = place.client.begin("ssh_undo", undoing(&change)).await;
