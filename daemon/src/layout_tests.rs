@@ -23,7 +23,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("run", "config call masking report inbox plan ssh audit inspect gate"),
     ("tools", "call masking::Mask report plan inspect run::outcome gate::Refusal"),
     ("server", "config call masking report inbox plan ssh audit inspect gate run tools"),
-    ("window", "inbox::messages"),
+    ("window", "inbox::messages audit::history"),
     ("cli", "config call masking report inbox plan ssh audit inspect gate run tools server window"),
 ];
 

@@ -102,6 +102,8 @@ catalogue! {
         on_host("ssh_wait", "Wait for a condition", Reads);
     Terminal(terminal::Terminal) -> terminal::TerminalResult =
         on_host("ssh_terminal", "Interactive program", Arbitrary);
+    History(history::History) -> history::HistoryResult =
+        new("ssh_history", "What was done on a host", Reads);
     Execute(hosts::Execute) -> exec::ExecResult =
         new("execute", "Run a program with approval", Arbitrary);
     StartServer(hosts::StartServer) =

@@ -158,6 +158,8 @@ async fn activity(paths: &Paths, running: &Hello) -> Activity {
         Activity::Busy("it is running a command")
     } else if !status.waiting.is_empty() {
         Activity::Busy("a request in it waits for approval")
+    } else if !status.open.is_empty() {
+        Activity::Busy("a call in it is under way")
     } else if !status.tunnels.is_empty() {
         Activity::Busy("it holds a tunnel open")
     } else {

@@ -22,6 +22,9 @@ pub struct Status {
     /// What the person should put right.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// The ids of the calls that are under way, and of the requests that may still run.
+    #[serde(default)]
+    pub open: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

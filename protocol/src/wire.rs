@@ -114,6 +114,10 @@ pub enum ToDaemon {
     Cancel {
         id: u64,
     },
+    /// The client has stopped asking about this task, so a yes must no longer start it.
+    Leave {
+        id: u64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,6 +132,8 @@ pub enum Request {
     Profiles,
     /// Removes the remembered answers with these ids, and lists the rest as JSON.
     Answers { forget: Vec<u64> },
+    /// Like `Tool`, for a client that can wait for the result as an MCP task.
+    Task { name: String, arguments: String },
 }
 
 impl Request {
@@ -152,6 +158,8 @@ pub struct Progress {
     pub message: String,
     /// Work done and work in all, where it can be counted.
     pub count: Option<(u64, u64)>,
+    /// It may take longer than a client waits for a call.
+    pub is_lasting: bool,
 }
 
 /// A result. Clients show either the text or the fields, so each is complete alone.

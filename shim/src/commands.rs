@@ -11,7 +11,7 @@ use ssh_mcp_protocol::{ask, connect};
 
 use crate::backpressure::Backpressure;
 use crate::link::Link;
-use crate::{mcp, offline};
+use crate::{answers, offline};
 
 const NOT_RUNNING: u8 = 3;
 
@@ -38,25 +38,21 @@ pub async fn call(
     if arguments == "-" {
         arguments = io::read_to_string(io::stdin()).context("cannot read the arguments")?;
     }
-    let mut show = ask::progress_printer();
-    let report = |progress| {
-        show(progress);
-        std::future::ready(())
-    };
-    let request = Request::Tool { name, arguments };
-    let answer = match offline::answer(&paths, &request).await {
+    let answer = match offline::answer(&paths, &name, &arguments).await {
         Some(answer) => answer,
         None => {
             let session = || SessionInfo {
                 patient: true,
                 ..SessionInfo::of_this_process("ssh-mcp call".to_owned(), audience)
             };
-            Link::new(paths, Backpressure::default()).call(session, request, report).await
+            let (link, request) =
+                (Link::new(paths, Backpressure::default()), Request::Tool { name, arguments });
+            link.call(session, request, ask::progress_printer(), &Default::default()).await
         }
     };
     let code = if answer.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS };
     let text = if json {
-        printable_json(&serde_json::to_string(&mcp::to_result(answer))?)
+        printable_json(&serde_json::to_string(&answers::to_result(answer))?)
     } else if io::stdout().is_terminal() {
         printable_lines(&answer.text)
     } else {

@@ -10,7 +10,7 @@ use ssh_mcp_protocol::{codec, connect};
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
-use tokio::sync::{Mutex, mpsc};
+use tokio::sync::{Mutex, Notify, mpsc};
 
 use crate::backpressure::Backpressure;
 
@@ -140,11 +140,12 @@ impl Link {
     }
 
     /// Makes one call. Dropping the future cancels it in the daemon.
-    pub async fn call<Reported: Future<Output = ()>>(
+    pub async fn call(
         &self,
         session: impl Fn() -> SessionInfo,
         request: Request,
-        mut report: impl FnMut(Progress) -> Reported,
+        mut report: impl FnMut(Progress),
+        has_left: &Notify,
     ) -> Answer {
         for _ in 0..MAX_SENDS {
             let mut call = match self.send(&session, request.clone()).await {
@@ -152,10 +153,15 @@ impl Link {
                 Err(error) => return Answer::error(format!("nothing ran: {error}")),
             };
             loop {
-                match call.replies.recv().await {
-                    Some(Reply::Message(ToShim::Progress { progress, .. })) => {
-                        report(progress).await
+                let reply = tokio::select! {
+                    reply = call.replies.recv() => reply,
+                    () = has_left.notified() => {
+                        call.tell(&ToDaemon::Leave { id: call.id });
+                        continue;
                     }
+                };
+                match reply {
+                    Some(Reply::Message(ToShim::Progress { progress, .. })) => report(progress),
                     Some(Reply::Message(ToShim::Answer { answer, .. })) => {
                         call.answered = true;
                         return answer;
@@ -201,12 +207,18 @@ struct Call {
     answered: bool,
 }
 
+impl Call {
+    fn tell(&self, message: &ToDaemon) {
+        if let Ok(bytes) = codec::encode(message) {
+            let _ = self.frames.send(Frame { bytes, call: None });
+        }
+    }
+}
+
 impl Drop for Call {
     fn drop(&mut self) {
-        if !self.answered
-            && let Ok(bytes) = codec::encode(&ToDaemon::Cancel { id: self.id })
-        {
-            let _ = self.frames.send(Frame { bytes, call: None });
+        if !self.answered {
+            self.tell(&ToDaemon::Cancel { id: self.id });
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! It holds no secret and decides nothing.
 
+mod answers;
 mod backpressure;
 mod commands;
 mod ending;
@@ -10,6 +11,7 @@ mod link;
 mod mcp;
 mod offline;
 mod resources;
+mod tasks;
 
 use std::io::{self, Write};
 use std::path::PathBuf;

@@ -1,12 +1,13 @@
 //! The MCP server. It lists the tools without the daemon, and forwards calls to it.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
-    ProgressToken, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-    ResourceContents, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CancelTaskParams, GetTaskParams, GetTaskResult,
+    Implementation, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ProgressToken, ReadResourceRequestParams, ReadResourceResponse,
+    ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{QuitReason, RequestContext, ServerInitializeError};
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -18,10 +19,13 @@ use ssh_mcp_protocol::notes::Notes;
 use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::wire::{Answer, Audience, Progress, Request, SessionInfo};
 use ssh_mcp_protocol::{VERSION, connect};
+use tokio::sync::{Notify, mpsc};
 
+use crate::answers::to_result;
 use crate::backpressure::Backpressure;
 use crate::ending::Ending;
 use crate::link::Link;
+use crate::tasks::{Tasks, Unanswered};
 use crate::{instructions, offline, resources};
 
 pub async fn serve(paths: Paths) -> anyhow::Result<ExitCode> {
@@ -34,7 +38,8 @@ pub async fn serve(paths: Paths) -> anyhow::Result<ExitCode> {
     // error that explains itself.
     let transport =
         AsyncRwTransport::new_server(input, output).with_max_line_length(4 * MAX_MESSAGE_BYTES);
-    let server = Server { link: Link::new(paths.clone(), backpressure), paths, audience };
+    let link = Arc::new(Link::new(paths.clone(), backpressure));
+    let server = Server { link, paths, audience, tasks: Tasks::default() };
     match server.serve(transport).await {
         Ok(service) => ending.explain(service.waiting().await?),
         Err(ServerInitializeError::ConnectionClosed(_)) => ending.explain(QuitReason::Closed),
@@ -43,7 +48,8 @@ pub async fn serve(paths: Paths) -> anyhow::Result<ExitCode> {
 }
 
 struct Server {
-    link: Link,
+    link: Arc<Link>,
+    tasks: Tasks,
     paths: Paths,
     audience: Audience,
 }
@@ -57,21 +63,38 @@ impl Server {
     }
 
     fn session(&self, context: &RequestContext<RoleServer>) -> SessionInfo {
-        let client = context.client_info().map_or("unnamed client".into(), |client| client.name);
-        SessionInfo::of_this_process(client, self.audience)
+        SessionInfo::of_this_process(client_name(context), self.audience)
     }
+
+    fn begin(&self, request: Request, context: &RequestContext<RoleServer>) -> Unanswered {
+        let (reports, progress) = mpsc::unbounded_channel();
+        let has_left = Arc::new(Notify::new());
+        let (link, leaving, audience) = (self.link.clone(), has_left.clone(), self.audience);
+        let client = client_name(context);
+        let answer = Box::pin(async move {
+            let session = || SessionInfo::of_this_process(client.clone(), audience);
+            link.call(session, request, |progress| drop(reports.send(progress)), &leaving).await
+        });
+        Unanswered { answer, progress, has_left }
+    }
+}
+
+fn client_name(context: &RequestContext<RoleServer>) -> String {
+    context.client_info().map_or("unnamed client".into(), |client| client.name)
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let notes = Notes::read(&self.paths.notes());
-        ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().build())
-            .with_server_info(Implementation::new("ssh-mcp", VERSION))
-            .with_instructions(instructions::compose(
-                self.audience,
-                connect::daemon_program().is_some(),
-                notes,
-            ))
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_resources().enable_tools().enable_tasks().build(),
+        )
+        .with_server_info(Implementation::new("ssh-mcp", VERSION))
+        .with_instructions(instructions::compose(
+            self.audience,
+            connect::daemon_program().is_some(),
+            notes,
+        ))
     }
 
     async fn list_tools(
@@ -115,26 +138,52 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(catalogue::no_such_tool(&call.name), None));
         }
         let arguments = Value::Object(call.arguments.unwrap_or_default()).to_string();
-        let request = Request::Tool { name: call.name.into_owned(), arguments };
-        if let Some(answer) = offline::answer(&self.paths, &request).await {
+        let name = call.name.into_owned();
+        if let Some(answer) = offline::answer(&self.paths, &name, &arguments).await {
             return Ok(to_result(answer).into());
         }
-
+        let has_tasks = context.client_capabilities().is_some_and(|can| can.supports_tasks());
+        let request = match has_tasks {
+            true => Request::Task { name, arguments },
+            false => Request::Tool { name, arguments },
+        };
+        let mut call = self.begin(request, &context);
         let mut notifications =
             ProgressNotifications { token: context.meta.get_progress_token(), reached: 0.0 };
-        let report = |progress: Progress| {
-            let notification = notifications.next_for(progress);
-            async {
-                if let Some(notification) = notification {
-                    let _ = context.peer.notify_progress(notification).await;
+        loop {
+            let progress = tokio::select! {
+                biased;
+                Some(progress) = call.progress.recv() => progress,
+                answer = &mut call.answer => {
+                    // Reports that came along with the answer still go before it.
+                    while let Ok(progress) = call.progress.try_recv() {
+                        notifications.send(progress, &context).await;
+                    }
+                    return Ok(to_result(answer).into());
                 }
+                () = context.ct.cancelled() => return Ok(to_result(Answer::error("cancelled")).into()),
+            };
+            if has_tasks && progress.is_lasting {
+                return Ok(CallToolResponse::Task(self.tasks.start(call, progress.message).await));
             }
-        };
-        let answer = tokio::select! {
-            answer = self.link.call(|| self.session(&context), request, report) => answer,
-            () = context.ct.cancelled() => Answer::error("cancelled"),
-        };
-        Ok(to_result(answer).into())
+            notifications.send(progress, &context).await;
+        }
+    }
+
+    async fn get_task(
+        &self,
+        request: GetTaskParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetTaskResult, ErrorData> {
+        self.tasks.poll(&request.task_id).await
+    }
+
+    async fn cancel_task(
+        &self,
+        request: CancelTaskParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.tasks.manager.cancel_task(&request.task_id)
     }
 }
 
@@ -147,8 +196,8 @@ struct ProgressNotifications {
 }
 
 impl ProgressNotifications {
-    fn next_for(&mut self, progress: Progress) -> Option<ProgressNotificationParam> {
-        let token = self.token.clone()?;
+    async fn send(&mut self, progress: Progress, context: &RequestContext<RoleServer>) {
+        let Some(token) = self.token.clone() else { return };
         // MCP requires the figure to rise each time, even where there is nothing to count.
         self.reached += 1.0;
         if let Some((done, _)) = progress.count {
@@ -157,7 +206,7 @@ impl ProgressNotifications {
         let mut notification = ProgressNotificationParam::new(token, self.reached);
         notification.total = progress.count.map(|(_, total)| (total as f64).max(self.reached));
         notification.message = Some(progress.message);
-        Some(notification)
+        let _ = context.peer.notify_progress(notification).await;
     }
 }
 
@@ -179,11 +228,4 @@ fn describe(tool: &catalogue::Tool, audience: Audience) -> Tool {
         described.meta = serde_json::from_value(json!({"anthropic/alwaysLoad": true})).ok();
     }
     described
-}
-
-pub fn to_result(answer: Answer) -> CallToolResult {
-    let mut result = CallToolResult::success(vec![ContentBlock::text(answer.text)]);
-    result.structured_content = answer.fields.and_then(|fields| serde_json::from_str(&fields).ok());
-    result.is_error = Some(answer.is_error);
-    result
 }

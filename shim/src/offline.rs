@@ -4,15 +4,14 @@ use serde_json::Value;
 use ssh_mcp_protocol::connect;
 use ssh_mcp_protocol::notes::Notes;
 use ssh_mcp_protocol::paths::Paths;
-use ssh_mcp_protocol::wire::{Answer, Request};
+use ssh_mcp_protocol::wire::Answer;
 
 const NOT_RUNNING: &str = "sshmcpd is not running.";
 
 /// `None` if the request is the daemon's to answer.
-pub async fn answer(paths: &Paths, request: &Request) -> Option<Answer> {
-    let Request::Tool { name, arguments } = request else { return None };
+pub async fn answer(paths: &Paths, name: &str, arguments: &str) -> Option<Answer> {
     let is_stopped = async || matches!(connect::running_daemon(paths).await, Ok(None));
-    match name.as_str() {
+    match name {
         "stop_server" if is_stopped().await => Some(Answer::new(NOT_RUNNING)),
         "status" if is_stopped().await => status(paths, arguments),
         _ => None,

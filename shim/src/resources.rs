@@ -54,8 +54,7 @@ fn hosts(paths: &Paths) -> Result<Document, ErrorData> {
 }
 
 async fn profiles(link: &Link, session: impl Fn() -> SessionInfo) -> Result<Document, ErrorData> {
-    let ignore_progress = |_| std::future::ready(());
-    let answer = link.call(session, Request::Profiles, ignore_progress).await;
+    let answer = link.call(session, Request::Profiles, drop, &Default::default()).await;
     if answer.is_error {
         return Err(ErrorData::internal_error(answer.text, None));
     }

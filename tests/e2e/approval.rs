@@ -25,6 +25,8 @@ async fn a_late_yes_runs_nothing_by_itself_and_admits_one_repeat() {
     client.sudo(COUNT).await.fails("Approval pending: nothing ran; repeat this call");
     client.sudo(COUNT).await.fails("Approval pending");
     rig.until_waiting(1).await;
+    window.shows("parked").await;
+    window.press("\r");
     window.decide("y").await;
     rig.until_waiting(0).await;
     assert_eq!(client.exec("ls").await.stdout(), "");

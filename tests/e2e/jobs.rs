@@ -180,6 +180,8 @@ async fn a_root_job_asks_to_start_and_to_stop_but_not_to_be_read() {
     );
     window.press("5");
     window.shows("id -u; sleep").await;
+    window.press("r");
+    window.shows(&format!("Refresh of {id}: ")).await;
 
     let call = client.begin("ssh_job_kill", json!({"id": id})).await;
     window.shows("Would stop").await;

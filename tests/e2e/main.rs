@@ -26,6 +26,7 @@ mod health;
 mod jobs;
 mod lifecycle;
 mod logs;
+mod night;
 mod notes;
 mod opening;
 mod packaging;

@@ -32,6 +32,11 @@ async fn http_flows_through_an_approved_tunnel_on_loopback_alone() {
     assert_eq!(rig.status().await["tunnels"][0]["local_port"], port);
     window.press("3");
     window.shows(&format!("127.0.0.1:{port} → localhost:{far}")).await;
+    window.press("t");
+    window.shows("Test of h: ready").await;
+    window.press("h");
+    window.shows("Activity on h").await;
+    window.shows("person").await;
     assert_eq!(
         client.call("ssh_tunnel", json!({"action": "list"})).await.each("tunnels", "local_port"),
         json!([port])

@@ -55,11 +55,46 @@ pub struct Entry {
     /// How to install the old versions of the packages that it changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reinstall: Option<String>,
+    /// The id that all lines of one call share. Older lines have none.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub call: String,
+    /// The id that all calls share which waited for one request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<String>,
+    /// The number of the plan's step that the line is about, or 0 for its rollback.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<usize>,
+    /// In a plan's own line.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<StepEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rollback: Option<RolledBack>,
+    /// The job that it started, or went on as.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
+    /// The person's message with a denial, or why a parked request could not run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remark: Option<String>,
     /// How many lines could not be written between the line before and this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gap: Option<u64>,
     /// The hash of the line before; empty in the very first.
     pub prev: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepEntry {
+    pub summary: String,
+    pub outcome: Ending,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RolledBack {
+    Whole,
+    Partly,
+    /// It could put nothing back.
+    Not,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, ValueEnum)]
@@ -71,6 +106,8 @@ pub enum Decision {
     Denied,
     Refused,
     Pending,
+    /// Nobody answered twice, and the request stays for a day.
+    Parked,
     Expired,
     Withdrawn,
     /// The call repeated one that was already running, and got its answer.
@@ -133,12 +170,6 @@ impl Entry {
         self.outcome == Ending::Starting
     }
 
-    /// Whether this is the last line of the call that `start` announced.
-    pub fn ends(&self, start: &Self) -> bool {
-        let call = |entry: &'_ Self| (entry.session, entry.tool.clone(), entry.profile.clone());
-        !self.is_start() && call(self) == call(start) && self.summary == start.summary
-    }
-
     /// The id of the change, if any of it is saved.
     pub fn saved_change(&self) -> Option<String> {
         self.change_id.clone().filter(|_| self.saved_by != Some(SavedBy::Nobody))
@@ -147,15 +178,18 @@ impl Entry {
     /// What the summary leaves out, as labels and texts.
     pub fn details(&self) -> Vec<(String, String)> {
         let mut details: Vec<(&str, String)> = Vec::new();
-        if self.commands.iter().any(|command| *command != self.summary) {
+        if self.steps.is_empty() && self.commands.iter().any(|command| *command != self.summary) {
             details.extend(self.commands.iter().map(|command| ("$", command.clone())));
         }
+        details.extend(self.step_lines().into_iter().map(|line| ("step", line)));
         let input_size = self.input_bytes.map(|bytes| format!("{bytes} bytes"));
         for (label, text) in [
             ("in", self.cwd.clone()),
             ("input", self.input.clone().or(input_size)),
             ("why", self.description.clone()),
             ("change", self.saved_change()),
+            ("job", self.job.clone()),
+            ("remark", self.remark.clone()),
             ("guard", self.guard.clone()),
             ("effects", Some(self.effects.join("; ")).filter(|effects| !effects.is_empty())),
             ("gap", self.gap.map(|lines| format!("of {} before this one", count(lines, "line")))),
@@ -163,6 +197,14 @@ impl Entry {
             details.extend(text.map(|text| (label, text)));
         }
         details.into_iter().map(|(label, text)| (label.to_owned(), text)).collect()
+    }
+
+    pub fn step_lines(&self) -> Vec<String> {
+        let line = |(number, step): (usize, &StepEntry)| match step.outcome {
+            Ending::Starting => format!("{number}, begun: {}", step.summary),
+            outcome => format!("{number}, {outcome}: {}", step.summary),
+        };
+        (1..).zip(&self.steps).map(line).collect()
     }
 
     /// How the call ended, in a word or two.

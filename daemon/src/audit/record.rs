@@ -7,8 +7,10 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use ssh_mcp_classify::Class;
 
-use super::entry::{DecidedBy, Decision, Ending, Entry, SavedBy};
+use super::entry::{DecidedBy, Decision, Ending, Entry, RolledBack, SavedBy, StepEntry};
 use super::here_documents::runs_input;
+use super::history::{self, Item, Query};
+use super::later_line::LaterLine;
 use super::log::{Log, lines_of_changes};
 use super::redact::redact;
 use crate::call::Call;
@@ -20,7 +22,7 @@ use crate::support::secret::Secret;
 use crate::support::threads::{off_thread, off_thread_if_large};
 use crate::support::wording::{count, headline};
 
-const EXCERPT_BYTES: usize = 600;
+const MAX_STEP_CHARACTERS: usize = 160;
 const MAX_DESCRIPTION_CHARACTERS: usize = 600;
 /// The window gets every row at each update, so a row's details are kept short.
 const MAX_DETAIL_CHARACTERS: usize = 1000;
@@ -57,6 +59,13 @@ impl Draft {
             _ if !was_let_through => Ending::NotRun,
             Some(interruption) => interruption,
             None if report.state == State::Error => Ending::Failed,
+            // An exit code tells of a failure by itself.
+            None if report.state == State::Failed
+                && self.entry.class > Some(Class::Read)
+                && self.entry.failed_with().is_none() =>
+            {
+                Ending::Failed
+            }
             None => Ending::Done,
         }
     }
@@ -67,13 +76,21 @@ impl CallRecord {
         let client = headline(&call.session.info.client, 100);
         let tool = headline(tool, 100);
         let row = inbox.add_activity(Activity {
+            call: call.change_id(),
             started_at: now(),
             client: client.clone(),
             tool: tool.clone(),
             ..Activity::default()
         });
         let directory = call.session.info.directory.display().to_string();
-        let caller = Entry { session: call.session.id, client, directory, ..Entry::default() };
+        let caller = Entry {
+            session: call.session.id,
+            call: call.change_id(),
+            request: call.caller.revives.as_ref().map(|ticket| ticket.id.clone()),
+            client,
+            directory,
+            ..Entry::default()
+        };
         Self::new(log, inbox, Some(row), caller, call.put_back.clone(), tool)
     }
 
@@ -83,11 +100,13 @@ impl CallRecord {
         Self::new(&self.log, &self.inbox, None, caller, put_back, tool.to_owned())
     }
 
-    /// A record for one step of this call, which was decided along with the call.
-    pub fn of_step(&self, tool: &str) -> Arc<Self> {
+    /// A record for one step of this call, which was decided along with the call. A rollback is step 0.
+    pub fn of_step(&self, number: usize, tool: &str) -> Arc<Self> {
         let step = self.branch(tool);
         let whole = self.draft.lock();
         let mut draft = step.draft.lock();
+        draft.entry.step = Some(number);
+        draft.entry.request = None;
         draft.entry.profile = whole.entry.profile.clone();
         draft.entry.host = whole.entry.host.clone();
         draft.entry.description = whole.entry.description.clone();
@@ -203,6 +222,53 @@ impl CallRecord {
         entry.description = why.or(entry.description.take());
     }
 
+    pub async fn set_steps(&self, lines: Vec<String>) {
+        let secrets = self.draft.lock().secrets.clone();
+        let bytes = lines.iter().map(String::len).sum();
+        let step = move |line: &String| StepEntry {
+            summary: headline(&redact(line, &secrets), MAX_STEP_CHARACTERS),
+            outcome: Ending::NotRun,
+        };
+        let steps = off_thread_if_large(bytes, move || lines.iter().map(step).collect()).await;
+        self.draft.lock().entry.steps = steps;
+    }
+
+    /// Takes over how a step has ended, from the step's own record.
+    pub fn end_step(&self, step: &Self, report: &Report) {
+        let (number, ending, job) = {
+            let draft = step.draft.lock();
+            (draft.entry.step.unwrap_or_default(), draft.ending(report), draft.entry.job.clone())
+        };
+        let has_failed = ending == Ending::Done && report.state != State::Done;
+        let entry = &mut self.draft.lock().entry;
+        entry.job = job.or(entry.job.take());
+        if let Some(step) = entry.steps.get_mut(number.wrapping_sub(1)) {
+            step.outcome = if has_failed { Ending::Failed } else { ending };
+        }
+    }
+
+    pub fn set_rollback(&self, rollback: RolledBack) {
+        self.draft.lock().entry.rollback = Some(rollback);
+    }
+
+    pub fn set_request(&self, id: &str) {
+        self.draft.lock().entry.request = Some(id.to_owned());
+    }
+
+    pub fn set_job(&self, id: &str) {
+        self.draft.lock().entry.job = Some(id.to_owned());
+    }
+
+    /// For what becomes of the call's request once the call has ended.
+    pub fn for_later(&self) -> LaterLine {
+        LaterLine { log: self.log.clone(), entry: Arc::new(self.entry(Ending::NotRun)) }
+    }
+
+    pub async fn history(&self, query: Query) -> Vec<Item> {
+        let (state, open) = (self.log.state.clone(), self.inbox.open_ids());
+        off_thread(move || history::read(&state, &query, &open)).await
+    }
+
     pub fn set_change(&self, id: String, saved_by: SavedBy) {
         let entry = &mut self.draft.lock().entry;
         (entry.change_id, entry.saved_by) = (Some(id), Some(saved_by));
@@ -225,7 +291,7 @@ impl CallRecord {
     /// What the log holds about an earlier call's change.
     pub async fn lines_of_change(&self, id: &str) -> Vec<Entry> {
         let (state, id) = (self.log.state.clone(), id.to_owned());
-        off_thread(move || lines_of_changes(&state, Some(&id))).await
+        off_thread(move || lines_of_changes(&state, &id)).await
     }
 
     pub fn set_decision(&self, decision: Decision, by: DecidedBy) {
@@ -275,16 +341,13 @@ impl CallRecord {
     /// Returns once the line is in the log, so that whoever has the answer can find it there.
     pub async fn finish(&self, report: &Report) {
         let ending = self.draft.lock().ending(report);
-        // Only a row of the window shows it.
-        let text = self.row.map(|_| report.text()).unwrap_or_default();
-        let excerpt = &text[..text.floor_char_boundary(EXCERPT_BYTES)];
-        if let Some(append) = self.close(ending, excerpt) {
+        if let Some(append) = self.close(ending) {
             off_thread(append).await;
         }
     }
 
     /// Ends the window's row, and gives the work of writing the line. `None` the second time.
-    fn close(&self, ending: Ending, excerpt: &str) -> Option<impl FnOnce() + Send + use<>> {
+    fn close(&self, ending: Ending) -> Option<impl FnOnce() + Send + use<>> {
         let mut draft = self.draft.lock();
         if draft.is_finished {
             return None;
@@ -294,7 +357,7 @@ impl CallRecord {
         let entry = Entry { ms: milliseconds, outcome: ending, ..draft.entry.clone() };
         let outcome = entry.result();
         let good = ending == Ending::Done && entry.failed_with().is_none();
-        let shown = messages::Ending { good, outcome, milliseconds, excerpt: excerpt.to_owned() };
+        let shown = messages::Ending { good, outcome, milliseconds };
         self.show(|row| {
             let details = entry.details().into_iter().rev().take(MAX_DETAILS).rev();
             let shortened = |(label, text): (String, String)| {
@@ -302,14 +365,16 @@ impl CallRecord {
             };
             row.details = details.map(shortened).collect();
             row.change_id = entry.saved_change();
-            row.ending = Some(shown);
         });
-        let log = self.log.clone();
-        let inbox = self.inbox.clone();
+        let (log, inbox, row) = (self.log.clone(), self.inbox.clone(), self.row);
         Some(move || {
             if let Err(error) = log.append(entry) {
                 tracing::error!("a call is missing from the audit log: {error}");
                 inbox.touch();
+            }
+            // The history would take a call for cut off that is neither under way nor in the log.
+            if let Some(row) = row {
+                inbox.update_activity(row, |row| row.ending = Some(shown));
             }
         })
     }
@@ -317,7 +382,7 @@ impl CallRecord {
 
 impl Drop for CallRecord {
     fn drop(&mut self) {
-        if let Some(append) = self.close(Ending::Unknown, "") {
+        if let Some(append) = self.close(Ending::Unknown) {
             tokio::task::spawn_blocking(append);
         }
     }

@@ -1,14 +1,17 @@
 //! A connected client, one of its calls, and what is remembered between its calls.
 
+mod caller;
 mod downloads;
 mod memory;
 mod outputs;
 mod patience;
+mod plan_job;
 mod screen;
 mod session;
 mod terminal;
 
 use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -16,8 +19,10 @@ use ssh_mcp_protocol::wire::Progress;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+pub use self::caller::{Caller, Order, Ticket, Waits};
 pub use self::memory::{Memory, PathState, ShellState, Unsaved};
 pub use self::patience::{Patience, Waited, Waiting};
+pub use self::plan_job::PlanJob;
 pub use self::screen::{COLUMNS, ROWS, RowEnd, Screen};
 pub use self::session::{Session, Tunnel};
 pub use self::terminal::{Terminal, TerminalState};
@@ -27,6 +32,9 @@ use crate::support::secret::Secret;
 pub struct Call {
     pub session: Arc<Session>,
     pub cancel: CancellationToken,
+    pub caller: Arc<Caller>,
+    /// It is set for every `ssh_plan`, also before that has become a job.
+    pub plan_job: Option<Arc<PlanJob>>,
     /// The caller has no deadline, so it waits for a free shell for as long as that takes.
     pub is_patient: bool,
     pub arrived: Instant,
@@ -45,6 +53,8 @@ impl Call {
     pub fn new(session: Arc<Session>, report: Arc<dyn Fn(Progress) + Send + Sync>) -> Self {
         Self {
             cancel: session.ended.child_token(),
+            caller: Arc::default(),
+            plan_job: None,
             is_patient: session.info.patient,
             arrived: Instant::now(),
             in_fleet: false,
@@ -74,7 +84,19 @@ impl Call {
     }
 
     pub fn say(&self, message: impl Into<String>) {
-        (self.report)(Progress { message: message.into(), count: None });
+        self.say_count(message.into(), None);
+    }
+
+    /// `count` is the work done and the work in all.
+    pub fn say_count(&self, message: String, count: Option<(u64, u64)>) {
+        let is_lasting = self.caller.is_lasting.load(Ordering::Relaxed);
+        (self.report)(Progress { message, count, is_lasting });
+    }
+
+    /// Says that the call will take long, so that a client with tasks gets one.
+    pub fn say_lasting(&self, message: &str) {
+        self.caller.is_lasting.store(true, Ordering::Relaxed);
+        self.say(message);
     }
 
     /// The same call, for work that must finish once it has begun.

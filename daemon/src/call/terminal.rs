@@ -12,6 +12,8 @@ pub struct Terminal {
     pub id: String,
     pub command: String,
     pub is_root: bool,
+    /// The program only asks questions.
+    pub is_dialogue: bool,
     /// It is sent again with each piece of output, so that it also tells of changes to the screen.
     pub state: watch::Sender<TerminalState>,
     /// Cancelling it ends the program.

@@ -8,21 +8,20 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp, ZonedDateTime, civil};
 use ssh_mcp_classify::Class;
 use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::text::{printable, printable_json};
 
-use super::{print, try_print};
+use super::{ask, print, try_print};
 use crate::audit::entry::Entry;
-use crate::audit::{DecidedBy, Decision, Ending, log};
+use crate::audit::history::{self, Item, Query, parse_since};
+use crate::audit::{DecidedBy, Decision, log};
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
-/// With `-n`, this many more are held, since some may turn out to be the starts of later ones.
-const SPARE_LINES: usize = 1000;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Log {
     /// Only calls through this profile, or to an address that contains this
     #[arg(long, visible_alias = "host")]
@@ -42,7 +41,7 @@ pub struct Log {
     /// Only calls since a time: 30m, 2h, 7d, 2026-01-31 or "2026-01-31 14:00"
     #[arg(long, value_parser = parse_since)]
     since: Option<Timestamp>,
-    /// Only calls that were no reads, once each
+    /// One entry for each change: how it ended, or that it waits or never ran
     #[arg(long)]
     changes: bool,
     /// Only the last N entries
@@ -59,54 +58,25 @@ pub struct Log {
     verify: bool,
 }
 
-/// Reads a timestamp with an offset, a span before now, or a date and time in the local zone.
-fn parse_since(text: &str) -> Result<Timestamp, jiff::Error> {
-    if let Ok(timestamp) = text.parse::<Timestamp>() {
-        return Ok(timestamp);
-    }
-    // jiff would take 10:00:00, which is meant as a time of day, for ten hours.
-    if let Ok(span) = text.parse::<Span>()
-        && !text.contains(':')
-        && let Ok(time) = ZonedDateTime::now().checked_sub(span.abs())
-    {
-        return Ok(time.timestamp());
-    }
-    let local: civil::DateTime = text.parse()?;
-    Ok(local.to_zoned_datetime(TimeZone::system())?.timestamp())
-}
-
 impl Log {
     pub async fn run(self, paths: &Paths) -> anyhow::Result<ExitCode> {
         if self.verify {
             return verify(paths);
         }
+        if self.changes {
+            self.print_changes(paths).await?;
+            return Ok(ExitCode::SUCCESS);
+        }
         let mut position = Position::default();
-        let mut last_lines: VecDeque<(Option<Entry>, String)> = VecDeque::new();
-        self.read_from(&paths.state, &mut position, |entry, line| {
-            if self.changes {
-                // A call that has ended is shown by its last line alone.
-                let is_its_start = |(start, _): &(Option<Entry>, _)| {
-                    start.as_ref().is_some_and(|start| entry.ends(start))
-                };
-                last_lines
-                    .iter()
-                    .rposition(is_its_start)
-                    .and_then(|index| last_lines.remove(index));
-            }
-            if !self.changes || !is_told_by_its_steps(&entry) {
-                last_lines.push_back((self.changes.then_some(entry).filter(Entry::is_start), line));
-            }
-            if self.lines.is_some_and(|limit| last_lines.len() > limit.saturating_add(SPARE_LINES))
-            {
+        let mut last_lines = VecDeque::new();
+        self.read_from(&paths.state, &mut position, |line| {
+            last_lines.push_back(line);
+            if self.lines.is_some_and(|limit| last_lines.len() > limit) {
                 last_lines.pop_front();
             }
         })?;
-        let skipped = last_lines.len().saturating_sub(self.lines.unwrap_or(usize::MAX));
-        for (_, line) in last_lines.into_iter().skip(skipped) {
-            let has_reader = try_print(&line);
-            if !has_reader {
-                return Ok(ExitCode::SUCCESS);
-            }
+        if !last_lines.iter().all(|line| try_print(line)) {
+            return Ok(ExitCode::SUCCESS);
         }
         if self.follow {
             self.print_new_entries(&paths.state, position).await?;
@@ -114,16 +84,42 @@ impl Log {
         Ok(ExitCode::SUCCESS)
     }
 
+    async fn print_changes(&self, paths: &Paths) -> anyhow::Result<()> {
+        let (mut limit, mut since) = (self.lines.unwrap_or(usize::MAX), self.since);
+        let mut printed = None;
+        loop {
+            let filter = self.clone();
+            let keeps = Box::new(move |entry: &Entry| filter.matches(entry));
+            let query = Query { since, keeps, ..Query::latest(limit) };
+            let open = ask::status(paths).await.ok().flatten().unwrap_or_default().open;
+            let is_first_round = printed.is_none();
+            for item in history::read(&paths.state, &query, &open).iter().rev() {
+                // A call that is under way is printed when it ends.
+                let is_over = !item.entry.is_start();
+                if is_first_round || (is_over && Some(item.entry.seq) > printed) {
+                    let text =
+                        if self.json { printable_json(&item.line) } else { describe_change(item) };
+                    if !try_print(&text) {
+                        return Ok(());
+                    }
+                    (printed, since) = (Some(item.entry.seq), Some(item.entry.time));
+                }
+            }
+            if !self.follow {
+                return Ok(());
+            }
+            (limit, printed) = (usize::MAX, printed.or(Some(0)));
+            since.get_or_insert_with(Timestamp::now);
+            tokio::time::sleep(FOLLOW_INTERVAL * 5).await;
+        }
+    }
+
     /// Prints entries as they are added, until the output is closed.
     async fn print_new_entries(&self, state: &Path, mut position: Position) -> io::Result<()> {
         let mut has_reader = true;
         while has_reader {
             tokio::time::sleep(FOLLOW_INTERVAL).await;
-            self.read_from(state, &mut position, |entry, line| {
-                if !self.changes || !(entry.is_start() || is_told_by_its_steps(&entry)) {
-                    has_reader &= try_print(&line);
-                }
-            })?;
+            self.read_from(state, &mut position, |line| has_reader &= try_print(&line))?;
         }
         Ok(())
     }
@@ -133,7 +129,7 @@ impl Log {
         &self,
         state: &Path,
         position: &mut Position,
-        mut show: impl FnMut(Entry, String),
+        mut show: impl FnMut(String),
     ) -> io::Result<()> {
         let files = log::files(state).iter().map(File::open).collect::<io::Result<Vec<File>>>()?;
         let first = files.iter().position(|file| inode(file) == position.inode).unwrap_or(0);
@@ -155,9 +151,9 @@ impl Log {
                 let text = if self.json {
                     printable_json(String::from_utf8_lossy(&line).trim_end())
                 } else {
-                    describe(&entry)
+                    describe(&entry, &entry.result())
                 };
-                show(entry, text);
+                show(text);
             }
         }
         Ok(())
@@ -168,25 +164,13 @@ impl Log {
             entry.profile.as_ref() == Some(wanted)
                 || entry.host.as_ref().is_some_and(|host| host.contains(wanted))
         };
-        let is_change = entry.class > Some(Class::Read)
-            && entry.decision != Decision::Pending
-            && entry.tool != "check";
         self.profile.as_ref().is_none_or(is_host)
-            && (is_change || !self.changes)
             && self.tool.as_ref().is_none_or(|tool| entry.tool == *tool)
             && self.class.is_none_or(|class| entry.class == Some(class))
             && self.decision.is_none_or(|decision| entry.decision == decision)
             && self.session.is_none_or(|session| entry.session == session)
             && self.since.is_none_or(|since| entry.time >= since)
     }
-}
-
-/// A plan that ran has a line for each step. Its own adds only its effects, and what the guard did.
-fn is_told_by_its_steps(entry: &Entry) -> bool {
-    entry.tool == "ssh_plan"
-        && matches!(entry.outcome, Ending::Done | Ending::Failed)
-        && entry.guard.is_none()
-        && entry.effects.is_empty()
 }
 
 /// How far the log has been read. A file is known by its inode, because rotation renames it.
@@ -207,7 +191,11 @@ fn read_whole_line(reader: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     if line.ends_with(b"\n") { Ok(Some(line)) } else { Ok(None) }
 }
 
-fn describe(entry: &Entry) -> String {
+fn describe_change(item: &Item) -> String {
+    describe(&item.entry, &format!("{}:", item.outcome))
+}
+
+fn describe(entry: &Entry, outcome: &str) -> String {
     let time = entry.time.to_zoned_datetime(TimeZone::system()).strftime("%F %T");
     let class = match entry.class {
         Some(class) if entry.privileged => format!("{class}+sudo"),
@@ -221,10 +209,8 @@ fn describe(entry: &Entry) -> String {
     };
     let profile = entry.profile.as_deref().unwrap_or("-");
     let mut text = printable(&format!(
-        "{time}  {profile:<10} {class:<16} {decision:<19} {:<9} {} {}",
-        entry.result(),
-        entry.tool,
-        entry.summary
+        "{time}  {profile:<10} {class:<16} {decision:<19} {outcome:<9} {} {}",
+        entry.tool, entry.summary
     ))
     .into_owned();
     for (label, detail) in entry.details() {

@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use itertools::Itertools;
-use jiff::tz::TimeZone;
 use serde_json::json;
 use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::text::printable;
@@ -12,6 +11,7 @@ use ssh_mcp_protocol::wire::Request;
 
 use super::{ask, print};
 use crate::audit::entry::{Entry, SavedBy};
+use crate::audit::history::{self, Query};
 use crate::audit::log;
 
 const LISTED: usize = 30;
@@ -27,13 +27,13 @@ pub struct Undo {
 
 impl Undo {
     pub async fn run(self, paths: &Paths) -> anyhow::Result<ExitCode> {
-        let mut lines = log::lines_of_changes(&paths.state, self.id.as_deref());
-        lines.retain(|line| line.profile.is_some() && line.saved_by != Some(SavedBy::Nobody));
-        lines.retain(|line| self.profile.is_none() || line.profile == self.profile);
         let Some(id) = self.id else {
-            list(&lines);
+            list(paths, self.profile).await;
             return Ok(ExitCode::SUCCESS);
         };
+        let mut lines = log::lines_of_changes(&paths.state, &id);
+        lines.retain(|line| line.profile.is_some() && line.saved_by != Some(SavedBy::Nobody));
+        lines.retain(|line| self.profile.is_none() || line.profile == self.profile);
         let logged = lines.iter().filter_map(|line| line.profile.clone());
         let profiles: Vec<String> = logged.chain(self.profile).unique().collect();
         ensure!(
@@ -58,22 +58,19 @@ impl Undo {
     }
 }
 
-/// A plan's own line comes after those of its steps, so the last line of a change stands for it.
-fn list(lines: &[Entry]) {
-    let latest: Vec<&Entry> =
-        lines.iter().rev().unique_by(|line| &line.change_id).take(LISTED).collect();
-    if latest.is_empty() {
+async fn list(paths: &Paths, profile: Option<String>) {
+    let is_wanted = move |entry: &Entry| {
+        entry.saved_change().is_some() && (profile.is_none() || entry.profile == profile)
+    };
+    let query = Query { keeps: Box::new(is_wanted), ..Query::latest(LISTED) };
+    let open = ask::status(paths).await.ok().flatten().unwrap_or_default().open;
+    let items = history::read(&paths.state, &query, &open);
+    if items.is_empty() {
         print("No changes have been saved.");
     }
-    for last in latest.into_iter().rev() {
-        let same = lines.iter().filter(|line| line.change_id == last.change_id);
-        let hosts = same.filter_map(|line| line.profile.as_deref()).unique().join(",");
-        let time = last.time.to_zoned_datetime(TimeZone::system()).strftime("%F %T");
-        let id = last.change_id.as_deref().unwrap_or_default();
-        let why = last.description.as_ref().map(|why| format!("  “{why}”")).unwrap_or_default();
-        print(&printable(&format!(
-            "{id}  {time}  {hosts:<10} {} {}{why}",
-            last.tool, last.summary
-        )));
+    for item in items.iter().rev() {
+        let [id, host] = [&item.entry.change_id, &item.entry.profile]
+            .map(|text| text.as_deref().unwrap_or_default());
+        print(&printable(&format!("{id}  {host:<10} {}", item.in_one_line())));
     }
 }

@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::answers::Subject;
 use super::proposal::Held;
-use super::waiting::{Approved, Request, RunOnce};
+use super::request::{Parcel, Request};
+use super::waiting::{Approved, RunOnce};
 use super::{Gate, Proposal, Refusal, previewing, question};
 use crate::audit::{DecidedBy, Decision};
 use crate::call::Call;
 use crate::inbox::messages::{Extra, Protections, Reply, Time, now};
-use crate::plan::Plan;
+use crate::plan::{Plan, Step};
 use crate::report::Report;
 use crate::support::digest::{Fingerprint, fingerprint};
 
@@ -68,7 +70,7 @@ impl Gate {
             request,
             protections,
         };
-        match self.approval(&held, request, call, wait).await {
+        match self.approval(proposals, &held, request, call, wait).await {
             Ok(None) => Admission::Admitted(consent(Approver::Grant, Protections::default()), None),
             Ok(Some(Approved::Run(once))) => {
                 // The yes is on record even if the call then fails before it has a permit.
@@ -101,17 +103,32 @@ impl Gate {
     /// `None` if nothing is held, or if grants cover all of it.
     async fn approval(
         &self,
+        proposals: &[&Proposal],
         held: &[Held<'_>],
         hash: Fingerprint,
         call: &Call,
         wait: Duration,
     ) -> Result<Option<Approved>, Refusal> {
+        // The policy or the host may have changed, so that a parked call is no longer held.
+        let is_change = !proposals.iter().all(|proposal| proposal.is_read());
+        if is_change && self.requests.late_runs.is_first_repeat(call, hash) {
+            return Err(Refusal::RanWhileParked);
+        }
+        let take_place_of = |earlier: Option<Arc<Request>>| {
+            for request in earlier.into_iter().chain(self.requests.parked_twins(call, hash)) {
+                note_request(proposals, &request);
+                self.requests.remove(&request);
+            }
+        };
         if held.is_empty() {
+            if is_change {
+                take_place_of(None);
+            }
             return Ok(None);
         }
-        let earlier = self.waiting.find(call, hash);
+        let earlier = self.requests.find(call, hash);
         if earlier.is_none()
-            && let Some(refusal) = self.waiting.recent_denial(call, hash)
+            && let Some(refusal) = self.requests.recent_denial(call, hash)
         {
             return Err(refusal);
         }
@@ -120,26 +137,32 @@ impl Gate {
         let is_granted =
             held.iter().all(|held| held.is_grantable && self.inbox.is_granted(&held.scope));
         if is_granted && !is_answered {
-            if let Some(request) = earlier {
-                self.waiting.remove(&request);
-            }
+            take_place_of(earlier);
             return Ok(None);
         }
         let request = match earlier {
             Some(request) => request,
             None => {
                 let scopes = held.iter().map(|held| held.scope.clone()).collect();
-                let question = question::about(held, self.last_run(hash));
-                let request = self.waiting.add(call, hash, question, scopes)?;
+                let mut question = question::about(held, self.last_run(hash));
+                if let Some(ticket) = &call.caller.revives {
+                    question.blocks.insert(0, question::changes_since(ticket, held).await);
+                }
+                let request =
+                    self.requests.add(call, hash, question, scopes, parcel(proposals, call))?;
                 previewing::start(request.clone(), held);
                 self.remember_if_told(request.clone(), held);
                 request
             }
         };
-        if held.iter().any(|held| held.proposal.plan.commands().next().is_some()) {
-            self.waiting.outcome_unless_late(request, call, wait).await.map(Some)
+        note_request(proposals, &request);
+        call.caller.has_asked.store(true, Ordering::Relaxed);
+        // A plan that outlasts its call goes on as a job.
+        let has_commands = held.iter().any(|held| held.proposal.plan.commands().next().is_some());
+        if has_commands && call.plan_job.is_none() {
+            self.requests.outcome_unless_late(request, call, wait).await.map(Some)
         } else {
-            self.waiting.outcome(request, call, wait).await.map(Some)
+            self.requests.outcome(request, call, wait).await.map(Some)
         }
     }
 
@@ -166,4 +189,25 @@ impl Gate {
         runs.truncate(RUNS_REMEMBERED);
         runs.push_front((hash, now()));
     }
+}
+
+fn note_request(proposals: &[&Proposal], request: &Request) {
+    for proposal in proposals {
+        proposal.access.record.set_request(&request.ticket.id);
+    }
+}
+
+fn parcel(proposals: &[&Proposal], call: &Call) -> Result<Parcel, &'static str> {
+    let needs_session = |step: &Step| {
+        matches!(step, Step::Terminal(_) | Step::Tunnel(_))
+            || step.exec_options().is_some_and(|options| options.shell.is_some())
+    };
+    if proposals.iter().flat_map(|proposal| &proposal.plan.steps).any(needs_session) {
+        return Err("a terminal, a tunnel or a named shell ends with its session");
+    }
+    let order = call.caller.order.clone().ok_or("its arguments have over 1 MiB")?;
+    Ok(Parcel {
+        order,
+        lines: proposals.iter().map(|proposal| proposal.access.record.for_later()).collect(),
+    })
 }

@@ -80,11 +80,17 @@ impl Gate {
         keep: impl AsyncFnOnce(Reply),
     ) -> Result<(), Refusal> {
         let hash = fingerprint(&question.blocks);
-        let request = match self.waiting.find(call, hash) {
+        let request = match self.requests.find(call, hash) {
             Some(earlier) => earlier,
-            None => self.waiting.add(call, hash, question, Vec::new())?,
+            None => self.requests.add(
+                call,
+                hash,
+                question,
+                Vec::new(),
+                Err("the person must first agree to its host"),
+            )?,
         };
-        let approved = self.waiting.outcome(request.clone(), call, set.approval_wait).await?;
+        let approved = self.requests.outcome(request.clone(), call, set.approval_wait).await?;
         if let (Approved::Run(once), Ok(reply)) = (approved, request.pending.reply().await) {
             keep(reply).await;
             once.finish(&Report::default());

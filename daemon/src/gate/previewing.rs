@@ -9,8 +9,8 @@ use tokio::time::timeout;
 
 use super::policy::{self, ApprovalNeeded, HostTraits};
 use super::proposal::Held;
+use super::request::Request;
 use super::shared_blocks::shared_blocks;
-use super::waiting::Request;
 use crate::audit::{DecidedBy, Decision};
 use crate::call::Unsaved;
 use crate::inbox::messages::{Block, Preview, Role, Stakes};

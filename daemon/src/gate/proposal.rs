@@ -58,9 +58,9 @@ impl Proposal {
         }
     }
 
-    /// For a plan that differs from one that the person approved. It never runs by itself.
-    pub fn ask_again(&mut self) {
-        self.remark = Some("changed while it waited, so nothing has run yet");
+    /// For a plan that may differ from what the person has seen. It never runs by itself.
+    pub fn ask_again(&mut self, remark: &'static str) {
+        self.remark = Some(remark);
         if let Ok(ruling) = &mut self.ruling {
             ruling.need = ApprovalNeeded::Person;
             self.answers.clear();

@@ -5,12 +5,15 @@ use itertools::Itertools;
 use super::previewing::needs_preview;
 use super::proposal::Held;
 use super::shared_blocks::shared_blocks;
+use crate::audit::history::{Query, Standing};
+use crate::call::Ticket;
 use crate::inbox::grants::{GRANT_SECONDS, Scope};
 use crate::inbox::messages::{
-    Approval, Block, Extra, Kind, Protection, Protections, Question, Stakes, Time,
+    Approval, Block, Extra, Kind, Protection, Protections, Question, Stakes, Time, now,
 };
-use crate::support::wording::{count, headline};
+use crate::support::wording::{count, first_lines, headline, span};
 
+const MAX_LATER_CHANGES: usize = 12;
 const MAX_NOTE_CHARACTERS: usize = 600;
 
 /// `all` must not be empty.
@@ -67,6 +70,20 @@ pub fn about(all: &[Held<'_>], last_ran: Option<Time>) -> Question {
     question
 }
 
+/// What was done on these hosts while the request was parked.
+pub async fn changes_since(ticket: &Ticket, all: &[Held<'_>]) -> Block {
+    let hosts = all.iter().map(|held| held.proposal.access.profile.login.to_string()).collect();
+    let query = Query { hosts, since: Some(ticket.issued), ..Query::latest(200) };
+    let mut items = all[0].proposal.access.record.history(query).await;
+    items.retain(|item| !matches!(item.standing, Standing::Waiting | Standing::NeverRan));
+    let lines = match &items[..] {
+        [] => "Nothing has been changed there through ssh-mcp.".to_owned(),
+        items => first_lines(items.iter().map(|item| item.in_one_line()), MAX_LATER_CHANGES),
+    };
+    let age = span(now() - ticket.issued.as_second());
+    Block::plain(format!("Since it was first asked, {age} ago"), lines)
+}
+
 /// What holds for the hosts of both.
 fn weaker(one: Protection, other: Protection) -> Protection {
     Protection {
@@ -95,6 +112,10 @@ fn offers(all: &[Held<'_>], strictest: &Scope, place: &str) -> Vec<(Extra, Strin
     let wide = strictest.spelled_out().filter(|wide| Some(*wide) != narrow);
     offers.extend(narrow.map(|covers| (Extra::Grant, for_a_while(covers))));
     offers.extend(wide.map(|covers| (Extra::WideGrant, format!("{covers}, on the same terms"))));
+    if let Some(covers) = strictest.clone().for_hours().and_then(|scope| scope.spelled_out()) {
+        offers.push((Extra::GrantForAnHour, format!("{covers} for 1 hour")));
+        offers.push((Extra::GrantForEightHours, format!("{covers} for 8 hours")));
+    }
     offers
 }
 

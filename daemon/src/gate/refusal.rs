@@ -26,7 +26,19 @@ pub enum Refusal {
     )]
     ApprovedLate,
     #[error(
-        "Error: nobody answered in 10 minutes, which is not a denial. Nothing ran; repeat this call to ask again."
+        "Approval pending: nothing ran, and nobody is there to answer. The request is now parked for 24 hours, and the person can run it when they return. Stop repeating it: do other work, or stop and say what is waiting. ssh_wait with \"request\": \"{0}\" waits for their decision."
+    )]
+    Parked(String),
+    #[error(
+        "Error: nothing ran, and nobody is there to answer. The request cannot be parked, since {0}. Stop repeating it, and tell the person what is left to do."
+    )]
+    NotParked(&'static str),
+    #[error(
+        "Error: the person has already run this call while it was parked, so it was not run again. ssh_history, or ssh_wait with its `request`, says how that went. Repeat it only if it must run a second time."
+    )]
+    RanWhileParked,
+    #[error(
+        "Error: nobody answered in time, which is not a denial. Nothing ran; repeat this call to ask again."
     )]
     Expired,
     #[error("Error: the request was withdrawn, and nothing ran.")]
@@ -63,12 +75,24 @@ impl Refusal {
         Report::new(self.to_string()).error_if(true)
     }
 
+    /// Whether the request stays in the window.
+    pub(super) fn leaves_it_open(&self) -> bool {
+        matches!(self, Self::Pending | Self::NoWindow | Self::Parked(_) | Self::NotParked(_))
+    }
+
     /// Records the decision, and who made it.
     pub fn put_on(&self, record: &CallRecord) {
-        let (decision, by) = match self {
+        let (decision, by) = self.decision();
+        record.set_decision(decision, by);
+    }
+
+    pub(super) fn decision(&self) -> (Decision, DecidedBy) {
+        match self {
             Self::Blocked { .. } => (Decision::Refused, DecidedBy::Policy),
             Self::Denied(_) => (Decision::Denied, DecidedBy::Person),
             Self::Pending | Self::NoWindow => (Decision::Pending, DecidedBy::Nobody),
+            Self::Parked(_) => (Decision::Parked, DecidedBy::Nobody),
+            Self::NotParked(_) => (Decision::Pending, DecidedBy::Nobody),
             Self::ApprovedLate => (Decision::Pending, DecidedBy::Daemon),
             Self::Expired => (Decision::Expired, DecidedBy::Nobody),
             Self::Withdrawn => (Decision::Withdrawn, DecidedBy::Caller),
@@ -77,9 +101,9 @@ impl Refusal {
             | Self::NotLogged(_)
             | Self::Failed(_)
             | Self::DeniedBefore(_)
+            | Self::RanWhileParked
             | Self::Doomed(_) => (Decision::Refused, DecidedBy::Daemon),
-        };
-        record.set_decision(decision, by);
+        }
     }
 }
 

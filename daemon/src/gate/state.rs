@@ -10,7 +10,7 @@ use super::answers::RememberedAnswers;
 use super::confirmed::ConfirmedPolicies;
 use super::first_use::FirstUse;
 use super::ignored_keys::IgnoredKeys;
-use super::waiting::Waiting;
+use super::requests::Requests;
 use crate::audit::CallRecord;
 use crate::call::Call;
 use crate::config::profiles::{Origin, Policy, Profile, ProfileSet};
@@ -30,7 +30,7 @@ pub struct Gate {
     pub(super) ignored_keys: IgnoredKeys,
     pub(super) confirmed: Arc<ConfirmedPolicies>,
     pub answers: RememberedAnswers,
-    pub(super) waiting: Arc<Waiting>,
+    pub requests: Arc<Requests>,
     /// When requests that needed the person last ran, newest first.
     pub(super) runs: Mutex<VecDeque<(Fingerprint, Time)>>,
 }
@@ -44,7 +44,7 @@ impl Gate {
             ignored_keys: IgnoredKeys::load(state.join("ignored_keys.json")),
             answers: RememberedAnswers::load(state.join("answers.json")),
             confirmed: ConfirmedPolicies::load(state.join("policies.json"), inbox.clone()),
-            waiting: Waiting::new(inbox.clone()),
+            requests: Requests::new(inbox.clone()),
             runs: Mutex::default(),
             inbox,
             hosts,

@@ -1,62 +1,25 @@
-//! Requests that outlive the call that made them, so that a repeat finds the person's answer.
+//! One call's wait for the answer to its request.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use parking_lot::Mutex;
-use tokio::sync::watch;
-use tokio::time::{Instant, interval, sleep_until, timeout};
+use tokio::time::{interval, sleep_until, timeout_at};
 
 use super::refusal::Refusal;
-use crate::call::{Call, Session};
-use crate::inbox::grants::Scope;
-use crate::inbox::messages::{Protections, Question, Reply};
-use crate::inbox::{Inbox, NoReply, PendingQuestion};
+use super::request::Request;
+use super::requests::Requests;
+use crate::call::{Call, Waits};
+use crate::inbox::messages::Protections;
 use crate::report::Report;
-use crate::support::digest::Fingerprint;
 
-/// How long a request waits for the person, and then how long their answer waits for a repeat.
-const LIFETIME: Duration = Duration::from_secs(600);
-/// For this long after a denial, the same call is refused without a question.
-const DENIAL_TIME: Duration = Duration::from_secs(60);
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+const WAITING: &str = "Waiting for approval in the sshmcpd window";
 
 /// A yes is late if it comes this close to the end of the call's wait, and after at least
 /// [`EARLIEST_LATE`]. By default that leaves a command 30 s of a client's minute.
 const LATE_MARGIN: Duration = Duration::from_secs(15);
 const EARLIEST_LATE: Duration = Duration::from_secs(30);
-
-/// The session, and the hash of what it asks for.
-type Key = (u64, Fingerprint);
-
-pub struct Request {
-    key: Key,
-    host: String,
-    pub pending: PendingQuestion,
-    /// A yes admits one run. This is set once a call has taken it.
-    is_taken: AtomicBool,
-    expired: AtomicBool,
-    result: watch::Sender<Option<Report>>,
-}
-
-impl Request {
-    fn meaning_of(&self, reply: Result<Reply, NoReply>) -> Result<(), Refusal> {
-        match reply {
-            Ok(
-                Reply::Yes | Reply::YesAnd(_) | Reply::YesWithFewerQuestions | Reply::YesByName(_),
-            ) => Ok(()),
-            Ok(Reply::No { message }) => Err(Refusal::Denied(message)),
-            Ok(Reply::Text(_)) => Err(Refusal::Denied(None)),
-            Err(NoReply::TooLarge) => Err(Refusal::TooLarge),
-            Err(NoReply::Withdrawn) if self.expired.load(Ordering::Relaxed) => {
-                Err(Refusal::Expired)
-            }
-            Err(NoReply::Withdrawn) => Err(Refusal::Withdrawn),
-        }
-    }
-}
 
 pub enum Approved {
     /// This call is the one to run the plan.
@@ -65,85 +28,7 @@ pub enum Approved {
     Joined(Report),
 }
 
-pub struct Waiting {
-    inbox: Arc<Inbox>,
-    requests: Mutex<HashMap<Key, Arc<Request>>>,
-    /// When each was denied, and with what message.
-    denials: Mutex<HashMap<Key, (Instant, Option<String>)>>,
-}
-
-impl Waiting {
-    pub fn new(inbox: Arc<Inbox>) -> Arc<Self> {
-        Arc::new(Self { inbox, requests: Mutex::default(), denials: Mutex::default() })
-    }
-
-    pub fn find(&self, call: &Call, plan: Fingerprint) -> Option<Arc<Request>> {
-        self.requests.lock().get(&(call.session.id, plan)).cloned()
-    }
-
-    pub fn recent_denial(&self, call: &Call, plan: Fingerprint) -> Option<Refusal> {
-        let mut denials = self.denials.lock();
-        denials.retain(|_, (denied_at, _)| denied_at.elapsed() < DENIAL_TIME);
-        let (_, message) = denials.get(&(call.session.id, plan))?;
-        Some(Refusal::DeniedBefore(message.clone()))
-    }
-
-    /// Keeps the request until it is used, withdrawn or too old.
-    pub fn add(
-        self: &Arc<Self>,
-        call: &Call,
-        plan: Fingerprint,
-        question: Question,
-        grantable: Vec<Scope>,
-    ) -> Result<Arc<Request>, Refusal> {
-        let host = question.hosts.join(", ");
-        let pending = self
-            .inbox
-            .post(question, grantable)
-            .map_err(|full| Refusal::Failed(full.to_string()))?;
-        let key = (call.session.id, plan);
-        let request = Arc::new(Request {
-            key,
-            host,
-            pending,
-            is_taken: false.into(),
-            expired: false.into(),
-            result: watch::Sender::new(None),
-        });
-        self.requests.lock().insert(key, request.clone());
-        tokio::spawn(self.clone().remove_when_over(request.clone(), call.session.clone()));
-        Ok(request)
-    }
-
-    async fn remove_when_over(self: Arc<Self>, request: Arc<Request>, session: Arc<Session>) {
-        let living = async {
-            match timeout(LIFETIME, request.pending.reply()).await {
-                // The person's answer now waits for a repeat of the call.
-                Ok(Ok(reply)) => {
-                    if let Reply::No { message } = reply {
-                        self.denials.lock().insert(request.key, (Instant::now(), message));
-                    }
-                    let mut result = request.result.subscribe();
-                    let _ = timeout(LIFETIME, result.wait_for(Option::is_some)).await;
-                }
-                Ok(Err(_)) => {}
-                Err(_) => request.expired.store(true, Ordering::Relaxed),
-            }
-        };
-        session.ended.run_until_cancelled(living).await;
-        if !request.is_taken.load(Ordering::Relaxed) {
-            self.remove(&request);
-        }
-    }
-
-    pub fn remove(&self, request: &Arc<Request>) {
-        request.pending.withdraw();
-        let mut requests = self.requests.lock();
-        if requests.get(&request.key).is_some_and(|listed| Arc::ptr_eq(listed, request)) {
-            requests.remove(&request.key);
-        }
-    }
-
+impl Requests {
     /// Like [`Self::outcome`], for work that a cancellation would stop halfway. A late yes is left
     /// for the repeated call, which has all of the client's time.
     pub async fn outcome_unless_late(
@@ -152,19 +37,13 @@ impl Waiting {
         call: &Call,
         wait: Duration,
     ) -> Result<Approved, Refusal> {
-        if request.pending.is_open() && !call.session.info.patient {
-            let answer = self.wait_for_yes(&request, call, wait).await;
-            let is_late =
-                call.arrived.elapsed() > wait.saturating_sub(LATE_MARGIN).max(EARLIEST_LATE);
-            match answer {
-                Ok(()) if is_late => return Err(Refusal::ApprovedLate),
-                Err(still_waiting @ (Refusal::Pending | Refusal::NoWindow)) => {
-                    return Err(still_waiting);
-                }
-                _ => {}
-            }
+        let was_open = request.pending.is_open();
+        let answer = self.wait_for_yes(&request, call, wait).await;
+        let is_late = call.arrived.elapsed() > wait.saturating_sub(LATE_MARGIN).max(EARLIEST_LATE);
+        if answer.is_ok() && was_open && is_late && call.caller.waits == Waits::Briefly {
+            return Err(Refusal::ApprovedLate);
         }
-        self.outcome(request, call, wait).await
+        self.take(request, call, wait, answer).await
     }
 
     pub async fn outcome(
@@ -173,24 +52,34 @@ impl Waiting {
         call: &Call,
         wait: Duration,
     ) -> Result<Approved, Refusal> {
-        let refusal = match self.wait_for_yes(&request, call, wait).await {
-            Ok(()) => {
-                let was_taken = request.is_taken.swap(true, Ordering::Relaxed);
-                return Ok(if was_taken {
-                    Approved::Joined(join(&request, call).await)
-                } else {
-                    Approved::Run(RunOnce { waiting: self.clone(), request })
-                });
+        let answer = self.wait_for_yes(&request, call, wait).await;
+        self.take(request, call, wait, answer).await
+    }
+
+    async fn take(
+        self: &Arc<Self>,
+        request: Arc<Request>,
+        call: &Call,
+        wait: Duration,
+        answer: Result<(), Refusal>,
+    ) -> Result<Approved, Refusal> {
+        if let Err(refusal) = answer {
+            if !refusal.leaves_it_open() && !request.is_taken() {
+                self.remove(&request);
+                // Nothing waits for a repeat any more.
+                request.result.send_replace(Some(refusal.report()));
             }
-            Err(still_waiting @ (Refusal::Pending | Refusal::NoWindow)) => {
-                return Err(still_waiting);
-            }
-            Err(refusal) => refusal,
-        };
-        if !request.is_taken.load(Ordering::Relaxed) {
-            self.remove(&request);
+            return Err(refusal);
         }
-        Err(refusal)
+        if request.is_taken.swap(true, Ordering::Relaxed) {
+            return Ok(Approved::Joined(join(&request, call, wait).await));
+        }
+        request.ticket.is_approved.store(false, Ordering::Relaxed);
+        if call.caller.revives.is_some() {
+            self.note_late_run(call, &request);
+        }
+        let _ = call.plan_job.clone().map(|job| request.job.set(job));
+        Ok(Approved::Run(RunOnce { requests: self.clone(), request }))
     }
 
     async fn wait_for_yes(
@@ -200,24 +89,71 @@ impl Waiting {
         wait: Duration,
     ) -> Result<(), Refusal> {
         if request.pending.is_open() {
-            self.inbox.presence.summon(&call.session.info, Some(&request.host));
+            self.inbox
+                .presence
+                .summon(&call.session.info, Some(&request.question.hosts.join(", ")));
         }
-        let mut ticks = interval(PROGRESS_EVERY);
+        request.waiters.fetch_add(1, Ordering::Relaxed);
+        request.show_attendance();
+        let answer = match self.wait(request, call, wait).await {
+            Err(Refusal::Pending | Refusal::NoWindow)
+                if request.unanswered_waits.fetch_add(1, Ordering::Relaxed) > 0
+                    || request.is_parked() =>
+            {
+                Err(self.park(request))
+            }
+            answer => answer,
+        };
+        request.waiters.fetch_sub(1, Ordering::Relaxed);
+        request.show_attendance();
+        answer
+    }
+
+    async fn wait(&self, request: &Request, call: &Call, wait: Duration) -> Result<(), Refusal> {
+        let is_task = call.caller.waits == Waits::AsTask;
+        let mut ticks = interval(PROGRESS_EVERY.min(wait.max(Duration::from_secs(1))));
+        let mut has_waited = false;
         loop {
             tokio::select! {
                 biased;
-                () = call.cancel.cancelled() => return Err(Refusal::Withdrawn),
+                () = call.cancel.cancelled() => {
+                    // A client that exits cancels its calls, and only a task is cancelled on purpose.
+                    let stays = request.is_parked() && (!is_task || call.session.ended.is_cancelled());
+                    return Err(if stays { self.park(request) } else { Refusal::Withdrawn });
+                }
+                () = call.caller.has_left.cancelled() => return Err(self.park(request)),
                 reply = request.pending.reply() => return request.meaning_of(reply),
                 () = self.inbox.presence.until_absent() => return Err(Refusal::NoWindow),
                 // The client's clock has run since the call arrived, through any login.
-                () = sleep_until(call.arrived + wait), if !call.session.info.patient => return Err(Refusal::Pending),
-                _ = ticks.tick() => call.say("Waiting for approval in the sshmcpd window"),
+                () = sleep_until(call.arrived + wait), if call.caller.waits == Waits::Briefly => {
+                    return Err(Refusal::Pending);
+                }
+                _ = ticks.tick() => {
+                    // A person who is at the desk answers before there is a task.
+                    if has_waited { call.say_lasting(WAITING) } else { call.say(WAITING) }
+                    has_waited = true;
+                    if is_task && call.arrived.elapsed() >= wait * 2 {
+                        self.park(request);
+                    }
+                }
             }
         }
     }
 }
 
-async fn join(request: &Request, call: &Call) -> Report {
+async fn join(request: &Request, call: &Call, wait: Duration) -> Report {
+    let Some(job) = request.job.get().filter(|_| call.caller.waits == Waits::Briefly) else {
+        return result_of(request, call).await;
+    };
+    timeout_at(call.arrived + wait, result_of(request, call)).await.unwrap_or_else(|_| {
+        let id = &job.id;
+        Report::error(format_args!(
+            "this plan is STILL RUNNING as job {id}, and was not started again"
+        ))
+    })
+}
+
+async fn result_of(request: &Request, call: &Call) -> Report {
     call.say("This call is already running; waiting for its result");
     let mut result = request.result.subscribe();
     let answer = call.cancel.run_until_cancelled(result.wait_for(Option::is_some)).await;
@@ -228,7 +164,7 @@ async fn join(request: &Request, call: &Call) -> Report {
 
 /// The one run that a yes admits. Repeats that arrive while it is held get its answer.
 pub struct RunOnce {
-    waiting: Arc<Waiting>,
+    requests: Arc<Requests>,
     request: Arc<Request>,
 }
 
@@ -239,7 +175,7 @@ impl RunOnce {
 
     /// Keeps further calls from joining, for when the same plan may have to be asked about again.
     pub fn close(&self) {
-        self.waiting.remove(&self.request);
+        self.requests.remove(&self.request);
     }
 
     pub fn finish(self, answer: &Report) {
@@ -254,7 +190,7 @@ impl Drop for RunOnce {
                 "the run ended abruptly, so its outcome is unknown",
             )));
         }
-        self.waiting.remove(&self.request);
+        self.requests.remove(&self.request);
     }
 }
 
@@ -263,17 +199,39 @@ mod tests {
     use tokio::time::sleep;
 
     use super::*;
-    use crate::inbox::WindowHandle;
-    use crate::inbox::messages::{FromWindow, Kind};
+    use crate::call::Order;
+    use crate::gate::request::Parcel;
+    use crate::gate::requests::{LIFETIME, PARKED_LIFETIME};
+    use crate::inbox::messages::{FromWindow, Kind, Question, Reply};
+    use crate::inbox::{Inbox, WindowHandle};
 
     const WAIT: Duration = Duration::from_secs(45);
 
-    fn posted() -> (Arc<Waiting>, WindowHandle, Call, Arc<Request>) {
+    fn parcel() -> Result<Parcel, &'static str> {
+        Ok(Parcel { order: Order::of("ssh_exec", "{}").unwrap(), lines: Vec::new() })
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_parked_request_outlives_its_session_by_a_day() {
+        let (waiting, window, call, request) = posted();
+        let wait = async || waiting.outcome(request.clone(), &call, WAIT).await.err();
+        assert_eq!(wait().await, Some(Refusal::Pending));
+        assert_eq!(wait().await, Some(Refusal::Parked(request.ticket.id.clone())));
+        call.session.ended.cancel();
+        sleep(PARKED_LIFETIME - WAIT * 2).await;
+        let question = window.questions()[0].id;
+        window.handle(FromWindow::Reply { question, reply: Reply::Yes });
+        assert!(request.pending.is_open() && window.front().is_none());
+        sleep(WAIT * 2).await;
+        assert!(window.questions().is_empty());
+    }
+
+    fn posted() -> (Arc<Requests>, WindowHandle, Call, Arc<Request>) {
         let inbox = Arc::<Inbox>::default();
         let call = Call::for_test(1);
         let question = Question::new(&call.session, vec![], String::new(), Kind::Confirm, vec![]);
-        let waiting = Waiting::new(inbox.clone());
-        let request = waiting.add(&call, [1; 32], question, vec![]).unwrap();
+        let waiting = Requests::new(inbox.clone());
+        let request = waiting.add(&call, [1; 32], question, vec![], parcel()).unwrap();
         (waiting, inbox.attach().unwrap(), call, request)
     }
 

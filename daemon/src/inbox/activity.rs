@@ -29,6 +29,14 @@ impl Recent {
         self.calls.iter_mut().find(|call| call.id == id)
     }
 
+    pub fn under_way(&self) -> Vec<String> {
+        self.calls
+            .iter()
+            .filter(|call| call.ending.is_none())
+            .map(|call| call.call.clone())
+            .collect()
+    }
+
     pub fn newest_first(&self) -> Vec<Activity> {
         self.calls.iter().cloned().collect()
     }

@@ -2,10 +2,18 @@
 
 use ssh_mcp_classify::Class;
 
-use super::messages::{Extra, GrantView, Time};
+use super::messages::{Extra, GrantView, Time, now};
 use crate::support::digest::Fingerprint;
 
 pub const GRANT_SECONDS: Time = 15 * 60;
+
+pub fn seconds_of(extra: Extra) -> Time {
+    match extra {
+        Extra::GrantForAnHour => 3600,
+        Extra::GrantForEightHours => 8 * 3600,
+        Extra::Grant | Extra::WideGrant | Extra::Remember => GRANT_SECONDS,
+    }
+}
 
 /// A plan, as far as grants care.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +34,14 @@ impl Scope {
     /// What `g` grants. A root change can do anything, so one yes must not cover them all.
     pub fn narrowed(self) -> Self {
         Self { is_exact: self.is_exact || (self.privileged && self.class == Class::Change), ..self }
+    }
+
+    /// What may be granted for hours: every read, or else this exact call.
+    pub fn for_hours(self) -> Option<Self> {
+        if self.terminal.is_some() {
+            return None;
+        }
+        Some(Self { is_exact: self.class > Class::Read, ..self })
     }
 
     /// What granting this would cover; `None` if it cannot be granted.
@@ -64,7 +80,8 @@ impl Scope {
 pub fn offered(scopes: Vec<Scope>, extra: Extra) -> Vec<Scope> {
     let changes_as_root = scopes.iter().any(|scope| scope.class == Class::Change)
         && scopes.iter().any(|scope| scope.privileged);
-    let is_exact = scopes.iter().any(|scope| scope.class > Class::Change)
+    let widest = if seconds_of(extra) > GRANT_SECONDS { Class::Read } else { Class::Change };
+    let is_exact = scopes.iter().any(|scope| scope.class > widest)
         || (changes_as_root && extra == Extra::Grant);
     scopes.into_iter().map(|scope| Scope { is_exact, ..scope }).collect()
 }
@@ -76,9 +93,9 @@ pub struct Grants {
 }
 
 impl Grants {
-    pub fn add(&mut self, scope: Scope, client: &str, summary: &str, now: Time) {
+    pub fn add(&mut self, scope: Scope, client: &str, summary: &str, until: Time) {
         let Some(covers) = scope.spelled_out() else { return };
-        self.held.retain(|(held, view)| view.until > now && *held != scope);
+        self.held.retain(|(held, view)| view.until > now() && *held != scope);
         self.last_id += 1;
         let covers = if scope.is_exact && scope.terminal.is_none() {
             format!("exactly: {summary}")
@@ -90,7 +107,7 @@ impl Grants {
             client: client.to_owned(),
             host: scope.host.clone(),
             covers,
-            until: now + GRANT_SECONDS,
+            until,
         };
         self.held.push((scope, view));
     }
@@ -139,6 +156,16 @@ mod tests {
     }
 
     #[test]
+    fn a_grant_for_hours_covers_reads_or_one_exact_call() {
+        let long = |scope| offered(vec![scope], Extra::GrantForEightHours).remove(0);
+        assert!(long(scope(Read, true, 1)).covers(&scope(Read, true, 2)));
+        let change = long(scope(Change, false, 1));
+        assert!(
+            change.covers(&scope(Change, false, 1)) && !change.covers(&scope(Change, false, 2))
+        );
+    }
+
+    #[test]
     fn a_grant_covers_what_it_spells_out() {
         for (granted, wanted, covered) in [
             (scope(Change, true, 1), scope(Read, true, 2), true),
@@ -156,7 +183,7 @@ mod tests {
             (scope(Read, true, 1), Scope { host: "db".into(), ..scope(Read, true, 1) }, false),
         ] {
             let mut grants = Grants::default();
-            grants.add(granted.clone(), "client", "summary", 0);
+            grants.add(granted.clone(), "client", "summary", GRANT_SECONDS);
             assert_eq!(grants.cover(&wanted, GRANT_SECONDS - 1), covered, "{granted:?} {wanted:?}");
             assert!(!grants.cover(&wanted, GRANT_SECONDS));
         }

@@ -29,6 +29,18 @@ pub struct Question {
     pub blocks: Vec<Block>,
     pub preview: Preview,
     pub protections: Protections,
+    pub attendance: Attendance,
+}
+
+/// Whether anybody waits for the answer to a question.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Attendance {
+    #[default]
+    Awaited,
+    /// Its agent was told to stop repeating it. A yes lets the agent repeat it once more.
+    Parked,
+    /// It is parked and its session has ended, so a yes would run nothing.
+    Orphaned,
 }
 
 /// How a request could be taken back. Each is `None` where it has no bearing.
@@ -120,6 +132,16 @@ impl Protections {
 }
 
 impl Question {
+    /// Whether it offered this reply. The daemon checks, and does not rely on the window.
+    pub fn accepts(&self, reply: &Reply) -> bool {
+        match (reply, self.attendance) {
+            (Reply::No { .. }, _) => true,
+            (Reply::RunNow, attendance) => attendance != Attendance::Awaited,
+            (_, Attendance::Orphaned) => false,
+            _ => self.kind.accepts(reply),
+        }
+    }
+
     /// Its own blocks and its preview's, in the order in which they are read.
     pub fn blocks_to_show(&self) -> impl Iterator<Item = &Block> {
         let is_previewed = |block: &Block| {
@@ -147,10 +169,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Whether the question offered this reply. The daemon checks, and does not rely on the window.
-    pub fn accepts(&self, reply: &Reply) -> bool {
+    fn accepts(&self, reply: &Reply) -> bool {
         match (self, reply) {
-            (_, Reply::No { .. }) => true,
             (Self::Approval(approval), Reply::Yes) => approval.name_to_type.is_none(),
             (Self::Approval(approval), Reply::YesAnd(extra)) => {
                 approval.name_to_type.is_none()
@@ -194,6 +214,9 @@ pub enum Extra {
     Remember,
     Grant,
     WideGrant,
+    /// These two cover only reads, or else one exact call.
+    GrantForAnHour,
+    GrantForEightHours,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -271,17 +294,38 @@ pub enum Reply {
     Text(String),
     /// A yes to a request that has a name to type, with what the person typed.
     YesByName(String),
+    /// Plans a parked request afresh. It then comes back as a new question, and runs after a yes to that.
+    RunNow,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(Debug))]
 pub enum FromWindow {
-    Reply { question: u64, reply: Reply },
-    PreviewAsRoot { question: u64 },
-    Switch { question: u64, kind: ProtectionKind },
-    Save { question: u64, path: String },
-    Revoke { grant: u64 },
-    Forget { answer: u64 },
+    Reply {
+        question: u64,
+        reply: Reply,
+    },
+    /// Brings a waiting question to the front. `None` puts the chosen one back.
+    Choose {
+        question: Option<u64>,
+    },
+    PreviewAsRoot {
+        question: u64,
+    },
+    Switch {
+        question: u64,
+        kind: ProtectionKind,
+    },
+    Save {
+        question: u64,
+        path: String,
+    },
+    Revoke {
+        grant: u64,
+    },
+    Forget {
+        answer: u64,
+    },
     SetPaused(bool),
 }
 
@@ -297,12 +341,24 @@ pub enum ToWindow {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Overview {
     pub status: Status,
+    /// Every question that waits, in the order of the queue.
+    pub questions: Vec<QuestionView>,
     /// Newest first.
     pub activity: Vec<Activity>,
     pub jobs: Vec<JobView>,
     pub grants: Vec<GrantView>,
     pub answers: Vec<AnswerView>,
     pub is_paused: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct QuestionView {
+    pub id: u64,
+    pub asked_at: Time,
+    pub hosts: Vec<String>,
+    pub summary: String,
+    pub agent_note: Option<String>,
+    pub attendance: Attendance,
 }
 
 /// A remembered answer.
@@ -328,6 +384,8 @@ pub struct JobView {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
     pub id: u64,
+    /// The id that its lines in the audit log share.
+    pub call: String,
     pub started_at: Time,
     pub client: String,
     pub tool: String,
@@ -348,8 +406,6 @@ pub struct Ending {
     pub outcome: String,
     pub good: bool,
     pub milliseconds: u64,
-    /// The answer's first lines.
-    pub excerpt: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

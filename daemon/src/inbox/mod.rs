@@ -12,7 +12,7 @@ mod prompts;
 mod window_handle;
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use ssh_mcp_protocol::status::WaitingStatus;
@@ -21,14 +21,16 @@ use tokio::sync::{Notify, mpsc, watch};
 use self::activity::Recent;
 use self::grants::{Grants, Scope};
 use self::jobs::Jobs;
-use self::messages::{Activity, Block, JobView, Kind, Preview, Protections, Question, now};
+use self::messages::{
+    Activity, Attendance, Block, JobView, Kind, Preview, Protections, Question, now,
+};
 use self::pending::Resolution;
 pub use self::pending::{NoReply, PendingQuestion};
 pub use self::presence::Summons;
 use self::presence::WindowPresence;
 pub use self::prompts::Unanswered;
 pub use self::window_handle::WindowHandle;
-use crate::call::Session;
+use crate::call::{PlanJob, Session, Ticket};
 use crate::support::secret::Secret;
 
 /// For each session, so that none can keep another from asking.
@@ -58,6 +60,9 @@ pub struct Inbox {
 #[derive(Default)]
 struct State {
     queue: Vec<Entry>,
+    /// The question that the person has picked from the list.
+    chosen: Option<u64>,
+    tickets: Vec<Weak<Ticket>>,
     last_id: u64,
     is_closed: bool,
     recent: Recent,
@@ -122,6 +127,7 @@ impl Question {
             blocks,
             preview: Preview::default(),
             protections: Protections::default(),
+            attendance: Attendance::Awaited,
         }
     }
 }
@@ -153,6 +159,8 @@ impl Inbox {
             if rank >= MAX_WAITING && !question.kind.is_prompt() {
                 return Err(NotPosted::Full);
             }
+            // One that takes the place of a parked one has been announced already.
+            let is_news = question.attendance == Attendance::Awaited;
             state.last_id += 1;
             let id = state.last_id;
             let (sender, resolution) = watch::channel(None);
@@ -172,7 +180,7 @@ impl Inbox {
                     as_answered: as_answered.clone(),
                 },
             );
-            if let Some(listener) = self.listener.get() {
+            if let Some(listener) = self.listener.get().filter(|_| is_news) {
                 let _ = listener.send(id);
             }
             Ok(PendingQuestion {
@@ -261,6 +269,35 @@ impl Inbox {
 
     pub fn note_job(&self, job: JobView) {
         self.change(|state| state.jobs.note(job));
+    }
+
+    /// Lists a plan as a job, or lists it anew once it has ended.
+    pub fn note_plan_job(&self, job: &Arc<PlanJob>) {
+        self.change(|state| state.jobs.note_plan(job));
+    }
+
+    /// Those that work on the host with this address, newest first.
+    pub fn plan_jobs(&self, address: &str) -> Vec<Arc<PlanJob>> {
+        self.state.lock().jobs.plans_on(address)
+    }
+
+    pub fn new_ticket(&self) -> Arc<Ticket> {
+        let ticket = Arc::<Ticket>::default();
+        let tickets = &mut self.state.lock().tickets;
+        tickets.retain(|ticket| ticket.strong_count() > 0);
+        tickets.push(Arc::downgrade(&ticket));
+        ticket
+    }
+
+    /// Those of the requests that may still run.
+    pub fn tickets(&self) -> Vec<Arc<Ticket>> {
+        self.state.lock().tickets.iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// The ids of those requests, and of the calls that are under way.
+    pub fn open_ids(&self) -> Vec<String> {
+        let requests = self.tickets().into_iter().map(|ticket| ticket.id.clone());
+        requests.chain(self.state.lock().recent.under_way()).collect()
     }
 
     pub fn waiting(&self) -> Vec<WaitingStatus> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use tokio::sync::{Notify, watch};
 
 use super::Inbox;
-use super::messages::{Preview, Protections, Reply, Stakes};
+use super::messages::{Attendance, Preview, Protections, Reply, Stakes};
 
 /// Why a question left the inbox without a word from the person.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,6 +47,16 @@ impl PendingQuestion {
 
     pub fn withdraw(&self) {
         self.inbox.change(|state| state.remove(self.id));
+    }
+
+    pub fn set_attendance(&self, attendance: Attendance) {
+        self.inbox.change(|state| {
+            if let Some(entry) =
+                state.entry(self.id).filter(|entry| entry.question.attendance != attendance)
+            {
+                Arc::make_mut(&mut entry.question).attendance = attendance;
+            }
+        });
     }
 
     pub fn show_preview(&self, preview: Preview) {

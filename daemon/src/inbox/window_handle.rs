@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::messages::{Activity, Extra, FromWindow, GrantView, JobView, Question, Reply, now};
+use super::messages::{
+    Activity, Attendance, Extra, FromWindow, GrantView, JobView, Kind, Question, QuestionView,
+    Reply, now,
+};
 use super::{Inbox, NoReply, State, grants};
 
 /// Dropping it detaches the window, which ends every grant and forgets every typed secret.
@@ -17,11 +20,30 @@ impl WindowHandle {
         self.inbox.changed.subscribe()
     }
 
-    /// The question to answer next. Prompts come before requests, because their calls are running.
+    /// The question to answer next. Prompts come before requests, because their calls are running. A
+    /// parked request is shown only if the person chooses it.
     pub fn front(&self) -> Option<Arc<Question>> {
         let state = self.inbox.state.lock();
-        let prompt = state.queue.iter().find(|entry| entry.question.kind.is_prompt());
-        prompt.or(state.queue.first()).map(|entry| entry.question.clone())
+        let questions = || state.queue.iter().map(|entry| &entry.question);
+        let prompt = questions().find(|question| question.kind.is_prompt());
+        let chosen = questions().find(|question| Some(question.id) == state.chosen);
+        let awaited = questions().find(|question| question.attendance == Attendance::Awaited);
+        prompt.or(chosen).or(awaited).cloned()
+    }
+
+    pub fn questions(&self) -> Vec<QuestionView> {
+        let view = |question: &Question| QuestionView {
+            id: question.id,
+            asked_at: question.asked_at,
+            hosts: question.hosts.clone(),
+            summary: question.summary.clone(),
+            agent_note: match &question.kind {
+                Kind::Approval(approval) => approval.agent_note.clone(),
+                _ => None,
+            },
+            attendance: question.attendance,
+        };
+        self.inbox.state.lock().queue.iter().map(|entry| view(&entry.question)).collect()
     }
 
     pub fn activity(&self) -> Vec<Activity> {
@@ -39,6 +61,7 @@ impl WindowHandle {
     pub fn handle(&self, message: FromWindow) {
         self.inbox.change(|state| match message {
             FromWindow::Reply { question, reply } => take_reply(state, question, reply),
+            FromWindow::Choose { question } => state.chosen = question,
             FromWindow::PreviewAsRoot { question } => {
                 // It runs sudo, so it counts only where the preview offered it.
                 if let Some(entry) = state.entry(question)
@@ -77,14 +100,17 @@ impl WindowHandle {
 
 /// A reply that the question did not offer is ignored, and the question goes on waiting.
 fn take_reply(state: &mut State, question: u64, reply: Reply) {
-    if state.entry(question).is_some_and(|entry| !entry.question.kind.accepts(&reply)) {
+    if state.entry(question).is_some_and(|entry| !entry.question.accepts(&reply)) {
         tracing::warn!("ignored a reply that its question did not offer");
         return;
     }
     let Some(entry) = state.remove(question) else { return };
-    if let Reply::YesAnd(extra @ (Extra::Grant | Extra::WideGrant)) = reply {
+    if let Reply::YesAnd(extra) = reply
+        && extra != Extra::Remember
+    {
+        let Question { client, summary, .. } = &*entry.question;
         for scope in grants::offered(entry.grantable, extra) {
-            state.grants.add(scope, &entry.question.client, &entry.question.summary, now());
+            state.grants.add(scope, client, summary, now() + grants::seconds_of(extra));
         }
     }
     entry.as_answered.get_or_init(|| entry.question.protections.clone());
@@ -96,6 +122,7 @@ impl Drop for WindowHandle {
         self.inbox.change(|state| {
             state.grants = Default::default();
             state.typed.clear();
+            state.chosen = None;
         });
         self.inbox.presence.leave();
     }
@@ -108,12 +135,13 @@ mod tests {
     use super::*;
     use crate::call::Call;
     use crate::inbox::grants::Scope;
-    use crate::inbox::messages::{Approval, Kind};
+    use crate::inbox::messages::Approval;
 
     fn approval(name_to_type: Option<&str>, grant: Option<&str>) -> Kind {
         Kind::Approval(Approval {
             class: Class::Destructive,
             privileged: false,
+            other_user: None,
             reasons: Vec::new(),
             agent_note: None,
             last_ran: None,
@@ -138,6 +166,7 @@ mod tests {
             (approval(Some("web"), None), by_name("we"), false),
             (approval(Some("web"), None), by_name("web"), true),
             (approval(Some("web"), None), Reply::No { message: None }, true),
+            (approval(None, None), Reply::RunNow, false),
             (Kind::Confirm, Reply::Yes, true),
             (Kind::Confirm, Reply::YesAnd(Extra::Grant), false),
             (Kind::Secret, Reply::Yes, false),

@@ -3,8 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ssh_mcp_protocol::wire::Progress;
-
 use super::Reader;
 use super::reader::Look;
 use crate::audit::{CallRecord, Ending};
@@ -58,6 +56,9 @@ impl HostAccess {
         let commands = plan.commands().map(|command| command.text.clone()).collect();
         let summary = &plan.description.summary;
         self.record.set_plan(summary, commands, plan.class(), plan.privileged()).await;
+        if plan.kind != PlanKind::Call {
+            self.record.set_steps(plan.step_lines()).await;
+        }
         let options = plan.steps[0].exec_options().filter(|_| plan.kind == PlanKind::Call);
         let cwd = options.and_then(|options| options.cwd.clone());
         let input = options.and_then(|options| options.stdin.clone());
@@ -137,7 +138,7 @@ impl HostAccess {
     /// Tells the client and the window how far the call is.
     pub fn progress(&self, message: String, done: u64, total: u64) {
         self.record.set_progress(done, total);
-        (self.call.report)(Progress { message, count: Some((done, total)) });
+        self.call.say_count(message, Some((done, total)));
     }
 }
 

@@ -42,7 +42,8 @@ impl Step {
                         "the host can use your keys while this runs",
                     ));
                 }
-                if step.timeout != DEFAULT_EXEC_TIMEOUT {
+                let usual = [DEFAULT_EXEC_TIMEOUT, PLANNED_READ_TIMEOUT, PLANNED_CHANGE_TIMEOUT];
+                if !usual.contains(&step.timeout) {
                     blocks.push(time_limit_block(step.timeout));
                 }
                 let rules = [

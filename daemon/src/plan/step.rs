@@ -11,6 +11,9 @@ use super::{
 };
 
 pub const DEFAULT_EXEC_TIMEOUT: Duration = Duration::from_secs(30);
+/// A plan waits for its slow steps. A read that takes long is more likely one that never ends.
+pub const PLANNED_READ_TIMEOUT: Duration = Duration::from_secs(600);
+pub const PLANNED_CHANGE_TIMEOUT: Duration = Duration::from_secs(12 * 3600);
 
 /// What one tool call does on one host.
 ///

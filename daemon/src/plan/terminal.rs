@@ -8,12 +8,42 @@ use super::{ClassifiedCommand, Description, ExecOptions, Risk, RunAs};
 use crate::inbox::messages::Block;
 use crate::support::wording::count;
 
+/// These only ask questions, and no answer starts another program.
+const DIALOGUES: [&str; 8] = [
+    "passwd",
+    "gpasswd",
+    "smbpasswd",
+    "htpasswd",
+    "adduser",
+    "chfn",
+    "chsh",
+    "mysql_secure_installation",
+];
+
 #[derive(Clone, Hash)]
 pub enum TerminalStep {
-    Open { command: Box<ClassifiedCommand>, options: ExecOptions },
-    Send { id: String, program: String, keys: String, run_as: RunAs, screen: ShownScreen },
-    Read { id: String },
-    Close { id: String },
+    Open {
+        command: Box<ClassifiedCommand>,
+        options: ExecOptions,
+    },
+    Send {
+        id: String,
+        program: String,
+        keys: String,
+        run_as: RunAs,
+        screen: ShownScreen,
+    },
+    /// Keys for a dialogue, which the consent to its start covers.
+    Answer {
+        id: String,
+        keys: String,
+    },
+    Read {
+        id: String,
+    },
+    Close {
+        id: String,
+    },
 }
 
 /// A screen may change every second, so it is no part of what is approved.
@@ -24,10 +54,24 @@ impl Hash for ShownScreen {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
+impl ClassifiedCommand {
+    pub fn is_dialogue(&self) -> bool {
+        let program = self.verdict.simple.iter().flatten().next().map_or("", String::as_str);
+        let name = program.strip_prefix("/usr/bin/").or(program.strip_prefix("/usr/sbin/"));
+        DIALOGUES.contains(&name.unwrap_or(program))
+    }
+}
+
 impl TerminalStep {
     /// Keys may be a password, so they are in no summary and no log.
     pub(super) fn describe(&self) -> Description {
         let (summary, risk) = match self {
+            Self::Open { command, options } if command.is_dialogue() => {
+                let reason = "lets the agent answer all that the program asks";
+                let risk = Risk::new(Class::Change, options.run_as, reason);
+                (String::new(), Some(Risk { is_risky: true, ..risk }))
+            }
+            Self::Answer { id, .. } => (format!("an answer in terminal {id}"), None),
             Self::Open { options, .. } => (
                 String::new(),
                 Some(Risk::new(Class::Change, options.run_as, "stays open on a terminal")),

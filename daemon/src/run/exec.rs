@@ -64,6 +64,9 @@ pub async fn run(
         job =
             Some(Box::pin(jobs::adopt(access, command, process, step.timeout, checkpoints)).await);
     }
+    if let Some(Ok(id)) = &job {
+        access.record.set_job(id);
+    }
     remember_commands(access, &step.commands[..ran.len()]);
     for (command, ran) in step.commands.iter().zip(&ran) {
         remember_created(access, command, ran);

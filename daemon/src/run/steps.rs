@@ -13,6 +13,7 @@ use super::changes::{
 use super::effects::Effects;
 use super::outcome::{Outcome, Reporter, Restored, Rollback, SequenceOutcome, StepError};
 use super::{guard, step};
+use crate::audit::entry::RolledBack;
 use crate::config::profiles::Profile;
 use crate::gate::{Confinement, Permit, Refusal, wait_out_pause};
 use crate::inspect::HostAccess;
@@ -21,7 +22,7 @@ use crate::report::{Limits, Report, Room, State};
 use crate::ssh::RootShellOwner;
 
 /// How long after its call's arrival a sequence still waits for a pause to end.
-const PAUSE_WAIT: Duration = Duration::from_secs(45);
+const PAUSE_WAIT: Duration = Duration::from_secs(48 * 3600);
 
 /// One plan on one host. It borrows nothing from the call that started it.
 struct Run {
@@ -103,14 +104,14 @@ impl Run {
                         "{path} is not as it was when the plan was judged, so it was not written"
                     ));
                     if index == 0 {
-                        self.end(&access, report).await;
+                        self.end(&access, index, report).await;
                         return Err(StepError::Stale(path));
                     }
                     report
                 }
             };
             let is_done = report.state == State::Done;
-            outcome.reports.push(self.end(&access, report).await);
+            outcome.reports.push(self.end(&access, index, report).await);
             if !is_done {
                 break;
             }
@@ -121,7 +122,9 @@ impl Run {
             return Ok(outcome.reports.pop().unwrap_or_default());
         };
         if rolls_back && outcome.done() < total {
-            outcome.rollback = Some(self.roll_back().await);
+            let rollback = self.roll_back().await;
+            self.access.record.set_rollback(extent_of(&rollback));
+            outcome.rollback = Some(rollback);
         }
         Ok(self.reporter.report_sequence(outcome))
     }
@@ -132,8 +135,12 @@ impl Run {
             return Ok(self.access.clone());
         }
         ensure!(!self.access.call.cancel.is_cancelled(), "the call was cancelled");
-        self.access.progress(format!("Step {} of {total}", index + 1), index as u64, total as u64);
-        let record = self.access.record.of_step(self.reporter.tool_name(index));
+        let place = format!("Step {} of {total}", index + 1);
+        if let Some(job) = &self.access.call.plan_job {
+            job.progress.send_modify(|progress| progress.state = place.to_lowercase());
+        }
+        self.access.progress(place, index as u64, total as u64);
+        let record = self.access.record.of_step(index + 1, self.reporter.tool_name(index));
         let access = HostAccess { record: record.clone(), ..self.access.clone() };
         let plan = Plan::of_step("", step.clone());
         access.record_plan(&plan).await;
@@ -174,7 +181,7 @@ impl Run {
     }
 
     /// Logs a step of a sequence, and makes its report fit beside the others.
-    async fn end(&mut self, access: &HostAccess, mut report: Report) -> Report {
+    async fn end(&mut self, access: &HostAccess, index: usize, mut report: Report) -> Report {
         if self.kind == PlanKind::Call {
             return report;
         }
@@ -182,7 +189,12 @@ impl Run {
             self.saver.record(access);
         }
         access.record.finish(&report).await;
+        self.access.record.end_step(&access.record, &report);
         report.mask(&access.mask).await;
+        if let Some(job) = &access.call.plan_job {
+            let (tool, host) = (self.reporter.tool_name(index), &access.profile.name);
+            job.add_output(&format!("== {}. {tool} on {host}\n{}", index + 1, report.text()));
+        }
         self.room.admit(report)
     }
 
@@ -200,5 +212,16 @@ impl Run {
             };
         }
         Box::pin(roll_back(&self.saver)).await
+    }
+}
+
+fn extent_of(rollback: &Rollback) -> RolledBack {
+    let Rollback { restored, not_undone, .. } = rollback;
+    if restored.is_whole() && not_undone.is_empty() {
+        RolledBack::Whole
+    } else if restored.undone_count > 0 || restored.assets.iter().any(|asset| asset.undone) {
+        RolledBack::Partly
+    } else {
+        RolledBack::Not
     }
 }

@@ -34,7 +34,7 @@ pub async fn run(
             open(access, &command, &options, confinement).await
         }
         TerminalStep::Read { id } => find(&id),
-        TerminalStep::Send { id, keys, .. } => {
+        TerminalStep::Send { id, keys, .. } | TerminalStep::Answer { id, keys } => {
             let terminal = find(&id)?;
             let keyboard: &Keyboard =
                 terminal.keyboard.downcast_ref().context("internal error: no keyboard")?;
@@ -89,6 +89,7 @@ async fn open(
         id: format!("t{:06x}", getrandom::u32()? >> 8),
         command: access.record.summary(),
         is_root: options.run_as.is_root() || options.user.is_some(),
+        is_dialogue: command.is_dialogue(),
         state: watch::Sender::new(TerminalState::Running),
         stop,
         keyboard: Box::new(Keyboard(keyboard.clone())),

@@ -9,7 +9,7 @@ use crate::report::Report;
 use crate::tools::Calls;
 
 /// Gives the batch the means to read each file that it copies, or else the answer of a read that failed.
-pub async fn admit_sources(
+async fn admit_sources(
     context: &CallContext<'_>,
     batch: &mut Batch,
     set: &Arc<ProfileSet>,
@@ -34,4 +34,15 @@ pub async fn admit_sources(
     }
     batch.copy_sources = sources.into();
     Ok(None)
+}
+
+pub async fn admit_and_run(
+    context: &CallContext<'_>,
+    mut batch: Batch,
+    set: Arc<ProfileSet>,
+) -> anyhow::Result<Report> {
+    match admit_sources(context, &mut batch, &set).await? {
+        Some(answer) => Ok(answer),
+        None => Ok(run_batch(context, batch, set).await),
+    }
 }

@@ -146,6 +146,7 @@ impl Daemon {
             hosts: self.gate.hosts.statuses(),
             tunnels: sessions.iter().flat_map(|session| session.open_tunnels()).collect(),
             waiting: self.inbox.waiting(),
+            open: self.inbox.open_ids(),
             warnings: [pause, self.log.warning(), self.gate.answers.fault()]
                 .into_iter()
                 .flatten()

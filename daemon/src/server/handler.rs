@@ -4,13 +4,15 @@ use anyhow::Context;
 use ssh_mcp_protocol::wire::Answer;
 use ssh_mcp_protocol::{arguments, catalogue};
 
-use super::commands::{hosts, monitor};
+use super::commands::{history, hosts, monitor, plan_jobs};
 use super::context::CallContext;
-use super::copy::admit_sources;
+use super::copy::admit_and_run;
 use super::for_model::{SecretUses, Survey, put_back};
-use super::pipeline::{Batch, run_batch};
+use super::lasting;
+use super::pipeline::Batch;
 use super::route::{ParsedCall, Route, parse, read_arguments};
 use crate::gate::failure;
+use crate::plan::PlanKind;
 use crate::report::{Report, render, rest_of_answer};
 use crate::support::threads::off_thread_if_large;
 use crate::support::wording::some_of;
@@ -88,6 +90,14 @@ async fn serve(
         }
         Route::Fleet(call) => Batch::of_fleet(call, &set)?,
         Route::Execute(call) => hosts::execute_batch(context, call, &set).await?,
+        Route::History(call) => return history::list(context, call, &set).await,
+        Route::Decision(call) => return history::wait_for_decision(context, call).await,
+        Route::PlanStatus(call) => {
+            return plan_jobs::status(context, call, set.get(profile.as_deref())?, &set).await;
+        }
+        Route::PlanOutput(call) => {
+            return plan_jobs::output(context, call, set.get(profile.as_deref())?, &set).await;
+        }
         Route::Monitor(call) => return monitor::monitor(context, call, &set).await,
         Route::StartServer(call) => return hosts::start_server(context, call, &set).await,
         Route::StopServer(call) => return hosts::stop_server(context, call, &set).await,
@@ -95,8 +105,8 @@ async fn serve(
         Route::UpdateHost(call) => return hosts::update_host(context, call).await,
     };
     batch.secrets = secrets;
-    if let Some(answer) = admit_sources(context, &mut batch, &set).await? {
-        return Ok(answer);
+    match batch.calls.kind {
+        PlanKind::Call => admit_and_run(context, batch, set).await,
+        PlanKind::Sequence { .. } => Box::pin(lasting::run(context, batch, set)).await,
     }
-    Ok(run_batch(context, batch, set).await)
 }

@@ -6,8 +6,10 @@ mod copy;
 mod daemon;
 mod for_model;
 mod handler;
+mod lasting;
 mod notify;
 mod pipeline;
+mod reviving;
 mod route;
 mod sockets;
 mod tool_socket;
@@ -55,6 +57,7 @@ pub async fn serve(
     let daemon = Arc::new(Daemon::new(paths.clone(), settings).await?);
     start_desktop(daemon.inbox.clone(), daemon.profile_files.clone())?;
     notify::start(daemon.clone());
+    reviving::start(daemon.clone());
     let mut sockets = lock.listen().await?;
     tracing::info!("sshmcpd {VERSION} is listening in {}", paths.sockets.display());
     let _ = sd_notify::notify(&[NotifyState::Ready]);

@@ -11,6 +11,7 @@ use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
 use super::daemon::Daemon;
+use crate::call::Session;
 use crate::support::wording::headline;
 
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -33,7 +34,9 @@ pub fn start(daemon: Arc<Daemon>) {
 
 async fn notify(daemon: &Daemon, id: u64) -> anyhow::Result<()> {
     let Some(question) = daemon.inbox.question(id) else { return Ok(()) };
-    let Some(session) = daemon.session(question.session) else { return Ok(()) };
+    // A parked request outlives its session.
+    let without_session = || Arc::new(Session::new(0, Default::default(), Default::default()));
+    let session = daemon.session(question.session).unwrap_or_else(without_session);
     let Some(command) = daemon.profiles(&session).await.notify.clone() else { return Ok(()) };
     // A summary has its secrets masked.
     let hosts = headline(&question.hosts.join(", "), 200);

@@ -6,8 +6,9 @@ use serde_json::{Map, Value};
 use ssh_mcp_protocol::arguments;
 use ssh_mcp_protocol::catalogue::{self, ToolCall};
 use ssh_mcp_protocol::tools::undo::SafeguardArguments;
-use ssh_mcp_protocol::tools::{fleet, hosts, monitor, plan};
+use ssh_mcp_protocol::tools::{fleet, history, hosts, jobs, monitor, plan, wait};
 
+use crate::call::PlanJob;
 use crate::plan::PlanKind;
 use crate::tools::{Calls, CopyTo};
 
@@ -18,6 +19,11 @@ pub enum Route {
     OnHost(Calls),
     Fleet(fleet::Fleet),
     Execute(hosts::Execute),
+    /// These ask about what the daemon itself knows of a host, so they work while that is down.
+    History(history::History),
+    PlanStatus(jobs::JobStatus),
+    PlanOutput(jobs::JobOutput),
+    Decision(wait::Wait),
     Monitor(monitor::Monitor),
     StartServer(hosts::StartServer),
     StopServer(hosts::StopServer),
@@ -29,6 +35,16 @@ impl Route {
     fn of(tool: &catalogue::Tool, arguments: &Value) -> anyhow::Result<Self> {
         let one = |call| Self::OnHost(Calls::one(tool.name, call));
         Ok(match ToolCall::parse(tool, arguments).map_err(|reason| anyhow!(reason))? {
+            ToolCall::History(call) => Self::History(call),
+            ToolCall::JobStatus(call) if call.id.starts_with(PlanJob::PREFIX) => {
+                Self::PlanStatus(call)
+            }
+            ToolCall::JobOutput(call) if call.id.starts_with(PlanJob::PREFIX) => {
+                Self::PlanOutput(call)
+            }
+            ToolCall::Wait(call) if call.request.as_ref().is_some_and(|id| !id.is_empty()) => {
+                Self::Decision(call)
+            }
             ToolCall::Exec(call) => one(Box::new(call)),
             ToolCall::FileRead(call) => one(Box::new(call)),
             ToolCall::FileList(call) => one(Box::new(call)),
@@ -81,7 +97,7 @@ impl InnerCall {
         };
         let arguments = Value::Object(arguments);
         let Route::OnHost(calls) = Route::of(entry, &arguments)? else {
-            bail!("{name} does not work on a host");
+            bail!("that use of {name} cannot stand in a plan or a fleet call");
         };
         Ok(Self { entry, calls, safeguards: safeguards_of(&arguments)? })
     }
@@ -129,6 +145,7 @@ fn sequence(call: plan::Steps, arguments: &Value) -> anyhow::Result<Calls> {
         kind: PlanKind::Sequence { rolls_back: call.rollback },
         agent_note: call.description,
         also_saved,
+        detaches: call.detach,
     })
 }
 

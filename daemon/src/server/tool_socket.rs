@@ -15,7 +15,6 @@ use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::timeout;
-use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::commands::check::check;
@@ -23,7 +22,7 @@ use super::commands::monitor;
 use super::context::CallContext;
 use super::daemon::Daemon;
 use super::handler;
-use crate::call::{Call, Session};
+use crate::call::{Call, Caller, Order, Session, Waits};
 
 /// Frames that may queue for a shim that does not read. Its calls then wait, and its progress is dropped.
 const OUTBOX_FRAMES: usize = 4;
@@ -35,7 +34,7 @@ struct Shim {
     daemon: Arc<Daemon>,
     session: Option<Arc<Session>>,
     outbox: mpsc::Sender<Vec<u8>>,
-    running: Arc<Mutex<HashMap<u64, CancellationToken>>>,
+    running: Arc<Mutex<HashMap<u64, Call>>>,
 }
 
 pub async fn serve(daemon: Arc<Daemon>, socket: UnixStream) -> io::Result<()> {
@@ -58,8 +57,13 @@ pub async fn serve(daemon: Arc<Daemon>, socket: UnixStream) -> io::Result<()> {
             }
             ToDaemon::Open(_) => return Err(io::Error::other("a session was opened twice")),
             ToDaemon::Cancel { id } => {
-                if let Some(cancel) = shim.running.lock().get(&id) {
-                    cancel.cancel();
+                if let Some(call) = shim.running.lock().get(&id) {
+                    call.cancel.cancel();
+                }
+            }
+            ToDaemon::Leave { id } => {
+                if let Some(call) = shim.running.lock().get(&id) {
+                    call.caller.has_left.cancel();
                 }
             }
             ToDaemon::Call { id, request } => {
@@ -102,8 +106,9 @@ impl Shim {
                 let _ = progress_outbox.try_send(frame);
             }
         });
-        let call = Call::new(session, report);
-        running.lock().insert(id, call.cancel.clone());
+        let caller = Arc::new(self.caller(id, &request, &session));
+        let call = Call { caller, ..Call::new(session, report) };
+        running.lock().insert(id, call.clone());
         self.daemon.calls.spawn(async move {
             let answer = tokio::select! {
                 biased;
@@ -115,6 +120,27 @@ impl Shim {
             running.lock().remove(&id);
         });
         None
+    }
+
+    fn caller(&self, id: u64, request: &Request, session: &Session) -> Caller {
+        let order = match request {
+            Request::Tool { name, arguments } | Request::Task { name, arguments } => {
+                Order::of(name, arguments)
+            }
+            _ => None,
+        };
+        let waits = match request {
+            Request::Task { .. } => Waits::AsTask,
+            _ if session.info.patient => Waits::Patiently,
+            _ => Waits::Briefly,
+        };
+        // The shim ignores the second answer, which comes when the work has ended.
+        let outbox = self.outbox.clone();
+        let answer_early = Box::new(move |answer| {
+            let outbox = outbox.clone();
+            tokio::spawn(async move { send_answer(&outbox, id, answer).await });
+        });
+        Caller { waits, order, answer_early: Some(answer_early), ..Caller::default() }
     }
 }
 
@@ -144,7 +170,7 @@ async fn catching_panics(answering: impl Future<Output = Answer>) -> Answer {
 
 async fn answer(daemon: &Daemon, call: &Call, request: Request) -> Answer {
     match request {
-        Request::Tool { name, arguments } => {
+        Request::Tool { name, arguments } | Request::Task { name, arguments } => {
             handler::tool(&CallContext::new(daemon, call, &name), &name, arguments).await
         }
         Request::Check { profile, command } => {

@@ -53,6 +53,7 @@ async fn send_updates(
     loop {
         let overview = Overview {
             status: daemon.status(),
+            questions: window.questions(),
             activity: window.activity(),
             jobs: window.jobs(),
             grants: window.grants(),

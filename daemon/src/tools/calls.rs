@@ -19,12 +19,20 @@ pub struct Calls {
     pub agent_note: Option<String>,
     /// What the steps of a plan name in `save`.
     pub also_saved: Vec<String>,
+    /// A plan is answered as soon as it starts.
+    pub detaches: bool,
 }
 
 impl Calls {
     pub fn one(name: &'static str, tool: Box<dyn Tool>) -> Self {
         let agent_note = tool.agent_note().map(str::to_owned);
-        Self { tools: vec![(name, tool)], kind: PlanKind::Call, agent_note, also_saved: Vec::new() }
+        Self {
+            tools: vec![(name, tool)],
+            kind: PlanKind::Call,
+            agent_note,
+            also_saved: Vec::new(),
+            detaches: false,
+        }
     }
 
     /// Each step is planned in the light of those before it.
@@ -56,7 +64,7 @@ impl Calls {
         }
         let mut steps = self.not_run();
         steps[0].text = Some(refusal.to_string());
-        refusal.report().with_fields(&PlanResult { steps, rollback: None })
+        refusal.report().with_fields(&PlanResult { steps, ..PlanResult::default() })
     }
 
     pub fn sources(&self) -> Vec<CopyFrom> {
@@ -106,7 +114,7 @@ impl Reporter for Calls {
                 report.unwrap_or_default(),
             );
         }
-        whole.error_if(done < total).with_fields(&PlanResult { steps, rollback })
+        whole.error_if(done < total).with_fields(&PlanResult { steps, rollback, job_id: None })
     }
 }
 

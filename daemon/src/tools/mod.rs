@@ -6,12 +6,12 @@ mod exec;
 pub mod execute;
 mod files;
 mod health;
-mod jobs;
+pub mod jobs;
 mod logs;
 mod terminal;
 mod tunnel;
 mod undo;
-mod wait;
+pub mod wait;
 
 use async_trait::async_trait;
 

@@ -46,10 +46,15 @@ impl Tool for arguments::Terminal {
                     *terminal.state.borrow() == TerminalState::Running,
                     "the program has ended, so no key was sent"
                 );
+                let (id, keys) =
+                    (terminal.id.clone(), text.replace("\r\n", "\r").replace('\n', "\r"));
+                if terminal.is_dialogue {
+                    return Ok(Step::Terminal(TerminalStep::Answer { id, keys }));
+                }
                 TerminalStep::Send {
-                    id: terminal.id.clone(),
+                    id,
                     program: terminal.command.clone(),
-                    keys: text.replace("\r\n", "\r").replace('\n', "\r"),
+                    keys,
                     run_as: RunAs::from_sudo(terminal.is_root),
                     screen: ShownScreen(terminal.screen.lock().text()),
                 }

@@ -113,7 +113,7 @@ impl Tool for Wait {
     }
 }
 
-fn limit(call: &Wait) -> Duration {
+pub fn limit(call: &Wait) -> Duration {
     Duration::from_millis(call.timeout.unwrap_or(DEFAULT_MS).min(LONGEST_MS))
 }
 
@@ -133,7 +133,9 @@ fn condition(call: &Wait) -> anyhow::Result<(Kind, String)> {
     ];
     let mut given = all.into_iter().filter_map(|(kind, subject)| Some((kind, subject?)));
     let (Some((kind, subject)), None) = (given.next(), given.next()) else {
-        bail!("give exactly one of `port`, `url`, `unit`, `path`, `command` and `reboot`");
+        bail!(
+            "give exactly one of `port`, `url`, `unit`, `path`, `command`, `reboot` and `request`"
+        );
     };
     ensure!(kind == Kind::Path || text(&call.query).is_none(), "`query` goes with `path` only");
     ensure!(call.stable <= Some(LONGEST_MS), "bad argument `stable`: it is at most {LONGEST_MS}");

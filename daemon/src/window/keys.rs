@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use strum::VariantArray;
 
-use super::app::{App, Field, PendingApproval, Tab};
+use super::app::{App, Field, PendingApproval, Tab, View};
 use super::arming::{Keystroke, QUIET_BEFORE};
 use crate::inbox::messages::{Extra, FromWindow, Kind, ProtectionKind, Reply};
 
@@ -16,7 +16,12 @@ const MAX_INPUT_BYTES: usize = 1000;
 
 impl App {
     pub fn press(&mut self, key: KeyEvent, now: Instant) {
+        if self.shows_list() {
+            self.notice = None;
+        }
+        let shown = self.question().map(|question| question.id);
         let keystroke = self.handle_key(key, now);
+        self.keep_in_front(shown);
         self.arming.note_key(now, keystroke);
         // A gap lasts for as long as the typing does.
         if let Some(gap) = &mut self.gap {
@@ -24,7 +29,7 @@ impl App {
         }
     }
 
-    /// A paste can fill in a secret or a message, but never submits it.
+    /// A paste can fill in a text field, but never submits it.
     pub fn paste(&mut self, text: &str, now: Instant) {
         if self.has_text_field() {
             for character in text.chars().filter(|character| !character.is_control()) {
@@ -53,7 +58,7 @@ impl App {
             return Keystroke::Typing;
         }
         if self.has_text_field() {
-            return self.edit_text_field(key.code);
+            return self.edit_text_field(key.code, now);
         }
         if matches!(key.code, KeyCode::Char(_)) && self.arming.is_typing(now) {
             return Keystroke::Typing;
@@ -64,22 +69,29 @@ impl App {
             keystroke = self.answer(key.code, now);
         }
         if keystroke == Keystroke::Typing {
+            keystroke = self.browse(key.code);
+        }
+        if keystroke == Keystroke::Typing {
             keystroke = self.navigate(key.code);
         }
         keystroke
     }
 
+    fn typed(&mut self) -> &mut String {
+        if self.field == Some(Field::Filter) { &mut self.filter.words } else { &mut self.input }
+    }
+
     fn insert(&mut self, character: char) {
-        if self.input.len() < MAX_INPUT_BYTES {
-            self.input.push(character);
+        if self.typed().len() < MAX_INPUT_BYTES {
+            self.typed().push(character);
         }
     }
 
     fn delete_last_character(&mut self) {
-        self.input.pop();
+        self.typed().pop();
     }
 
-    fn edit_text_field(&mut self, code: KeyCode) -> Keystroke {
+    fn edit_text_field(&mut self, code: KeyCode, now: Instant) -> Keystroke {
         match code {
             // If the prompt goes away in the middle of a word, the rest must not act as commands.
             KeyCode::Char(character) => {
@@ -87,6 +99,7 @@ impl App {
                 return Keystroke::Typing;
             }
             KeyCode::Backspace => self.delete_last_character(),
+            _ if self.field == Some(Field::Filter) => self.control_filter(code, now),
             KeyCode::Enter if self.field == Some(Field::PathToSave) => {
                 let path = self.input.trim().to_owned();
                 let question =
@@ -136,8 +149,7 @@ impl App {
     /// Handles the keys that answer the question on screen.
     fn answer(&mut self, code: KeyCode, now: Instant) -> Keystroke {
         let Some(question) = self.question() else { return Keystroke::Typing };
-        let may_approve =
-            self.arming.is_armed(now) && self.name_to_type().is_none() && !self.is_showing_notice();
+        let may_approve = self.arming.is_armed(now) && question.accepts(&Reply::Yes);
         let is_first_use = question.kind == Kind::FirstUse;
         match code {
             KeyCode::Char('d') if may_approve && is_first_use => {
@@ -147,12 +159,14 @@ impl App {
                 self.begin_approval(Reply::YesAnd(extra), now)
             }
             KeyCode::Char('y' | 'Y') if may_approve => self.begin_approval(Reply::Yes, now),
+            KeyCode::Char('r' | 'R') if self.is_showing_parked() => self.reply(Reply::RunNow),
+            KeyCode::Esc if self.is_showing_parked() => self.go_back(),
             KeyCode::Char('n' | 'N') | KeyCode::Esc => self.reply(Reply::No { message: None }),
             KeyCode::Char('m') if self.approval().is_some() => self.field = Some(Field::Message),
-            KeyCode::Char('s') if question.protections.can_save_more() => {
+            KeyCode::Char('s') if self.takes_a_yes() && question.protections.can_save_more() => {
                 self.field = Some(Field::PathToSave)
             }
-            KeyCode::Char(key @ ('k' | 'l')) => {
+            KeyCode::Char(key @ ('k' | 'l')) if self.takes_a_yes() => {
                 let kind = if key == 'k' { ProtectionKind::Undo } else { ProtectionKind::Guard };
                 if question.protections.switchable(kind).is_none() {
                     return Keystroke::Typing;
@@ -174,6 +188,8 @@ impl App {
         let wanted: &[Extra] = match key {
             'a' => &[Extra::Remember],
             'g' => &[Extra::Grant],
+            'h' => &[Extra::GrantForAnHour],
+            'H' => &[Extra::GrantForEightHours],
             // Where no wider grant is offered, the two keys are the same.
             'G' => &[Extra::WideGrant, Extra::Grant],
             _ => &[],
@@ -186,9 +202,9 @@ impl App {
         self.pending_approval = Some(PendingApproval { reply, pressed_at: now });
     }
 
-    /// Handles the keys that change tab, scroll, revoke, pause or quit.
+    /// Handles the keys that change tab, scroll, explain, pause or quit.
     fn navigate(&mut self, code: KeyCode) -> Keystroke {
-        let page = self.extent.visible.saturating_sub(1).max(1);
+        let page = self.extent.visible.saturating_sub(1).max(1) as isize;
         let tabs = Tab::VARIANTS;
         let next_tab = tabs[(self.tab as usize + 1) % tabs.len()];
         let previous_tab = tabs[(self.tab as usize + tabs.len() - 1) % tabs.len()];
@@ -200,33 +216,27 @@ impl App {
                 Some(tab) => self.open(*tab),
                 None => return Keystroke::Typing,
             },
-            KeyCode::Down | KeyCode::Char('j') => self.position += 1,
-            KeyCode::Up | KeyCode::Char('k') => self.position = self.position.saturating_sub(1),
-            KeyCode::PageDown | KeyCode::Char(' ') => self.position += page,
-            KeyCode::PageUp => self.position = self.position.saturating_sub(page),
-            KeyCode::Home => self.position = 0,
-            KeyCode::End => self.position = self.extent.last_offset(),
-            KeyCode::Char('r') | KeyCode::Delete if self.tab == Tab::Grants => {
-                if let Some(grant) = self.overview.grants.get(self.position) {
-                    self.outbox.push(FromWindow::Revoke { grant: grant.id });
-                }
-            }
-            KeyCode::Char('r') | KeyCode::Delete if self.tab == Tab::Rules => {
-                if let Some(answer) = self.overview.answers.get(self.position) {
-                    self.outbox.push(FromWindow::Forget { answer: answer.id });
-                }
-            }
-            KeyCode::Enter if self.tab == Tab::Activity => {
-                self.shows_details = !self.shows_details;
-            }
-            KeyCode::Char('u') if self.tab == Tab::Activity => {
-                let selected = self.overview.activity.get(self.position);
-                self.change_to_undo = selected.and_then(|call| call.change_id.clone());
-            }
+            KeyCode::Down | KeyCode::Char('j') => self.move_by(1),
+            KeyCode::Up | KeyCode::Char('k') => self.move_by(-1),
+            KeyCode::PageDown | KeyCode::Char(' ') => self.move_by(page),
+            KeyCode::PageUp => self.move_by(-page),
+            KeyCode::Home => self.move_by(isize::MIN),
+            KeyCode::End => self.move_by(isize::MAX),
+            KeyCode::Char('?') | KeyCode::Esc if self.view == View::Keys => self.show(View::Usual),
+            KeyCode::Char('?') => self.show(View::Keys),
             KeyCode::Char('P') => self.outbox.push(FromWindow::SetPaused(!self.overview.is_paused)),
             _ => return Keystroke::Typing,
         }
-        self.position = self.position.min(self.extent.last_offset());
         Keystroke::Command
+    }
+
+    /// Moves the selection of a list, and scrolls anything else.
+    fn move_by(&mut self, lines: isize) {
+        if self.shows_list() && self.view == View::Usual {
+            self.cursor.move_by(lines);
+        } else {
+            self.position =
+                self.position.saturating_add_signed(lines).min(self.extent.last_offset());
+        }
     }
 }

@@ -2,18 +2,24 @@
 
 mod app;
 mod arming;
+mod browsing;
+mod errand;
+mod help;
+mod history;
 mod keys;
 mod legend;
 mod lists;
+mod page;
+mod panes;
 mod request;
 mod screen;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod text;
 mod theme;
 
 use std::io::{self, IsTerminal, Write};
-use std::process::Stdio;
 use std::time::Instant;
 
 use anyhow::{bail, ensure};
@@ -27,9 +33,12 @@ use ssh_mcp_protocol::{codec, connect};
 use tokio::net::UnixStream;
 use tokio::net::unix::OwnedReadHalf;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
 use tokio::time::sleep;
 
 use self::app::{App, Moment};
+use self::errand::Notice;
+use self::history::Found;
 use crate::inbox::messages::{ToWindow, now};
 
 /// Shows the window until the person closes it or the daemon stops. Starts the daemon if none runs.
@@ -49,7 +58,7 @@ pub async fn show(paths: &Paths) -> anyhow::Result<()> {
         None => bail!("the daemon closed the connection"),
     }
     let mut terminal = set_up_terminal()?;
-    let closing_line = run(&mut terminal, &mut app, socket).await;
+    let closing_line = run(&mut terminal, &mut app, socket, paths).await;
     restore_terminal(terminal);
     writeln!(io::stdout(), "{}", closing_line?)?;
     Ok(())
@@ -74,12 +83,20 @@ fn restore_terminal(terminal: DefaultTerminal) {
     let _ = ratatui::try_restore();
 }
 
-/// The window's socket carries no calls, so `sshmcpd undo` makes this one. Its request then comes to
-/// the window like any other, and its result to the activity.
-fn request_undo(id: &str) -> io::Result<()> {
-    let mut command = tokio::process::Command::new(std::env::args_os().next().unwrap_or_default());
-    command.args(["undo", id]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    command.spawn().map(drop)
+/// The result of work that is done aside, so that the keys never wait for it.
+enum Finished {
+    Reading(Found),
+    Errand(Notice),
+}
+
+fn start_work(work: &mut JoinSet<Finished>, app: &mut App, paths: &Paths) {
+    if let Some(reading) = app.next_reading(Instant::now()) {
+        let state = paths.state.clone();
+        work.spawn_blocking(move || Finished::Reading(reading.run(&state)));
+    }
+    for errand in app.errands.drain(..) {
+        work.spawn(async move { Finished::Errand(errand.run().await) });
+    }
 }
 
 /// The event loop. Returns the line to print once the terminal is restored.
@@ -87,12 +104,15 @@ async fn run(
     terminal: &mut DefaultTerminal,
     app: &mut App,
     socket: UnixStream,
+    paths: &Paths,
 ) -> anyhow::Result<&'static str> {
     let (reader, mut writer) = socket.into_split();
     let mut messages = Box::pin(daemon_messages(reader));
     let mut events = EventStream::new();
     let mut terminate = signal(SignalKind::terminate())?;
+    let mut work = JoinSet::new();
     while !app.wants_to_quit {
+        start_work(&mut work, app, paths);
         draw(terminal, app)?;
         let next_change = app.next_change(Instant::now());
         tokio::select! {
@@ -111,13 +131,14 @@ async fn run(
             () = sleep(next_change.unwrap_or_default()), if next_change.is_some() => {
                 app.tick(Instant::now());
             }
+            Some(finished) = work.join_next() => match finished? {
+                Finished::Reading(found) => app.history.take(found),
+                Finished::Errand(notice) => app.notice = Some(notice),
+            },
             message = messages.next() => match message {
                 Some(message) => app.receive(message, Instant::now()),
                 None => return Ok("The daemon has stopped."),
             },
-        }
-        if let Some(id) = app.change_to_undo.take() {
-            request_undo(&id)?;
         }
         for message in std::mem::take(&mut app.outbox) {
             codec::send(&mut writer, &message).await?;
@@ -136,11 +157,11 @@ fn daemon_messages(reader: OwnedReadHalf) -> impl Stream<Item = ToWindow> {
 }
 
 fn draw(terminal: &mut DefaultTerminal, app: &mut App) -> io::Result<()> {
-    let mut extent = None;
+    let mut drawn = None;
     terminal.draw(|frame| {
-        extent = screen::draw(frame, app, Moment { instant: Instant::now(), time: now() });
+        drawn = screen::draw(frame, app, Moment { instant: Instant::now(), time: now() });
     })?;
-    app.was_drawn(extent, Instant::now());
+    app.was_drawn(drawn, Instant::now());
     if app.wants_bell {
         app.wants_bell = false;
         crossterm::execute!(io::stdout(), crossterm::style::Print('\x07'))?;

@@ -1,17 +1,14 @@
 //! Lays out one question as lines.
-//!
-//! Text from the agent or the host is always indented or follows a bar, so that it cannot imitate
-//! the window's own headings.
 
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 
-use super::text::{TextKind, with_margin, wrap};
-use super::theme::{ACCENT, CAUTION, DANGER, FAINT, GOOD, ROOT, STRONG, Theme, colour_of};
-use crate::inbox::messages::{Block, BlockStyle, Kind, Protection, Protections, Question, Time};
+use super::page::Page;
+use super::steps;
+use super::text::{TextKind, wrap};
+use super::theme::{CAUTION, FAINT, GOOD, ROOT, STRONG, Theme, colour_of};
+use crate::inbox::messages::{Attendance, Kind, Protection, Protections, Question, Time};
 use crate::support::wording::span;
-
-const LABEL_WIDTH: usize = 12;
 
 pub fn colour(question: &Question) -> Color {
     match &question.kind {
@@ -38,13 +35,14 @@ pub fn title(question: &Question, theme: Theme) -> Line<'static> {
 }
 
 pub fn lines(question: &Question, width: usize, theme: Theme, now: Time) -> Vec<Line<'static>> {
-    let mut page = Page { lines: Vec::new(), width, theme };
+    let mut page = Page::new(width, theme);
     if !matches!(question.kind, Kind::Approval(_)) {
         for row in wrap(&question.summary, width, STRONG, TextKind::Prose) {
             page.lines.push(Line::from(row));
         }
         page.lines.push(Line::default());
     }
+    page.field("Parked", what_parked_means(question.attendance), theme.paint(CAUTION));
     let hosts_label = if question.hosts.len() > 1 { "Hosts" } else { "Host" };
     page.field(hosts_label, [question.hosts.join(", ")], STRONG);
     page.field("From", [format!("{} in {}", question.client, question.directory)], Style::new());
@@ -60,8 +58,10 @@ pub fn lines(question: &Question, width: usize, theme: Theme, now: Time) -> Vec<
             page.field("Last ran", [format!("{} ago", span(now - time))], theme.paint(CAUTION));
         }
     }
-    for block in question.blocks_to_show() {
-        page.block(block);
+    if steps::is_plan(question) {
+        steps::lay_out(&mut page, question);
+    } else {
+        question.blocks_to_show().for_each(|block| page.block(block));
     }
     if question.preview.loading {
         page.lines.extend([Line::default(), Line::styled("Looking at what it would hit…", FAINT)]);
@@ -78,38 +78,25 @@ fn phrases(all: &[String]) -> String {
     shown.join("; ")
 }
 
-fn switch_hint(protection: &Protection, key: &str, name: &str) -> String {
-    match protection {
-        Protection { can_be_switched: false, .. } => String::new(),
-        Protection { is_on: true, .. } => format!("  ({key}: {name} off)"),
-        Protection { is_on: false, .. } => format!("  ({key}: {name} on)"),
+fn what_parked_means(attendance: Attendance) -> &'static [&'static str] {
+    const RUN_NOW: &str = "r plans it afresh, and shows it to you before it runs.";
+    match attendance {
+        Attendance::Awaited => &[],
+        Attendance::Parked => &["Nothing runs on a yes: y only lets the agent repeat it.", RUN_NOW],
+        Attendance::Orphaned => &["Its session has ended, and it has not run.", RUN_NOW],
     }
 }
 
-struct Page {
-    lines: Vec<Line<'static>>,
-    width: usize,
-    theme: Theme,
+/// The keys that would change a protection. With no yes to give, there is nothing to change.
+fn key_hints(question: &Question, hints: &[Option<&str>]) -> String {
+    let hints: Vec<&str> = hints.iter().flatten().copied().collect();
+    if hints.is_empty() || question.attendance == Attendance::Orphaned {
+        return String::new();
+    }
+    format!("  ({})", hints.join(", "))
 }
 
 impl Page {
-    /// Adds a label with its values beside it, each starting a line. With no values it adds
-    /// nothing.
-    fn field(
-        &mut self,
-        label: &str,
-        values: impl IntoIterator<Item = impl AsRef<str>>,
-        style: Style,
-    ) {
-        let width = self.width.saturating_sub(LABEL_WIDTH + 2);
-        let mut rows = Vec::new();
-        for value in values {
-            rows.extend(wrap(value.as_ref(), width, style, TextKind::Prose));
-        }
-        let margin = |label: &str| Span::styled(format!("{label:LABEL_WIDTH$}  "), FAINT);
-        self.lines.extend(with_margin(margin(label), margin(""), rows));
-    }
-
     fn protections(&mut self, question: &Question) {
         let Protections { undo, guard, .. } = &question.protections;
         let style = |protection: &Protection, theme: Theme| {
@@ -124,11 +111,9 @@ impl Page {
                 None if !guard.is_on => "NOT guarded against a lockout".to_owned(),
                 None => "Guarded: reverted unless a new login works".to_owned(),
             };
-            self.field(
-                "Login",
-                [text + &switch_hint(guard, "l", "guard")],
-                style(guard, self.theme),
-            );
+            let switch = if guard.is_on { "l drops the guard" } else { "l guards it" };
+            let keys = key_hints(question, &[guard.can_be_switched.then_some(switch)]);
+            self.field("Login", [text + &keys], style(guard, self.theme));
         }
     }
 
@@ -146,56 +131,23 @@ impl Page {
             lines.push((format!("Not saved: {}.", phrases(&not_saved)), CAUTION));
         }
         if undo.is_in_force() && !stakes.saved.is_empty() {
-            let saved = format!("Saved: {}.", phrases(&stakes.saved));
+            let saved = match stakes.saved.len() {
+                // A long list would push the steps, which name the same places, off the screen.
+                many @ 4.. if steps::is_plan(question) => format!("Saved: {many} places."),
+                _ => format!("Saved: {}.", phrases(&stakes.saved)),
+            };
             lines.push((if question.preview.loading { "…".to_owned() } else { saved }, GOOD));
         }
-        let mut keys = Vec::new();
-        keys.extend(undo.can_be_switched.then_some(if undo.is_on {
-            "k: don't save"
-        } else {
-            "k: save"
-        }));
-        keys.extend(question.protections.can_save_more().then_some("s: save a path"));
-        if let Some((last, _)) = lines.last_mut().filter(|_| !keys.is_empty()) {
-            *last += &format!("  ({})", keys.join(", "));
+        let switch = if undo.is_on { "k skips saving" } else { "k saves" };
+        let keys = [
+            undo.can_be_switched.then_some(switch),
+            question.protections.can_save_more().then_some("s adds a path"),
+        ];
+        if let Some((last, _)) = lines.last_mut() {
+            *last += &key_hints(question, &keys);
         }
         for (index, (text, colour)) in lines.into_iter().enumerate() {
             self.field(if index == 0 { "Undo" } else { "" }, [text], self.theme.paint(colour));
-        }
-    }
-
-    fn block(&mut self, block: &Block) {
-        self.lines.push(Line::default());
-        // A title may hold a path. It is wrapped so that all of it shows, and its later rows are
-        // marked so that they cannot pass for titles of their own.
-        let title = wrap(&block.title, self.width.saturating_sub(2), FAINT, TextKind::Prose);
-        self.lines.extend(with_margin(Span::raw(""), Span::styled("↪ ", FAINT), title));
-        let text = block.text.strip_suffix('\n').unwrap_or(&block.text);
-        for line in text.split('\n') {
-            match block.style {
-                BlockStyle::Plain => self.block_line(line, Style::new(), TextKind::Prose),
-                BlockStyle::Code => self.block_line(line, STRONG, TextKind::Code),
-                BlockStyle::Diff => self.block_line(line, self.diff_style(line), TextKind::Code),
-            }
-        }
-    }
-
-    fn block_line(&mut self, line: &str, style: Style, kind: TextKind) {
-        let margin = |text| Span::styled(text, self.theme.paint(ACCENT));
-        let [first_margin, later_margin] = match kind {
-            TextKind::Prose => [margin("  "), margin("    ")],
-            TextKind::Code => [margin("┃ "), margin("↪ ")],
-        };
-        let rows = wrap(line, self.width.saturating_sub(later_margin.width()), style, kind);
-        self.lines.extend(with_margin(first_margin, later_margin, rows));
-    }
-
-    fn diff_style(&self, line: &str) -> Style {
-        match line.chars().next() {
-            Some('+') => self.theme.paint(GOOD),
-            Some('-') => self.theme.paint(DANGER),
-            Some('@') => FAINT,
-            _ => Style::new(),
         }
     }
 }

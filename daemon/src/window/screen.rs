@@ -1,35 +1,41 @@
-//! The whole screen: tabs on top, a frame, and the keys below.
+//! The whole screen: tabs on top, the panes, and the keys below.
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Wrap};
-use ssh_mcp_protocol::text::printable;
+use ratatui::widgets::{Paragraph, Wrap};
 use strum::VariantArray;
 
-use super::app::{App, Extent, GapReason, Moment, Tab};
-use super::theme::{ACCENT, CAUTION, FAINT, GOOD, STRONG};
-use super::{legend, lists, request};
-use crate::inbox::messages::{Question, Time};
-use crate::support::wording::{count, span};
+use super::app::{App, Drawn, Extent, GapReason, Moment, Tab, View};
+use super::browsing::Handle;
+use super::lists::Listing;
+use super::text::{cut, safe};
+use super::theme::{ACCENT, CAUTION, FAINT, STRONG};
+use super::{help, legend, lists, panes, request};
+use crate::inbox::messages::{Attendance, Question, Time};
+use crate::support::wording::span;
 
 const MIN_WIDTH: u16 = 40;
 const MIN_HEIGHT: u16 = 10;
 /// The tab bar, the borders and one line of a request.
 const MIN_FRAME_ROWS: usize = 4;
 
-/// Draws everything, and returns how much there is to scroll through. Returns `None` if the
-/// terminal is too small to show a request.
-pub fn draw(frame: &mut Frame<'_>, app: &App, now: Moment) -> Option<Extent> {
+/// Draws everything. Returns `None` if the terminal is too small to show a request.
+pub fn draw(frame: &mut Frame<'_>, app: &App, now: Moment) -> Option<Drawn> {
     let area = frame.area();
     if area.width < MIN_WIDTH || area.height < MIN_HEIGHT {
         let advice = format!("Enlarge the terminal to {MIN_WIDTH}×{MIN_HEIGHT} or more.");
         frame.render_widget(Paragraph::new(advice).wrap(Wrap { trim: true }), area);
         return None;
     }
-    let legend = legend::lines(app, usize::from(area.width) - 2, now.instant);
+    let width = usize::from(area.width);
+    let listing = app.shows_list().then(|| lists::of(app, now.time));
+    let rows: Vec<Handle> =
+        listing.iter().flat_map(Listing::rows).map(|row| row.handle.clone()).collect();
+    let selected = app.cursor.place_in(&rows);
+    let legend = legend::lines(app, rows.get(selected), width - 2, now.instant);
     // A key must not work while the line that says what it allows is cut off.
     if legend.len() + MIN_FRAME_ROWS > area.height.into() {
         frame.render_widget(
@@ -39,116 +45,100 @@ pub fn draw(frame: &mut Frame<'_>, app: &App, now: Moment) -> Option<Extent> {
         return None;
     }
     let legend_rows = legend.len() as u16;
-    let warnings = warnings(app);
+    let warnings = warnings(app, width);
     // In a small terminal, the request comes first.
     let warning_rows = (warnings.len() as u16).min(area.height - MIN_HEIGHT);
     let [top, below_top, middle, bottom] =
         Layout::vertical([Length(1), Length(warning_rows), Fill(1), Length(legend_rows)])
             .areas(area);
-    frame.render_widget(tab_bar(app), top);
+    frame.render_widget(tab_bar(app, width), top);
     frame.render_widget(Paragraph::new(warnings), below_top);
     frame.render_widget(Paragraph::new(legend), bottom.inner(Margin::new(1, 0)));
-    let border = Block::bordered()
-        .border_type(BorderType::Rounded)
-        .border_style(FAINT)
-        .padding(Padding::horizontal(1));
-    if let Some(question) = app.question() {
-        return Some(draw_question(frame, middle, border, app, question, now.time));
-    }
-    let inside = border.inner(middle);
-    frame.render_widget(border, middle);
-    Some(match app.tab {
-        Tab::Approvals => draw_no_question(frame, inside, app),
-        Tab::Activity => lists::activity::draw(frame, inside, app),
-        Tab::Hosts => lists::hosts::draw(frame, inside, app),
-        Tab::Jobs => lists::jobs::draw(frame, inside, app, now.time),
-        Tab::Rules => lists::rules::draw(frame, inside, app),
-        Tab::Grants => lists::grants::draw(frame, inside, app, now.time),
-    })
+    let extent = if let Some(listing) = &listing {
+        panes::draw_list(frame, middle, listing, selected, app)
+    } else if let Some(question) = app.question() {
+        draw_question(frame, middle, app, question, now.time)
+    } else if let Some(gap) = app.gap.filter(|_| app.view != View::Keys) {
+        draw_gap(frame, middle, app, gap.reason)
+    } else {
+        let lines = help::lines(panes::inner_width(middle), app.theme);
+        panes::draw_page(frame, middle, panes::titled("Keys", middle, app), lines, app)
+    };
+    Some(Drawn { extent, rows })
 }
 
-fn warnings(app: &App) -> Vec<Line<'static>> {
+fn warnings(app: &App, width: usize) -> Vec<Line<'static>> {
     let line = |warning: &String| {
-        Line::styled(format!(" ! {}", printable(warning)), app.theme.paint(CAUTION))
+        Line::from(cut(safe(&format!(" ! {warning}"), app.theme.paint(CAUTION)), width))
     };
     app.overview.status.warnings.iter().map(line).collect()
 }
 
-fn tab_bar(app: &App) -> Line<'static> {
+/// Where the names do not fit, only the open tab has one.
+fn tab_bar(app: &App, width: usize) -> Line<'static> {
+    let mut whole = Line::from(Span::styled(" ssh-mcp  ", app.theme.paint(ACCENT).bold()));
+    let mut short = Line::default();
     let waiting = app.overview.status.waiting.len();
     let grants = app.overview.grants.len();
-    let mut line = Line::from(Span::styled(" ssh-mcp  ", app.theme.paint(ACCENT).bold()));
     for (index, &tab) in Tab::VARIANTS.iter().enumerate() {
         let style = if tab == app.tab { STRONG.underlined() } else { Style::new() };
-        line.push_span(Span::styled(format!(" {} ", index + 1), FAINT));
-        line.push_span(Span::styled(tab.to_string(), style));
-        line.push_span(Span::raw(" "));
-        if tab == Tab::Approvals && waiting > 0 {
-            line.push_span(app.theme.badge(&waiting.to_string(), CAUTION));
-        }
-        if tab == Tab::Grants && grants > 0 {
-            line.push_span(Span::styled(format!("({grants}) "), FAINT));
+        let number = Span::styled(format!(" {} ", index + 1), FAINT);
+        let name = [Span::styled(tab.to_string(), style), Span::raw(" ")];
+        let tally = match tab {
+            Tab::Approvals if waiting > 0 => app.theme.badge(&waiting.to_string(), CAUTION),
+            Tab::Grants if grants > 0 => Span::styled(format!("({grants}) "), FAINT),
+            _ => Span::default(),
+        };
+        for (line, has_name) in [(&mut whole, true), (&mut short, tab == app.tab)] {
+            line.push_span(number.clone());
+            line.extend(name.iter().filter(|_| has_name).cloned());
+            line.push_span(tally.clone());
         }
     }
-    line
+    if whole.width() <= width { whole } else { short }
 }
 
 fn draw_question(
     frame: &mut Frame<'_>,
     area: Rect,
-    border: Block<'_>,
     app: &App,
     question: &Question,
     now: Time,
 ) -> Extent {
-    let inside = border.inner(area);
-    let lines = request::lines(question, inside.width.into(), app.theme, now);
-    let extent = Extent { lines: lines.len(), visible: inside.height.into() };
-    let offset = app.position.min(extent.last_offset());
     let waiting = app.overview.status.waiting.len().max(1);
     let age = span(now - question.asked_at);
-    let place_in_queue = Line::from(format!(" 1 of {waiting} · waiting {age} ─")).right_aligned();
+    let place_in_queue = Line::from(match question.attendance {
+        Attendance::Awaited => format!(" 1 of {waiting} · waiting {age} ─"),
+        Attendance::Parked | Attendance::Orphaned => format!(" asked {age} ago ─"),
+    });
     let title = request::title(question, app.theme);
     let has_room = title.width() + place_in_queue.width() + 2 <= area.width.into();
-    let mut border = border.border_style(app.theme.paint(request::colour(question))).title(title);
+    let mut border =
+        panes::border().border_style(app.theme.paint(request::colour(question))).title(title);
     if has_room {
-        border = border.title(place_in_queue);
+        border = border.title(place_in_queue.right_aligned());
     }
-    let lines_below = extent.last_offset() - offset;
-    if lines_below > 0 {
-        let more = format!("↓ {} below: space or End", count(lines_below as u64, "line"));
-        border = border.title_bottom(Line::from(app.theme.badge(&more, CAUTION)).centered());
-    }
-    let shown: Vec<Line<'_>> = lines.into_iter().skip(offset).take(extent.visible).collect();
-    frame.render_widget(Paragraph::new(shown).block(border), area);
-    extent
+    let lines = request::lines(question, panes::inner_width(area), app.theme, now);
+    panes::draw_page(frame, area, border, lines, app)
 }
 
-/// The Approvals tab when nothing is waiting, or during a gap between questions.
-fn draw_no_question(frame: &mut Frame<'_>, area: Rect, app: &App) -> Extent {
-    let status = &app.overview.status;
-    let connected = format!(
-        "{} · {} connected",
-        count(status.sessions.len() as u64, "session"),
-        count(status.hosts.len() as u64, "host")
-    );
-    let [headline, detail] = match app.gap.map(|gap| gap.reason) {
-        Some(GapReason::PromptIsNext) => [
-            Line::styled("A prompt comes first", app.theme.paint(CAUTION).bold()),
-            Line::styled("It shows once you stop typing.", FAINT),
-        ],
-        Some(GapReason::Withdrawn) => [
-            Line::styled("That request was withdrawn", app.theme.paint(CAUTION).bold()),
-            Line::styled("Your keys did not answer it.", FAINT),
-        ],
-        None => [
-            Line::styled("✓ Nothing is waiting", app.theme.paint(GOOD).bold()),
-            Line::styled(connected, FAINT),
-        ],
+fn draw_gap(frame: &mut Frame<'_>, area: Rect, app: &App, reason: GapReason) -> Extent {
+    let still_waits = |id| app.overview.questions.iter().any(|question| question.id == id);
+    let [headline, detail] = match reason {
+        GapReason::PromptIsNext => ["A prompt comes first", "It shows once you stop typing."],
+        GapReason::FilterEnded => ["A request has come", "It shows once you stop typing."],
+        GapReason::Gone(id) if still_waits(id) => {
+            ["That request was set aside", "It stays in the list."]
+        }
+        GapReason::Gone(_) => ["That request was withdrawn", "Your keys did not answer it."],
     };
-    frame.render_widget(
-        Paragraph::new(vec![headline, Line::default(), detail]).centered(),
-        area.centered_vertically(Length(3)),
-    );
+    let lines = vec![
+        Line::styled(headline, app.theme.paint(CAUTION).bold()),
+        Line::default(),
+        Line::styled(detail, FAINT),
+    ];
+    let middle = panes::border().inner(area).centered_vertically(Length(3));
+    frame.render_widget(panes::border(), area);
+    frame.render_widget(Paragraph::new(lines).centered(), middle);
     Extent::default()
 }

@@ -1,5 +1,8 @@
 //! The window's screens, and which keys decide what.
 
+mod lists;
+mod parked;
+
 use std::time::{Duration, Instant};
 
 use crossterm::event::{KeyCode, KeyEvent};
@@ -7,9 +10,10 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::style::Color;
 use ssh_mcp_classify::Class;
-use ssh_mcp_protocol::status::{HostState, HostStatus, SessionStatus, Status, WaitingStatus};
+use ssh_mcp_protocol::status::WaitingStatus;
 
 use super::app::{App, Moment};
+use super::history::Found;
 use super::screen;
 use crate::inbox::messages::*;
 
@@ -26,6 +30,11 @@ impl Bench {
     fn sized(width: u16, height: u16) -> Self {
         let terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
         let mut bench = Self { app: App::new(true), terminal, now: Instant::now() };
+        bench.app.history.take(Found {
+            day: Some(Vec::new()),
+            listed: Vec::new(),
+            ended: Vec::new(),
+        });
         bench.draw();
         bench
     }
@@ -44,13 +53,13 @@ impl Bench {
     }
 
     fn draw(&mut self) -> &mut Self {
-        let mut extent = None;
+        let mut drawn = None;
         self.terminal
             .draw(|frame| {
-                extent = screen::draw(frame, &self.app, Moment { instant: self.now, time: NOW })
+                drawn = screen::draw(frame, &self.app, Moment { instant: self.now, time: NOW })
             })
             .unwrap();
-        self.app.was_drawn(extent, self.now);
+        self.app.was_drawn(drawn, self.now);
         self
     }
 
@@ -87,8 +96,22 @@ impl Bench {
     }
 
     fn screen(&self) -> String {
-        self.terminal.backend().to_string()
+        // The times of day depend on the machine's zone.
+        let clock = regex_lite::Regex::new(r"\d\d:\d\d").unwrap();
+        let date = regex_lite::Regex::new(r"\d{4}-\d\d-\d\d").unwrap();
+        let screen = self.terminal.backend().to_string();
+        date.replace_all(&clock.replace_all(&screen, "12:00"), "2027-01-15").into_owned()
     }
+}
+
+/// Takes a snapshot of what `prepare` leads to, in a small terminal and in a large one.
+fn in_both_sizes(name: &str, prepare: impl Fn(&mut Bench)) {
+    let screens = [(80, 24), (140, 45)].map(|(width, height)| {
+        let mut bench = Bench::sized(width, height);
+        prepare(&mut bench);
+        bench.screen()
+    });
+    insta::assert_snapshot!(name, screens.join("\n"));
 }
 
 fn request(command: &str, adjust: impl FnOnce(&mut Approval)) -> Question {
@@ -100,7 +123,11 @@ fn request(command: &str, adjust: impl FnOnce(&mut Approval)) -> Question {
         agent_note: Some("Free disk space".into()),
         last_ran: None,
         name_to_type: None,
-        offers: vec![(Extra::Grant, "this exact call on web, for this session, for 15 min".into())],
+        offers: vec![
+            (Extra::Grant, "this exact call on web, for this session, for 15 min".into()),
+            (Extra::GrantForAnHour, "this exact call for 1 hour".into()),
+            (Extra::GrantForEightHours, "this exact call for 8 hours".into()),
+        ],
     };
     adjust(&mut approval);
     Question {
@@ -114,6 +141,7 @@ fn request(command: &str, adjust: impl FnOnce(&mut Approval)) -> Question {
         kind: Kind::Approval(approval),
         blocks: vec![Block::code("Command", command)],
         preview: Preview::default(),
+        attendance: Default::default(),
         protections: Default::default(),
     }
 }
@@ -181,64 +209,41 @@ fn approval_screens() {
 }
 
 #[test]
-fn list_screens() {
-    let call = |id: u64, summary: &str, ending: Option<(&str, bool)>, count| Activity {
-        details: Vec::new(),
-        change_id: None,
-        id,
-        started_at: NOW,
-        client: "claude-code".into(),
-        tool: "ssh_exec".into(),
-        host: "web".into(),
-        summary: summary.into(),
-        class: Some(Class::Read),
-        count,
-        ending: ending.map(|(outcome, good)| Ending {
-            outcome: outcome.into(),
-            good,
-            milliseconds: 4,
-            excerpt: "up 3 days\n\x1b[31m".into(),
-        }),
+fn a_plan_is_shown_step_by_step() {
+    let blocks = vec![
+        Block::plain("Steps, which stop at the first failure and put their files back", ""),
+        Block::code(
+            "Step 1",
+            format!("pg_dump shop {}>dump.sql\nls -l", "--table orders ".repeat(5)),
+        ),
+        Block::plain("Directory", "/srv/app").of_step(0),
+        Block::code("Step 2, as root", "write /etc/app.conf"),
+        Block { role: Role::ChangeTo("conf".into()), ..Block::plain("Checksum", "sha256") }
+            .of_step(1),
+        Block::code("Step 3, as root, the riskiest", "rm -rf /srv/app/releases/41"),
+        Block::code("Step 4 on web", "systemctl reload app"),
+    ];
+    let diff = Block::diff("Changes to /etc/app.conf", "-port 80\n+port 8080\n");
+    let found = vec![
+        Block { role: Role::ChangeTo("conf".into()), ..diff }.of_step(1),
+        Block::plain("Would delete", "/srv/app/releases/41  (1204 files, 89M)").of_step(2),
+    ];
+    let undo =
+        Protection { is_on: true, can_be_switched: true, is_switched: false, obstacle: None };
+    let plan = Question {
+        blocks,
+        preview: Preview { blocks: found, ..Preview::default() },
+        protections: Protections {
+            undo: Some(undo),
+            stakes: Stakes { saved: vec!["/etc/app.conf".into()], ..Stakes::default() },
+            also_saved: Some(Vec::new()),
+            guard: None,
+        },
+        ..request("4 steps", |_| {})
     };
-    let host = HostStatus {
-        profiles: vec!["web".into()],
-        address: "deploy@web.example.com".into(),
-        state: HostState::Ready,
-        busy_shells: 1,
-        idle_shells: 2,
-        session_limit: None,
-    };
-    let session = SessionStatus {
-        id: 1,
-        client: "claude-code".into(),
-        directory: "/home/me/shop".into(),
-        calls: 3,
-    };
-    let mut bench = Bench::sized(80, 16);
-    bench.app.overview = Overview {
-        status: Status { hosts: vec![host], sessions: vec![session], ..Status::default() },
-        activity: vec![
-            call(3, "uptime", Some(("done", true)), None),
-            call(2, "cat x", Some(("exit 1", false)), None),
-            call(1, "big", None, Some((1, 4))),
-        ],
-        grants: vec![GrantView {
-            id: 7,
-            client: "claude-code".into(),
-            host: "web".into(),
-            covers: "every read, also as root".into(),
-            until: NOW + 600,
-        }],
-        ..Overview::default()
-    };
-    let clock = regex_lite::Regex::new(r"\d\d:\d\d:\d\d").unwrap();
-    for name in ["activity", "hosts", "grants"] {
-        insta::assert_snapshot!(
-            name,
-            clock.replace_all(&bench.key(KeyCode::Tab).screen(), "12:00:00")
-        );
-    }
-    assert_eq!(bench.typing("r", 0).app.outbox, [FromWindow::Revoke { grant: 7 }]);
+    in_both_sizes("plan", |bench| {
+        bench.show(plan.clone()).after(500);
+    });
 }
 
 #[test]
@@ -248,6 +253,8 @@ fn a_deliberate_key_decides() {
         ("y", Reply::Yes),
         ("y\n", Reply::Yes),
         ("g", Reply::YesAnd(Extra::Grant)),
+        ("h", Reply::YesAnd(Extra::GrantForAnHour)),
+        ("H", Reply::YesAnd(Extra::GrantForEightHours)),
         ("n", denied(None)),
         ("myes, later\n", denied(Some("yes, later"))),
     ] {
@@ -264,6 +271,10 @@ fn a_deliberate_key_decides() {
 fn typing_pasting_and_haste_decide_nothing() {
     for (pause, keys, gap) in [
         (499, "y", 0),
+        (499, "h", 0),
+        (900, "Hello\n", 150),
+        (900, "r", 0),
+        (900, "?y", 600),
         (900, "\n\n", 600),
         (900, "yes\n", 150),
         (900, "git status\n", 200),

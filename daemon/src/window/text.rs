@@ -22,6 +22,32 @@ pub fn safe(text: &str, style: Style) -> Span<'static> {
     Span::styled(printable(text).into_owned(), style)
 }
 
+/// Shortens escaped text to `width` cells, and marks the cut.
+pub fn cut(span: Span<'static>, width: usize) -> Span<'static> {
+    if span.width() <= width {
+        return span;
+    }
+    let kept: String = fitting(span.content.chars(), width.saturating_sub(1)).collect();
+    Span::styled(kept + "…", span.style)
+}
+
+/// Like [`cut`], but it keeps the end.
+pub fn cut_start(span: Span<'static>, width: usize) -> Span<'static> {
+    if span.width() <= width {
+        return span;
+    }
+    let kept: Vec<char> = fitting(span.content.chars().rev(), width.saturating_sub(1)).collect();
+    Span::styled(format!("…{}", String::from_iter(kept.iter().rev())), span.style)
+}
+
+fn fitting(characters: impl Iterator<Item = char>, width: usize) -> impl Iterator<Item = char> {
+    let mut used = 0;
+    characters.take_while(move |character| {
+        used += character.width().unwrap_or(1);
+        used <= width
+    })
+}
+
 /// Escapes one line of text and breaks it into rows of at most `width` cells.
 pub fn wrap(text: &str, width: usize, style: Style, kind: TextKind) -> Vec<Row> {
     let mut rows = Rows { done: Vec::new(), row: Vec::new(), used: 0, width };

@@ -30,6 +30,9 @@ pub struct FleetResult {
     pub failed: usize,
     pub not_reached: Vec<String>,
     pub results: Vec<Group>,
+    /// Set if it still runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job_id: Option<String>,
 }
 
 // The hosts that gave one answer: its fields where the tool has them, else its text.

@@ -6,6 +6,7 @@ pub mod exec;
 pub mod files;
 pub mod fleet;
 pub mod health;
+pub mod history;
 pub mod hosts;
 pub mod jobs;
 pub mod logs;

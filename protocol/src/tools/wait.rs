@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Wait on the host until one thing holds: a port listens, a url answers 2xx, a unit is active, a path
-/// exists (and matches `query`), a read-only command exits 0, or the host is back from a reboot.
+/// exists (and matches `query`), a read-only command exits 0, the host is back from a reboot, or a
+/// parked request is decided.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Wait {
     pub port: Option<u16>,
@@ -16,6 +17,7 @@ pub struct Wait {
     pub command: Option<String>,
     #[serde(default)]
     pub reboot: bool,
+    pub request: Option<String>,
     /// Milliseconds, default 45000, at most 600000.
     pub timeout: Option<u64>,
     /// Milliseconds for which it must then go on holding.

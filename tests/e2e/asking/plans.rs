@@ -79,6 +79,8 @@ async fn ten_steps_fit_the_first_screen_and_the_riskiest_is_pointed_to() {
     let mut steps: Vec<Value> = (1..=10).map(|number| run(&format!("touch f{number}"))).collect();
     steps[6] = step("ssh_exec", json!({"command": "rm f3", "sudo": true}));
     let call = client.begin("ssh_plan", json!({"steps": steps, "description": "Tidy"})).await;
+    // The preview stands among the steps, so they must fit once it has come.
+    window.shows("Saved: ").await;
     for text in ["step 7: deletes", " 1      touch f1", "▶ 7 root rm f3", "10      touch f10"] {
         window.shows(text).await;
     }

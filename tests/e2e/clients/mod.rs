@@ -160,6 +160,43 @@ async fn claude_code_works_through_the_gate_and_has_ssh_exec_without_a_search() 
 }
 
 #[tokio::test]
+async fn claude_code_gets_a_task_for_a_call_that_waits_and_is_woken_by_its_result() {
+    let account = Account::new().await;
+    account.run("touch data").await;
+    let mut rig =
+        Rig::new(json!({"approvalWait": 1, "profiles": {"h": account.profile(json!({}))}}));
+    rig.environment.retain(|(name, _)| name != "SSH_MCP_AUDIENCE");
+    assert_eq!(rig.run("sshmcpd", &["setup", "--client", "claude-code", "--allow"]).await.0, 0);
+    let (window, mut model) = (rig.window().await, Model::start(Dialect::Claude).await);
+    // A one-shot run gets no tasks.
+    let mut process = client("claude", &rig, &model)
+        .args([
+            "-p",
+            "--verbose",
+            "--input-format",
+            "stream-json",
+            "--output-format",
+            "stream-json",
+        ])
+        .env("CLAUDE_AUTO_BACKGROUND_TASKS", "1")
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let prompt = json!({"type": "user", "message": {"role": "user", "content": "Go."}});
+    let input = process.stdin.as_mut().unwrap();
+    tokio::io::AsyncWriteExt::write_all(input, format!("{prompt}\n").as_bytes()).await.unwrap();
+    model.next_request().await;
+
+    let seen = model.call("ssh_exec", json!({"command": ["rm -v data"]})).await;
+    assert!(seen.contains("task") && !seen.contains("Approval pending"), "{seen}");
+    model.finish().await;
+    assert!(account.has("data").await);
+    window.decide("y").await;
+    assert_has(&model.next_request().await.to_string(), "removed 'data'");
+    model.finish().await;
+}
+
+#[tokio::test]
 #[ignore = "tests/clients/others.sh installs Codex and runs this"]
 async fn codex_works_through_the_gate() {
     converse(Dialect::Codex, "codex").await;

@@ -83,12 +83,18 @@ async fn keys_need_a_yes_or_that_terminals_grant_and_are_not_logged() {
     let opening = json!({"action": "open", "command": format!("passwd {}", other.name), "sudo": true, "until": "New password"});
     let passwd = window.approve(client.begin("ssh_terminal", opening).await).await.ok();
 
-    let call = client.begin("ssh_terminal", keys(&passwd, "s3cret-Words\n", "Retype")).await;
-    window.shows("┃ New password").await;
+    // One yes covers a dialogue with a program that can start no shell.
+    send(&client, &passwd, "s3cret-Words\n", "Retype").await;
+    send(&client, &passwd, "s3cret-Words\n", "updated successfully").await;
+
+    let opening = json!({"action": "open", "command": "sqlite3", "sudo": true, "until": "sqlite>"});
+    let shell = window.approve(client.begin("ssh_terminal", opening).await).await.ok();
+    let call = client.begin("ssh_terminal", keys(&shell, "select 's3cret';\n", "^s3cret")).await;
+    window.shows("┃ sqlite>").await;
     window.shows("can run anything as root").await;
     window.decide("g").await;
     call.reply().await.ok();
-    send(&client, &passwd, "s3cret-Words\n", "updated successfully").await;
+    assert_eq!(exit_code(&client, &shell, ".quit\n").await, 0);
     assert!(!rig.read("ssh-mcp/audit.jsonl").contains("s3cret"));
 
     let top = open(&client, "top", "PID").await;

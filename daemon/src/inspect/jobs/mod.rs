@@ -4,13 +4,15 @@
 //! `lib/jobs.sh` names the folders that serve where the home cannot be written.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use anyhow::ensure;
 use ssh_mcp_host::reading;
 use ssh_mcp_protocol::tools::jobs::{Job, JobState};
 
 use super::{HostAccess, ReadScript, Reader};
-use crate::inbox::messages::{JobView, now};
+use crate::call::PlanJob;
+use crate::inbox::messages::JobView;
 use crate::ssh::{Facts, Output, Script, ScriptKind, Section};
 use crate::support::wording::headline;
 
@@ -76,11 +78,22 @@ pub async fn list(reader: &Reader) -> anyhow::Result<Vec<Job>> {
     let script = with_places(script, &*reader.facts().await?);
     let mut jobs: Vec<Job> =
         reader.query(&script).await?.sections.iter().filter_map(parse).collect();
-    jobs.sort_by_key(|job| Reverse(job.started_at));
     for job in &jobs {
         show_in_window(&reader.access, job);
     }
+    jobs.extend(reader.access.plan_jobs().iter().map(|plan| plan.as_job()));
+    jobs.sort_by_key(|job| Reverse(job.started_at));
     Ok(jobs)
+}
+
+impl HostAccess {
+    pub fn plan_jobs(&self) -> Vec<Arc<PlanJob>> {
+        self.inbox.plan_jobs(&self.profile.login.to_string())
+    }
+}
+
+pub fn plan_job(reader: &Reader, id: &str) -> Option<Arc<PlanJob>> {
+    reader.access.plan_jobs().into_iter().find(|plan| plan.id == id)
 }
 
 /// The one job that a script described. The window's list learns of it too.
@@ -94,15 +107,7 @@ pub fn show_in_window(access: &HostAccess, job: &Job) {
     if job.state == JobState::Missing {
         return;
     }
-    access.inbox.note_job(JobView {
-        host: access.profile.name.clone(),
-        id: job.id.clone(),
-        command: job.command.clone().unwrap_or_default(),
-        started_at: job.started_at.unwrap_or_default(),
-        seen_at: now(),
-        state: job.state,
-        exit_code: job.exit_code,
-    });
+    access.inbox.note_job(JobView::of(&access.profile.name, job));
 }
 
 /// Reads what `describe` in `lib/jobs.sh` printed.

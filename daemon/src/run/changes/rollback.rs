@@ -16,7 +16,7 @@ use crate::run::outcome::Rollback;
 /// files it cannot put back. Nobody is asked.
 pub async fn roll_back(saver: &Saver) -> Rollback {
     let _no_other_undo = saver.access.host.lock_undo().await;
-    let record = saver.access.record.of_step("ssh_undo");
+    let record = saver.access.record.of_step(0, "ssh_undo");
     record.set_summary(&format!("rollback of {}", saver.change_id));
     let mut own = saver.for_rollback();
     own.access.record = record.clone();

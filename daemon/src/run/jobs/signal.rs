@@ -1,5 +1,7 @@
 //! Sending a signal to a job.
 
+use std::time::Duration;
+
 use anyhow::ensure;
 use ssh_mcp_host::changing;
 use ssh_mcp_protocol::tools::jobs::JobState;
@@ -11,7 +13,16 @@ use crate::run::ChangeScript;
 use crate::run::outcome::SignalOutcome;
 use crate::ssh::{Halt, survivors_in};
 
+/// Its rollback goes on if it takes longer.
+const PLAN_STOP_TIME: Duration = Duration::from_secs(30);
+
 pub async fn signal(access: &HostAccess, step: &SignalJobStep) -> anyhow::Result<SignalOutcome> {
+    if let Some(plan) = access.plan_jobs().into_iter().find(|plan| plan.id == step.id) {
+        plan.stop.cancel();
+        let ending = access.call.cancel.run_until_cancelled(plan.until_ended());
+        let _ = tokio::time::timeout(PLAN_STOP_TIME, ending).await;
+        return Ok(SignalOutcome::Sent(plan.as_job()));
+    }
     // Only the daemon that started it can reach all of it, since it may run as root.
     let mut was_ended = false;
     if let Some((stop, has_ended)) = access.memory(|memory| memory.adopted_jobs.remove(&step.id)) {

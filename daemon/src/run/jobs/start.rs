@@ -67,6 +67,7 @@ async fn launch(
         ..Job::default()
     };
     show_in_window(access, &job);
+    access.record.set_job(&id);
     Ok(StartedJob { id, pid, may_die_at_logout: output.find(Mark::DiesAtLogout).is_some() })
 }
 
@@ -81,7 +82,10 @@ async fn prepare_for_root(access: &HostAccess, facts: &Facts) -> anyhow::Result<
 
 fn shell_text(step: &StartJobStep) -> String {
     if let Some(user) = &step.options.user {
-        return quote_all(&other_user::in_shell(user, &step.command.text, &step.options));
+        // A list of jobs shows the start of this text.
+        let label = quote(&format!("as {user}: {}", headline(&step.command.text, 200)));
+        let words = other_user::in_shell(user, &step.command.text, &step.options);
+        return format!(": {label}\n{}", quote_all(&words));
     }
     let mut text = String::new();
     if let Some(cwd) = &step.options.cwd {

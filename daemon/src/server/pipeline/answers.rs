@@ -1,7 +1,5 @@
 //! Collecting the hosts' answers into the call's one answer.
 
-use ssh_mcp_protocol::wire::Progress;
-
 use super::batch::{Batch, Form};
 use super::host::HostCall;
 use super::tally::Tally;
@@ -64,7 +62,7 @@ impl<'a> Answers<'a> {
         self.done += 1;
         self.context.record.set_progress(self.done, self.total);
         let message = format!("{} of {} hosts", self.done, self.total);
-        (self.context.call.report)(Progress { message, count: Some((self.done, self.total)) });
+        self.context.call.say_count(message, Some((self.done, self.total)));
         // A burst of answers would otherwise fill the outbox, which drops the newest figures.
         tokio::task::yield_now().await;
     }

@@ -7,7 +7,7 @@ use crate::call::Call;
 use crate::config::profiles::{Origin, ProfileSet};
 use crate::gate::{Consent, NotPermitted, Proposal};
 use crate::inspect::{HostAccess, Reader};
-use crate::plan::{Plan, RunAs, Step};
+use crate::plan::{Plan, PlanKind, RunAs, Step};
 use crate::report::Report;
 use crate::run::{self, StepError};
 use crate::server::context::CallContext;
@@ -81,7 +81,9 @@ impl HostCall {
             proposal = propose(context, proposal.access, &close, batch).await?;
         }
         if let Some(Staleness::ChangedWhileWaiting) = self.staleness {
-            proposal.ask_again();
+            proposal.ask_again("changed while it waited, so nothing has run yet");
+        } else if context.call.caller.revives.is_some() {
+            proposal.ask_again("was parked, and has just been planned afresh");
         }
         Ok(proposal)
     }
@@ -135,6 +137,12 @@ impl HostCall {
         };
         context.note_contact(&self.access);
         self.access.mask = permit.mask();
+        // The read for a copy in a plan comes here first, as a call of its own.
+        if let Some(job) =
+            context.call.plan_job.as_ref().filter(|_| batch.calls.kind != PlanKind::Call)
+        {
+            job.has_begun.cancel();
+        }
         match run::execute(permit, batch.calls.clone(), batch.guard_profile.as_ref()).await {
             Ok(answer) => Ok(Turn::Answered(answer)),
             Err(StepError::Stale(path)) => Ok(Turn::Stale(Staleness::Path(path))),

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use futures_util::{StreamExt, stream};
 
 use self::answers::Answers;
-pub use self::batch::Batch;
+pub use self::batch::{Batch, Form};
 use self::host::{HostCall, Turn};
 use super::context::CallContext;
 use crate::config::profiles::ProfileSet;

@@ -14,7 +14,8 @@ use crate::call::ShellState;
 use crate::gate::Refusal;
 use crate::inspect::{Reader, check_limits};
 use crate::plan::{
-    DEFAULT_EXEC_TIMEOUT, ExecOptions, ExecStep, RunAs, StartJobStep, Step, is_variable_name,
+    DEFAULT_EXEC_TIMEOUT, ExecOptions, ExecStep, PLANNED_CHANGE_TIMEOUT, PLANNED_READ_TIMEOUT,
+    RunAs, StartJobStep, Step, is_variable_name,
 };
 use crate::report::Report;
 use crate::run::outcome::Outcome;
@@ -30,11 +31,14 @@ impl Tool for Exec {
             host.classify_list(&self.command, &options, Vec::new(), self.stop_on_failure).await?;
         let must_ask = self.ask.then(|| "the agent asked for your approval".to_owned());
         if !self.detach {
+            let is_change = commands.iter().any(|command| command.verdict.class() > Class::Read);
+            let is_waited_for = host.call().plan_job.is_some() && self.on_timeout.is_none();
             let timeout = match self.timeout {
+                None | Some(0) if is_waited_for && is_change => PLANNED_CHANGE_TIMEOUT,
+                None | Some(0) if is_waited_for => PLANNED_READ_TIMEOUT,
                 None | Some(0) => DEFAULT_EXEC_TIMEOUT,
                 Some(milliseconds) => Duration::from_millis(milliseconds),
             };
-            let is_change = commands.iter().any(|command| command.verdict.class() > Class::Read);
             let can_go_on =
                 !self.tty && self.shell.is_none() && host.facts_if_posix().await?.is_some();
             ensure!(
@@ -43,7 +47,7 @@ impl Tool for Exec {
             );
             let goes_on_as_job = match self.on_timeout {
                 Some(choice) => choice == OnTimeout::Job,
-                None => can_go_on && is_change && self.timeout.is_none(),
+                None => can_go_on && is_change && self.timeout.is_none() && !is_waited_for,
             };
             return Ok(Step::Exec(ExecStep {
                 timeout,
@@ -154,6 +158,10 @@ async fn options(call: &Exec, host: &Reader) -> anyhow::Result<ExecOptions> {
     if let Some(cwd) = given_cwd {
         let cwd = match &state.cwd {
             Some(base) if !cwd.starts_with(['/', '~']) => format!("{base}/{cwd}"),
+            _ if user.is_some() && (cwd == "~" || cwd.starts_with("~/")) => {
+                let home = host.start_of(user.as_deref(), &[]).await?.filter(|home| home != "/");
+                home.context("bad argument `cwd`: that user has no home")? + &cwd[1..]
+            }
             _ => cwd.to_owned(),
         };
         state.cwd =

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Context;
 use async_trait::async_trait;
 use itertools::Itertools;
-use ssh_mcp_protocol::tools::jobs::{Job, JobList, JobOutput, JobState, JobStatus, JobsResult};
+use ssh_mcp_protocol::tools::jobs::{Job, JobList, JobOutput, JobState, JobStatus};
 use tokio::time::{Instant, sleep};
 
 use super::page::Page;
@@ -42,7 +42,7 @@ impl Tool for JobStatus {
         for line in job.output_tail.iter().flatten() {
             text += &format!("\n  {line}");
         }
-        Ok(with_jobs(text, vec![job]))
+        Ok(wording::with_jobs(text, vec![job]))
     }
 }
 
@@ -103,12 +103,8 @@ impl Tool for JobList {
         } else {
             jobs.iter().map(wording::line).join("\n")
         };
-        Ok(with_jobs(text, jobs))
+        Ok(wording::with_jobs(text, jobs))
     }
-}
-
-fn with_jobs(text: String, jobs: Vec<Job>) -> Report {
-    Report::new(text).with_fields(&JobsResult { legend: wording::legend(&jobs), jobs })
 }
 
 /// Looks until the job ends, the output is news, or `wait_ms` is over.

@@ -5,17 +5,19 @@ use async_trait::async_trait;
 use ssh_mcp_protocol::tools::jobs::{Job, JobKill, JobState, KillOutcome, KillResult};
 
 use super::wording;
+use crate::call::PlanJob;
 use crate::inspect::Reader;
-use crate::inspect::jobs::{OutputPart, ROOT_PREFIX, look};
+use crate::inspect::jobs::{OutputPart, ROOT_PREFIX, look, plan_job};
 use crate::plan::{RunAs, Signal, SignalJobStep, Step};
-use crate::report::Report;
+use crate::report::{Part, Report};
 use crate::run::outcome::{Outcome, SignalOutcome};
 use crate::tools::Tool;
 
 #[async_trait]
 impl Tool for JobKill {
     async fn plan(&self, host: &Reader) -> anyhow::Result<Step> {
-        let (job, _) = look(host, &self.id, OutputPart::Tail).await?;
+        let plan = plan_job(host, &self.id);
+        let job = state(host, &self.id).await?;
         if job.state != JobState::Running {
             // Nobody is asked about a job that is over.
             return Ok(Step::read(format!("the state of job {}", self.id), RunAs::Login));
@@ -24,14 +26,30 @@ impl Tool for JobKill {
             id: self.id.clone(),
             signal: signal_of(self),
             run_as: RunAs::from_sudo(self.id.starts_with(ROOT_PREFIX)),
-            job: wording::line(&job),
-            is_own: host.memory(|memory| memory.own_jobs.contains(&self.id)),
+            // A plan moves on while the person reads, and must still be the one that they approve.
+            job: wording::line(&Job { note: job.note.filter(|_| plan.is_none()), ..job }),
+            is_own: host.memory(|memory| memory.own_jobs.contains(&self.id))
+                || plan.is_some_and(|plan| plan.session == host.call().session.id),
         }))
     }
 
     async fn report(&self, outcome: Outcome) -> anyhow::Result<Report> {
         let signal = signal_of(self);
         Ok(match outcome {
+            Outcome::JobSignalled(SignalOutcome::Sent(job))
+                if job.id.starts_with(PlanJob::PREFIX) =>
+            {
+                let text = match job.state {
+                    JobState::Running => {
+                        "The plan is being stopped; follow it with ssh_job_status.".to_owned()
+                    }
+                    _ => wording::line(&job),
+                };
+                Report {
+                    parts: vec![Part::text(text)],
+                    ..report(&self.id, KillOutcome::Signalled, signal, job.note)
+                }
+            }
             Outcome::JobSignalled(SignalOutcome::Sent(job)) => {
                 let reason = match job.state {
                     JobState::Running => {
@@ -46,7 +64,7 @@ impl Tool for JobKill {
                 report(&self.id, KillOutcome::NoAnswer, signal, Some(halt.to_string()))
             }
             other => {
-                let (job, _) = look(&other.into_reader()?, &self.id, OutputPart::Tail).await?;
+                let job = state(&other.into_reader()?, &self.id).await?;
                 ensure!(
                     job.state != JobState::Running,
                     "the job has only just started, and nothing was sent; repeat this call"
@@ -54,6 +72,13 @@ impl Tool for JobKill {
                 not_running(&job, signal)
             }
         })
+    }
+}
+
+async fn state(host: &Reader, id: &str) -> anyhow::Result<Job> {
+    match plan_job(host, id) {
+        Some(plan) => Ok(plan.as_job()),
+        None => Ok(look(host, id, OutputPart::Tail).await?.0),
     }
 }
 

@@ -3,4 +3,4 @@
 mod follow;
 mod kill;
 mod page;
-mod wording;
+pub mod wording;

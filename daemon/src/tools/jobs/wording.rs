@@ -1,7 +1,9 @@
 //! A job's state in words. Everything here is pure.
 
 use ssh_mcp_protocol::tools::Legend;
-use ssh_mcp_protocol::tools::jobs::{Job, JobState};
+use ssh_mcp_protocol::tools::jobs::{Job, JobState, JobsResult};
+
+use crate::report::Report;
 
 const TAIL_LINES: usize = 5;
 const TAIL_CHARACTERS: usize = 200;
@@ -38,6 +40,10 @@ pub fn legend(jobs: &[Job]) -> Legend {
         }
     }
     legend
+}
+
+pub fn with_jobs(text: String, jobs: Vec<Job>) -> Report {
+    Report::new(text).with_fields(&JobsResult { legend: legend(&jobs), jobs })
 }
 
 pub fn state_in_words(job: &Job) -> String {

@@ -1,90 +1,82 @@
-//! The Activity tab: recent calls, and the first lines of the selected call's answer.
+//! The Activity tab: the history from the audit log, with the recent reads and the calls under way.
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
-use ratatui::Frame;
-use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::{Layout, Rect};
-use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Borders, Paragraph, Wrap};
+use std::cmp::Reverse;
 
-use super::{List, plain};
-use crate::inbox::messages::Activity;
-use crate::window::app::{App, Extent};
+use ratatui::style::Style;
+use ratatui::text::Span;
+use ssh_mcp_classify::Class;
+
+use super::{Listing, Row, Section, date_and_time, past, plain, time_cell};
+use crate::audit::history::Item;
+use crate::inbox::messages::{Activity, Time};
+use crate::window::app::App;
+use crate::window::history::{MAX_LISTED, spans_hosts};
 use crate::window::text::safe;
-use crate::window::theme::{ACCENT, CAUTION, DANGER, FAINT, GOOD, Theme, colour_of};
+use crate::window::theme::{ACCENT, DANGER, FAINT, GOOD, Theme};
 
-const DETAIL_ROWS: u16 = 7;
 const PROGRESS_BAR_CELLS: usize = 8;
 
-pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) -> Extent {
-    let calls = &app.overview.activity;
-    let selected = calls.get(app.position);
-    let detail_rows = match selected {
-        None => 0,
-        // The table's head and the selected row stay in view.
-        Some(_) if app.shows_details => area.height.saturating_sub(2),
-        Some(_) => DETAIL_ROWS,
-    };
-    let [list_area, detail_area] = Layout::vertical([Fill(1), Length(detail_rows)]).areas(area);
-    if let Some(call) = selected {
-        frame.render_widget(detail(call, app.shows_details), detail_area);
+pub fn listing(app: &App, now: Time) -> Listing {
+    let (calls, items) = (&app.overview.activity, &app.history.listed);
+    let host = app.filter.host.as_ref();
+    // Each row with its second, and the number that orders the calls within a second.
+    let mut rows: Vec<(Time, u64, Row)> = Vec::new();
+    for call in calls {
+        let own_items: Vec<&Item> =
+            items.iter().filter(|item| item.entry.call == call.call).collect();
+        // The history tells a change once, however often its call was repeated.
+        let is_told = own_items.iter().any(|item| item.entry.profile.as_ref() == Some(&call.host))
+            || (call.class > Some(Class::Read) && app.history.covers(call) && !spans_hosts(call));
+        if is_told || host.is_some_and(|host| !host.profiles.contains(&call.host)) {
+            continue;
+        }
+        let seconds = call.ending.as_ref().map_or(0, |ending| ending.milliseconds / 1000);
+        let times = own_items.iter().map(|item| item.entry.time.as_second());
+        let time = times.fold(call.started_at + seconds as Time, Time::max);
+        rows.push((time, call.id, row(call, time, app.theme, now)));
     }
-    let list = List {
-        columns: [
-            ("Time", Length(8)),
-            ("Host", Length(10)),
-            ("Class", Length(11)),
-            ("Call", Fill(1)),
-            ("Result", Length(13)),
-        ],
-        rows: calls.iter().map(|call| row(call, app.theme)).collect(),
-        if_empty: "No calls yet.",
+    rows.retain(|(.., row)| row.has(&app.filter.words));
+    for item in items {
+        let call = calls.iter().find(|call| call.call == item.entry.call);
+        let number = call.map_or(0, |call| call.id);
+        rows.push((item.entry.time.as_second(), number, past::row(item, app.theme, now)));
+    }
+    rows.sort_by_key(|(time, number, _)| Reverse((*time, *number)));
+    let mut title = match host {
+        Some(host) => format!("Activity on {}", host.profiles.join(", ")),
+        None => "Activity".to_owned(),
     };
-    list.draw(frame, list_area, Some(app.position))
+    if items.len() >= MAX_LISTED {
+        title += &format!(" · the latest {MAX_LISTED} changes");
+    }
+    let rows = rows.into_iter().map(|(.., row)| row).collect();
+    Listing::new(title, vec![Section::new(past::COLUMNS, rows).or_else("No calls yet.")])
 }
 
-fn detail(call: &Activity, is_open: bool) -> Paragraph<'static> {
-    let mut title = format!("{} · {} ", call.client, call.tool);
-    let mut lines = Vec::new();
-    if is_open {
-        lines.push(Line::from(plain(&call.summary)));
-        for (label, text) in &call.details {
-            lines.push(Line::from_iter([Span::styled(format!("{label} "), FAINT), plain(text)]));
-        }
-        lines.push(Line::default());
-    }
-    if let Some(ending) = &call.ending {
-        title += &format!("· {} ms ", ending.milliseconds);
-        for line in ending.excerpt.lines() {
-            lines.push(Line::from(plain(&line.replace('\t', " "))));
-        }
-    }
-    let block = Block::new().borders(Borders::TOP).border_style(FAINT).title(safe(&title, FAINT));
-    let paragraph = Paragraph::new(lines).block(block);
-    if is_open { paragraph.wrap(Wrap { trim: false }) } else { paragraph }
-}
-
-fn row(call: &Activity, theme: Theme) -> [Span<'static>; 5] {
-    let started = Timestamp::from_second(call.started_at)
-        .unwrap_or_default()
-        .to_zoned_datetime(TimeZone::system());
-    let class = match call.class {
-        Some(class) => Span::styled(class.to_string(), theme.paint(colour_of(class))),
-        None => Span::default(),
-    };
-    let summary = if call.tool == "ssh_exec" {
-        call.summary.clone()
-    } else {
-        format!("{} {}", call.tool, call.summary)
-    };
-    [
-        Span::styled(started.strftime("%T").to_string(), FAINT),
-        plain(&call.host),
-        class,
-        plain(&summary),
+fn row(call: &Activity, time: Time, theme: Theme, now: Time) -> Row {
+    let words = past::call_in_words(&call.tool, &call.summary);
+    let cells = vec![
+        time_cell(time, now),
+        plain(if call.host.is_empty() { "-" } else { &call.host }),
         result(call, theme),
-    ]
+        Span::default(),
+        Span::default(),
+        safe(&words, if call.class == Some(Class::Read) { FAINT } else { Style::new() }),
+    ];
+    let outcome = match &call.ending {
+        Some(ending) => format!("{}, after {} ms", ending.outcome, ending.milliseconds),
+        None => "under way".to_owned(),
+    };
+    let mut row = Row::new(format!("{} {}", call.call, call.host), cells)
+        .detail("outcome", outcome)
+        .detail("call", words);
+    row.details.extend(call.details.iter().cloned());
+    let row = row
+        .detail("class", call.class.map(|class| class.to_string()).unwrap_or_default())
+        .detail("host", &call.host)
+        .detail("from", &call.client)
+        .detail("began", date_and_time(call.started_at));
+    past::with_undo(row, call.change_id.clone(), None)
 }
 
 fn result(call: &Activity, theme: Theme) -> Span<'static> {
@@ -94,7 +86,7 @@ fn result(call: &Activity, theme: Theme) -> Span<'static> {
         }
         (Some(ending), _) => safe(&format!("✗ {}", ending.outcome), theme.paint(DANGER)),
         (None, Some((done, total))) => Span::styled(progress_bar(done, total), theme.paint(ACCENT)),
-        (None, None) => Span::styled("… under way", theme.paint(CAUTION)),
+        (None, None) => Span::styled("» under way", theme.paint(ACCENT)),
     }
 }
 

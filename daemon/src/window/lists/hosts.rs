@@ -1,71 +1,71 @@
 //! The Hosts tab: the connected hosts, then any tunnels, then the clients' sessions.
 
-use ratatui::Frame;
-use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::{Layout, Rect};
+use serde_json::json;
 use ssh_mcp_protocol::status::{HostState, HostStatus, SessionStatus, TunnelStatus};
 
-use super::{List, plain};
-use crate::window::app::{App, Extent};
+use super::{Listing, Row, Section, plain};
+use crate::window::app::App;
+use crate::window::browsing::Effect;
+use crate::window::errand::{Errand, Task};
 use crate::window::text::safe;
 use crate::window::theme::{CAUTION, GOOD, Theme};
 
-pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) -> Extent {
+pub fn listing(app: &App) -> Listing {
     let status = &app.overview.status;
-    let sessions_height = table_height(status.sessions.len()).clamp(2, area.height / 2);
-    let [mut hosts_area, sessions_area] = split_off_bottom(area, sessions_height);
-    session_list(&status.sessions).draw(frame, sessions_area, None);
-    if !status.tunnels.is_empty() {
-        let tunnels_height = table_height(status.tunnels.len()).min(hosts_area.height / 2);
-        let [rest, tunnels_area] = split_off_bottom(hosts_area, tunnels_height);
-        tunnel_list(&status.tunnels).draw(frame, tunnels_area, None);
-        hosts_area = rest;
-    }
-    host_list(&status.hosts, app.theme).draw(frame, hosts_area, Some(app.position))
+    let hosts = status.hosts.iter().map(|host| host_row(host, app.theme)).collect();
+    let tunnels = status.tunnels.iter().map(tunnel_row).collect();
+    let sessions = status.sessions.iter().map(session_row).collect();
+    let sections = vec![
+        Section::new(&["Profile", "Address", "State", "Shells"], hosts)
+            .or_else("No host is connected."),
+        Section::new(&["Tunnel", "Session"], tunnels),
+        Section::new(&["Session", "Calls", "Directory"], sessions)
+            .or_else("No client is connected."),
+    ];
+    Listing::new("Hosts and sessions", sections)
 }
 
-/// The height of a table of `rows`, with its header.
-fn table_height(rows: usize) -> u16 {
-    (rows as u16).saturating_add(1)
+fn host_row(host: &HostStatus, theme: Theme) -> Row {
+    let colour = if host.state == HostState::Ready { GOOD } else { CAUTION };
+    let profiles = host.profiles.join(", ");
+    let shells = format!("{} busy, {} idle", host.busy_shells, host.idle_shells);
+    let cells = vec![
+        plain(&profiles),
+        plain(&host.address),
+        safe(&host.state.to_string(), theme.paint(colour)),
+        plain(&shells),
+    ];
+    let limit = host.session_limit.map(|limit| format!("{limit} sessions at once"));
+    let row = Row::new(format!("host {profiles} {}", host.address), cells)
+        .detail("profile", &profiles)
+        .detail("address", &host.address)
+        .detail("state", host.state)
+        .detail("shells", shells)
+        .detail("limit", limit.unwrap_or_default());
+    let Some(profile) = host.profiles.first() else { return row };
+    let monitor = |name: &str, action: &str| {
+        let arguments = json!({"action": action, "profile": profile});
+        let task = Task::Call { tool: "ssh_monitor", arguments };
+        Effect::Run(Errand { name: format!("{name} of {profile}"), task })
+    };
+    row.action("t", "test", monitor("Test", "test"))
+        .action("D", "disconnect", monitor("Disconnection", "close"))
+        .action("h", "history", Effect::ShowHistory(host.clone()))
 }
 
-fn split_off_bottom(area: Rect, height: u16) -> [Rect; 2] {
-    Layout::vertical([Fill(1), Length(height)]).spacing(1).areas(area)
+fn tunnel_row(tunnel: &TunnelStatus) -> Row {
+    let session = format!("#{}", tunnel.session);
+    let cells = vec![plain(&tunnel.to_string()), plain(&session)];
+    Row::new(format!("tunnel {}", tunnel.local_port), cells)
+        .detail("tunnel", tunnel)
+        .detail("session", session)
 }
 
-fn host_list(hosts: &[HostStatus], theme: Theme) -> List<'static, 4> {
-    let mut rows = Vec::new();
-    for host in hosts {
-        let colour = if host.state == HostState::Ready { GOOD } else { CAUTION };
-        rows.push([
-            plain(&host.profiles.join(", ")),
-            plain(&host.address),
-            safe(&host.state.to_string(), theme.paint(colour)),
-            plain(&format!("{} busy, {} idle", host.busy_shells, host.idle_shells)),
-        ]);
-    }
-    let columns =
-        [("Profile", Fill(2)), ("Address", Fill(3)), ("State", Length(10)), ("Shells", Length(16))];
-    List { columns, rows, if_empty: "No host is connected." }
-}
-
-fn tunnel_list(tunnels: &[TunnelStatus]) -> List<'static, 2> {
-    let mut rows = Vec::new();
-    for tunnel in tunnels {
-        rows.push([plain(&tunnel.to_string()), plain(&format!("#{}", tunnel.session))]);
-    }
-    List { columns: [("Tunnel", Fill(1)), ("Session", Length(7))], rows, if_empty: "" }
-}
-
-fn session_list(sessions: &[SessionStatus]) -> List<'static, 3> {
-    let mut rows = Vec::new();
-    for session in sessions {
-        rows.push([
-            plain(&format!("{} #{}", session.client, session.id)),
-            plain(&session.directory),
-            plain(&session.calls.to_string()),
-        ]);
-    }
-    let columns = [("Session", Fill(2)), ("Directory", Fill(3)), ("Calls", Length(6))];
-    List { columns, rows, if_empty: "No client is connected." }
+fn session_row(session: &SessionStatus) -> Row {
+    let name = format!("{} #{}", session.client, session.id);
+    let cells = vec![plain(&name), plain(&session.calls.to_string()), plain(&session.directory)];
+    Row::new(format!("session {}", session.id), cells)
+        .detail("session", name)
+        .detail("in", &session.directory)
+        .detail("calls", session.calls)
 }

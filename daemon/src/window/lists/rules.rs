@@ -1,19 +1,22 @@
 //! The Rules tab: the answers that the person has had remembered.
 
-use ratatui::Frame;
-use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::Rect;
+use super::{Listing, Row, Section, plain};
+use crate::inbox::messages::{AnswerView, FromWindow};
+use crate::window::app::App;
+use crate::window::browsing::Effect;
 
-use super::{List, plain};
-use crate::window::app::{App, Extent};
+pub fn listing(app: &App) -> Listing {
+    let rows = app.overview.answers.iter().map(row).collect();
+    let section = Section::new(&["Uses", "Host", "Allows"], rows)
+        .or_else("No remembered answers. Press a on a request to add one.");
+    Listing::new("Remembered answers", vec![section])
+}
 
-pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) -> Extent {
-    let mut rows = Vec::new();
-    for answer in &app.overview.answers {
-        rows.push([plain(&answer.host), plain(&answer.covers), plain(&answer.uses.to_string())]);
-    }
-    let columns = [("Host", Fill(1)), ("Allows", Fill(2)), ("Uses", Length(5))];
-    let list =
-        List { columns, rows, if_empty: "No remembered answers. Press a on a request to add one." };
-    list.draw(frame, area, Some(app.position))
+fn row(answer: &AnswerView) -> Row {
+    let cells = vec![plain(&answer.uses.to_string()), plain(&answer.host), plain(&answer.covers)];
+    Row::new(answer.id, cells)
+        .detail("allows", &answer.covers)
+        .detail("host", &answer.host)
+        .detail("uses", answer.uses)
+        .action("r", "forget", Effect::Send(FromWindow::Forget { answer: answer.id }))
 }
