@@ -26,6 +26,7 @@ async fn main() -> ExitCode {
         ("checkpoints", rows::checkpoints::measure().boxed_local()),
         ("saving", rows::saving::measure().boxed_local()),
         ("assets", rows::assets::measure().boxed_local()),
+        ("history", rows::history::measure().boxed_local()),
         ("startup", rows::startup::measure().boxed_local()),
         ("footprint", rows::footprint::measure().boxed_local()),
         ("transfers", rows::transfers::measure().boxed_local()),

@@ -7,6 +7,7 @@ pub mod everyday;
 pub mod fleet;
 pub mod footprint;
 pub mod growth;
+pub mod history;
 pub mod loopback;
 pub mod masking;
 pub mod operations;
