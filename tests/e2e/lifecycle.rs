@@ -16,7 +16,8 @@ async fn tools_are_listed_and_status_is_given_without_starting_a_daemon() {
     );
     assert_eq!(rig.run("ssh-mcp", &["status"]).await, (3, "sshmcpd is not running\n".into()));
     assert_eq!(rig.run("sshmcpd", &["stop"]).await, (0, "sshmcpd is not running\n".into()));
-    assert_eq!(rig.run("ssh-mcp", &[]).await, (0, String::new()));
+    let farewell = "ssh-mcp ends, as its client has closed the input\n";
+    assert_eq!(rig.run("ssh-mcp", &[]).await, (0, farewell.into()));
     assert_has(&rig.run("sshmcpd", &[]).await.1, "needs a terminal");
     std::fs::remove_file(rig.paths().profiles()).unwrap();
     client.exec("true").await.fails("no profiles file yet");

@@ -98,7 +98,7 @@ async fn the_terminal_setting_is_tried_first_and_false_opens_nothing() {
     assert_eq!(rig.read("home/opened"), "");
 
     rig.set_profiles(json!({"terminal": "mine --title 'a b' --", "profiles": profiles}));
-    ask(&client, "x").await.reply().await.fails("no approval window is open");
+    ask(&client, "y").await.reply().await.fails("no approval window is open");
     let opened = rig.read("home/opened");
     assert!(
         opened.starts_with("mine --title a b -- env SSH_MCP_HOME=/") && opened.contains("\ntmux "),
