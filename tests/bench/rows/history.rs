@@ -39,9 +39,9 @@ pub async fn measure() -> Vec<Row> {
         window.shows("done").await;
         if !keys.is_empty() {
             window.press("2");
-            window.shows("touch usual").await;
+            window.shows("the latest 200 changes").await;
             window.press("/");
-            window.shows("/").await;
+            window.shows("Filter:").await;
             started = Instant::now();
             window.press(keys);
             window.shows(expected).await;
