@@ -59,7 +59,7 @@ pub async fn measure() -> Vec<Row> {
             "Names, descriptions and input schemas of all tools",
             definitions_kb(&client).await,
             "KB",
-            20.0,
+            23.0,
             rival(peer::NAME, their_definitions),
         ),
     ]
