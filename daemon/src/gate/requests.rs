@@ -28,10 +28,15 @@ const MAX_PARKED: usize = 32;
 pub struct Requests {
     pub(super) inbox: Arc<Inbox>,
     all: Mutex<Vec<Arc<Request>>>,
-    /// By session and plans: when each was denied, and with what message.
-    denials: Mutex<HashMap<(u64, Fingerprint), (Instant, Option<String>)>>,
+    /// By session and plans.
+    denials: Mutex<HashMap<(u64, Fingerprint), Denial>>,
     pub late_runs: LateRuns,
     revivals: OnceLock<mpsc::UnboundedSender<Arc<Request>>>,
+}
+
+struct Denial {
+    at: Instant,
+    message: Option<String>,
 }
 
 impl Requests {
@@ -61,9 +66,9 @@ impl Requests {
 
     pub fn recent_denial(&self, call: &Call, plans: Fingerprint) -> Option<Refusal> {
         let mut denials = self.denials.lock();
-        denials.retain(|_, (denied_at, _)| denied_at.elapsed() < DENIAL_TIME);
-        let (_, message) = denials.get(&(call.session.id, plans))?;
-        Some(Refusal::DeniedBefore(message.clone()))
+        denials.retain(|_, denial| denial.at.elapsed() < DENIAL_TIME);
+        let denial = denials.get(&(call.session.id, plans))?;
+        Some(Refusal::DeniedBefore(denial.message.clone()))
     }
 
     /// Keeps the request until it is used, withdrawn or too old. It takes the place of an equal parked one.
@@ -208,7 +213,8 @@ impl Requests {
             }
             Reply::No { message } => {
                 let key = (request.session.id, request.plans);
-                self.denials.lock().insert(key, (Instant::now(), message.clone()));
+                let denial = Denial { at: Instant::now(), message: message.clone() };
+                self.denials.lock().insert(key, denial);
                 log_for_absent_caller(request, &Refusal::Denied(message)).await;
             }
             _ => request.ticket.is_approved.store(true, Ordering::Relaxed),

@@ -37,18 +37,27 @@ pub struct History {
 
 /// The parts of an overview that change when the history does.
 struct Signs {
-    /// For each call that may change something: its id, whether it has ended, and a plan's progress.
-    calls: Vec<(u64, bool, Option<(u64, u64)>)>,
+    /// Those that may change something.
+    calls: Vec<CallSign>,
     requests: Vec<String>,
     questions: Vec<u64>,
+}
+
+#[derive(PartialEq)]
+struct CallSign {
+    id: u64,
+    has_ended: bool,
+    plan_progress: Option<(u64, u64)>,
 }
 
 impl Signs {
     fn of(overview: &Overview) -> Self {
         let calls = &overview.activity;
         let may_change = |call: &&Activity| call.class > Some(Class::Read) || spans_hosts(call);
-        let sign = |call: &Activity| {
-            (call.id, call.ending.is_some(), call.count.filter(|_| call.tool == "ssh_plan"))
+        let sign = |call: &Activity| CallSign {
+            id: call.id,
+            has_ended: call.ending.is_some(),
+            plan_progress: call.count.filter(|_| call.tool == "ssh_plan"),
         };
         let is_request = |id: &&String| calls.iter().all(|call| call.call != **id);
         Self {
