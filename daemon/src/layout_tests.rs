@@ -17,14 +17,19 @@ const MAY_USE: &[(&str, &str)] = &[
     ("inbox", "call"),
     ("plan", "inbox::messages call::PathState"),
     ("ssh", "config call masking::Mask inbox plan"),
-    ("audit", "config call report inbox"),
+    ("audit", "config call masking::as_shell_word report inbox"),
+    ("view", "inbox::messages audit::history"),
+    ("phone", "config call masking inbox audit::history view"),
     ("inspect", "config call masking report inbox plan ssh audit"),
     ("gate", "config call masking report inbox plan ssh audit inspect"),
     ("run", "config call masking report inbox plan ssh audit inspect gate"),
     ("tools", "call masking::Mask report plan inspect run::outcome gate::Refusal"),
-    ("server", "config call masking report inbox plan ssh audit inspect gate run tools"),
-    ("window", "inbox::messages audit::history"),
-    ("cli", "config call masking report inbox plan ssh audit inspect gate run tools server window"),
+    ("server", "config call masking report inbox plan ssh audit inspect gate run tools phone"),
+    ("window", "inbox::messages audit::history view"),
+    (
+        "cli",
+        "config call masking report inbox plan ssh audit inspect gate run tools phone server window",
+    ),
 ];
 
 /// Each Rust file below a folder of `src`: the folder, the path and the text.

@@ -10,6 +10,7 @@ mod inspect;
 #[cfg(test)]
 mod layout_tests;
 mod masking;
+mod phone;
 mod plan;
 mod report;
 mod run;
@@ -17,6 +18,7 @@ mod server;
 mod ssh;
 mod support;
 mod tools;
+mod view;
 mod window;
 
 use std::path::Path;

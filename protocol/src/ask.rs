@@ -12,6 +12,10 @@ use crate::wire::{Answer, Progress, Request, ToDaemon, ToShim};
 /// Its progress goes to standard error.
 pub async fn once(socket: &mut UnixStream, request: Request) -> io::Result<Answer> {
     codec::send(socket, &ToDaemon::Call { id: 0, request }).await?;
+    next_answer(socket).await
+}
+
+pub async fn next_answer(socket: &mut UnixStream) -> io::Result<Answer> {
     let mut show = progress_printer();
     while let Some(message) = codec::receive(socket).await? {
         match message {

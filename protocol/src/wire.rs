@@ -123,17 +123,41 @@ pub enum ToDaemon {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     /// `arguments` is JSON.
-    Tool { name: String, arguments: String },
+    Tool {
+        name: String,
+        arguments: String,
+    },
     /// Like [`Hello`], it and its answer never change, so any version can ask any other if it is idle.
     Status,
     /// What the gate makes of a command on a host. Runs nothing of it.
-    Check { profile: String, command: String },
+    Check {
+        profile: String,
+        command: String,
+    },
     /// The session's profiles as JSON, with no secret.
     Profiles,
     /// Removes the remembered answers with these ids, and lists the rest as JSON.
-    Answers { forget: Vec<u64> },
+    Answers {
+        forget: Vec<u64>,
+    },
     /// Like `Tool`, for a client that can wait for the result as an MCP task.
-    Task { name: String, arguments: String },
+    Task {
+        name: String,
+        arguments: String,
+    },
+    Phone(PhoneRequest),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum PhoneRequest {
+    /// It is answered twice: with a link that works for so long, and with what came of that.
+    Pair {
+        seconds: u64,
+    },
+    List,
+    Remove {
+        name: String,
+    },
 }
 
 impl Request {

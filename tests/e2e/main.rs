@@ -30,6 +30,7 @@ mod night;
 mod notes;
 mod opening;
 mod packaging;
+mod phone;
 mod policy;
 mod prompts;
 mod reading;

@@ -40,6 +40,8 @@ build_image() {
   rm -rf --one-file-system "$base.new"
   mmdebstrap --quiet --variant=minbase --include="$(paste -sd, "$here/packages")" bookworm "$base.new"
   add_sudo_rs "$base.new"
+  # The tests of containers import this as an image.
+  mmdebstrap --quiet --variant=essential bookworm "$base.new/srv/debian.tar"
   mv "$base.new" "$base"
 }
 

@@ -1,5 +1,6 @@
 //! Fixtures that drive the real binaries against the lab host. Nothing here is a mock.
 
+mod browser;
 mod client;
 pub mod lab;
 mod place;
@@ -10,6 +11,7 @@ mod rig;
 mod wait;
 mod window;
 
+pub use browser::Browser;
 pub use client::{Client, Pending, Reply};
 pub use lab::Account;
 pub use place::{AWKWARD, Place};

@@ -75,6 +75,9 @@ pub struct Entry {
     /// The person's message with a denial, or why a parked request could not run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remark: Option<String>,
+    /// The phone from which the person answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phone: Option<String>,
     /// How many lines could not be written between the line before and this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gap: Option<u64>,
@@ -189,6 +192,7 @@ impl Entry {
             ("why", self.description.clone()),
             ("change", self.saved_change()),
             ("job", self.job.clone()),
+            ("phone", self.phone.clone()),
             ("remark", self.remark.clone()),
             ("guard", self.guard.clone()),
             ("effects", Some(self.effects.join("; ")).filter(|effects| !effects.is_empty())),

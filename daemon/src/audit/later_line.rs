@@ -22,12 +22,14 @@ impl LaterLine {
         request: &str,
         decision: (Decision, DecidedBy),
         remark: Option<&str>,
+        phone: Option<String>,
     ) {
         let entry = Entry {
             request: Some(request.to_owned()),
             decision: decision.0,
             decided_by: decision.1,
             remark: remark.map(|remark| headline(&redact(remark, &[]), MAX_REMARK_CHARACTERS)),
+            phone,
             ..Entry::clone(&self.entry)
         };
         let log = self.log.clone();

@@ -113,6 +113,7 @@ impl CallRecord {
         draft.secrets = whole.secrets.clone();
         draft.entry.decision = whole.entry.decision;
         draft.entry.decided_by = whole.entry.decided_by;
+        draft.entry.phone = whole.entry.phone.clone();
         drop(draft);
         step
     }
@@ -253,6 +254,10 @@ impl CallRecord {
 
     pub fn set_request(&self, id: &str) {
         self.draft.lock().entry.request = Some(id.to_owned());
+    }
+
+    pub fn set_phone(&self, name: Option<String>) {
+        self.draft.lock().entry.phone = name;
     }
 
     pub fn set_job(&self, id: &str) {

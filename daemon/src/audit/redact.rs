@@ -1,13 +1,13 @@
 //! Keeping secrets and file contents out of the log.
 
-use ssh_mcp_secrets::{Span, find, merged};
+use ssh_mcp_secrets::{find, merged};
 
 use super::here_documents::without_contents;
+use crate::masking::as_shell_word;
 use crate::support::secret::Secret;
 
 const MAX_BYTES: usize = 2 << 10;
 const MASK: &str = "***";
-const QUOTES: [char; 2] = ['"', '\''];
 
 pub fn redact(text: &str, secrets: &[Secret]) -> String {
     let mut text = secrets
@@ -25,21 +25,6 @@ pub fn redact(text: &str, secrets: &[Secret]) -> String {
         text += &format!("[… of {whole} bytes]");
     }
     text
-}
-
-/// In a file, a value may run to the end of its line. In a command it is one word, and what
-/// follows it is what the log is for.
-fn as_shell_word(text: &str, span: Span) -> Span {
-    let (before, value, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
-    if QUOTES.iter().any(|&quote| before.ends_with(quote) && after.starts_with(quote)) {
-        return span.start - 1..span.end + 1;
-    }
-    let is_in_quotes = QUOTES.iter().any(|&quote| before.matches(quote).count() % 2 == 1);
-    let is_bare = before.ends_with('=') && !is_in_quotes && !value.contains(['"', '\'', '\\']);
-    match value.find([' ', '\t']) {
-        Some(space) if is_bare => span.start..span.start + space,
-        _ => span,
-    }
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use ssh_mcp_protocol::paths::Paths;
 use ssh_mcp_protocol::status::Status;
 use ssh_mcp_protocol::wire::{Answer, Audience, Request, SessionInfo, ToDaemon};
 use ssh_mcp_protocol::{ask, codec, connect};
+use tokio::net::UnixStream;
 
 /// A command's answers are read by this program, whatever the environment says.
 pub fn session(command: &str) -> SessionInfo {
@@ -19,9 +20,14 @@ pub async fn in_session(
     session: SessionInfo,
     request: Request,
 ) -> anyhow::Result<Answer> {
+    Ok(ask::once(&mut open(paths, session).await?, request).await?)
+}
+
+/// The session lasts for as long as its socket.
+pub async fn open(paths: &Paths, session: SessionInfo) -> anyhow::Result<UnixStream> {
     let mut socket = connect::or_start(paths, &paths.tool_socket()).await?;
     codec::send(&mut socket, &ToDaemon::Open(session)).await?;
-    Ok(ask::once(&mut socket, request).await?)
+    Ok(socket)
 }
 
 /// The daemon's status, or `None` if no daemon runs.

@@ -9,6 +9,7 @@ mod desktop;
 mod doctor;
 mod hook;
 mod log;
+mod phone;
 mod rules;
 mod serve;
 mod setup;
@@ -51,6 +52,8 @@ enum Command {
     Check(check::Check),
     /// List or remove the answers that you had remembered
     Rules(rules::Rules),
+    /// Pair a phone that can answer requests, or list or remove the paired ones
+    Phone(phone::Phone),
     /// Read or verify the audit log
     Log(log::Log),
     /// List the changes that agents have made, or undo one
@@ -94,6 +97,7 @@ impl Cli {
             }),
             Some(Command::Check(check)) => check.run(&paths).await?,
             Some(Command::Rules(rules)) => rules.run(&paths).await?,
+            Some(Command::Phone(phone)) => phone.run(&paths).await?,
             Some(Command::Log(log)) => return log.run(&paths).await,
             Some(Command::Undo(undo)) => return undo.run(&paths).await,
             Some(Command::Add(add)) => add.run(&paths).await?,

@@ -145,6 +145,9 @@ impl Gate {
             None => {
                 let scopes = held.iter().map(|held| held.scope.clone()).collect();
                 let mut question = question::about(held, self.last_run(hash));
+                if self.inbox.has_phone() {
+                    question::note_missing_password(&mut question, held).await;
+                }
                 if let Some(ticket) = &call.caller.revives {
                     question.blocks.insert(0, question::changes_since(ticket, held).await);
                 }
@@ -159,11 +162,15 @@ impl Gate {
         call.caller.has_asked.store(true, Ordering::Relaxed);
         // A plan that outlasts its call goes on as a job.
         let has_commands = held.iter().any(|held| held.proposal.plan.commands().next().is_some());
-        if has_commands && call.plan_job.is_none() {
-            self.requests.outcome_unless_late(request, call, wait).await.map(Some)
+        let outcome = if has_commands && call.plan_job.is_none() {
+            self.requests.outcome_unless_late(request.clone(), call, wait).await
         } else {
-            self.requests.outcome(request, call, wait).await.map(Some)
+            self.requests.outcome(request.clone(), call, wait).await
+        };
+        for proposal in proposals {
+            proposal.access.record.set_phone(request.pending.phone());
         }
+        outcome.map(Some)
     }
 
     /// The person may answer after the call has stopped waiting, so this does not depend on it.

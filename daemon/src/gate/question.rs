@@ -46,6 +46,7 @@ pub fn about(all: &[Held<'_>], last_ran: Option<Time>) -> Question {
         reasons: reasons.into_iter().unique().collect(),
         agent_note: agent_note.map(|note| headline(&note.replace('\n', " "), MAX_NOTE_CHARACTERS)),
         last_ran,
+        lacks_password: false,
         name_to_type: plans().any(|plan| plan.is_grave()).then_some(place),
         offers,
     };
@@ -68,6 +69,16 @@ pub fn about(all: &[Held<'_>], last_ran: Option<Time>) -> Question {
             .fold(Stakes::default(), Stakes::joined),
     };
     question
+}
+
+/// A phone cannot type a password, so the person must know before they approve there.
+pub async fn note_missing_password(question: &mut Question, all: &[Held<'_>]) {
+    let Kind::Approval(approval) = &mut question.kind else { return };
+    for held in all.iter().filter(|held| held.scope.privileged) {
+        if let Ok(connection) = held.proposal.access.connection().await {
+            approval.lacks_password |= connection.lacks_sudo_password().await;
+        }
+    }
 }
 
 /// What was done on these hosts while the request was parked.

@@ -252,6 +252,6 @@ async fn log_for_absent_caller(request: &Request, refusal: &Refusal) {
         _ => None,
     };
     for line in &parcel.lines {
-        line.write(&request.ticket.id, refusal.decision(), remark).await;
+        line.write(&request.ticket.id, refusal.decision(), remark, request.pending.phone()).await;
     }
 }

@@ -113,6 +113,7 @@ impl Requests {
         let is_task = call.caller.waits == Waits::AsTask;
         let mut ticks = interval(PROGRESS_EVERY.min(wait.max(Duration::from_secs(1))));
         let mut has_waited = false;
+        let needs_window = || !(self.inbox.has_phone() && request.question.suits_phone());
         loop {
             tokio::select! {
                 biased;
@@ -123,7 +124,7 @@ impl Requests {
                 }
                 () = call.caller.has_left.cancelled() => return Err(self.park(request)),
                 reply = request.pending.reply() => return request.meaning_of(reply),
-                () = self.inbox.presence.until_absent() => return Err(Refusal::NoWindow),
+                () = self.inbox.presence.until_absent(), if needs_window() => return Err(Refusal::NoWindow),
                 // The client's clock has run since the call arrived, through any login.
                 () = sleep_until(call.arrived + wait), if call.caller.waits == Waits::Briefly => {
                     return Err(Refusal::Pending);

@@ -142,6 +142,17 @@ impl Question {
         }
     }
 
+    /// Whether a plain yes can approve it, which is all that a phone can give.
+    pub fn suits_phone(&self) -> bool {
+        let Kind::Approval(approval) = &self.kind else { return false };
+        approval.name_to_type.is_none() && approval.class != Class::Final
+    }
+
+    /// Names it in a link. Ids start anew with each daemon.
+    pub fn key(&self) -> String {
+        format!("{}-{}", self.asked_at, self.id)
+    }
+
     /// Its own blocks and its preview's, in the order in which they are read.
     pub fn blocks_to_show(&self) -> impl Iterator<Item = &Block> {
         let is_previewed = |block: &Block| {
@@ -202,6 +213,8 @@ pub struct Approval {
     /// The agent's own account of the call.
     pub agent_note: Option<String>,
     pub last_ran: Option<Time>,
+    /// It may need a sudo password that is not known. This is looked into only while a phone can answer.
+    pub lacks_password: bool,
     /// What must be typed in place of `y`.
     pub name_to_type: Option<String>,
     /// What else the person may give along with a yes, spelled out.

@@ -1,12 +1,14 @@
 //! The questions that wait for the person, and what the person has granted or typed.
 //!
-//! Replies arrive only through a [`WindowHandle`], which only the window socket takes.
+//! Replies arrive only through a [`WindowHandle`], which only the window socket takes, or through a
+//! [`PhoneHandle`], which only the phone's page takes.
 
 mod activity;
 pub mod grants;
 mod jobs;
 pub mod messages;
 mod pending;
+mod phone_handle;
 mod presence;
 mod prompts;
 mod window_handle;
@@ -24,8 +26,9 @@ use self::jobs::Jobs;
 use self::messages::{
     Activity, Attendance, Block, JobView, Kind, Preview, Protections, Question, now,
 };
-use self::pending::Resolution;
+use self::pending::{AsAnswered, Resolution};
 pub use self::pending::{NoReply, PendingQuestion};
+pub use self::phone_handle::{PhoneHandle, PhoneReply};
 pub use self::presence::Summons;
 use self::presence::WindowPresence;
 pub use self::prompts::Unanswered;
@@ -51,7 +54,7 @@ pub struct Inbox {
     state: Mutex<State>,
     changed: watch::Sender<()>,
     pub presence: WindowPresence,
-    /// Only the window sets it, and it outlasts the window.
+    /// Only the person sets it, and it outlasts the window.
     paused: watch::Sender<bool>,
     /// Gets the id of each new question.
     listener: OnceLock<mpsc::UnboundedSender<u64>>,
@@ -64,6 +67,8 @@ struct State {
     chosen: Option<u64>,
     tickets: Vec<Weak<Ticket>>,
     last_id: u64,
+    /// Where the phone's page is, while it is served and a phone is paired.
+    phone_url: Option<String>,
     is_closed: bool,
     recent: Recent,
     jobs: Jobs,
@@ -82,8 +87,7 @@ struct Entry {
     resolution: watch::Sender<Option<Resolution>>,
     root_preview: Arc<Notify>,
     more_to_save: Arc<Notify>,
-    /// Gets what the question showed when the person answered.
-    as_answered: Arc<OnceLock<Protections>>,
+    as_answered: Arc<OnceLock<AsAnswered>>,
 }
 
 impl State {
@@ -166,7 +170,7 @@ impl Inbox {
             let (sender, resolution) = watch::channel(None);
             let root_preview = Arc::<Notify>::default();
             let more_to_save = Arc::<Notify>::default();
-            let as_answered = Arc::<OnceLock<Protections>>::default();
+            let as_answered = Arc::<OnceLock<AsAnswered>>::default();
             let place = state.place_for(question.session, rank);
             state.queue.insert(
                 place,

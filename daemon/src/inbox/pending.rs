@@ -17,6 +17,11 @@ pub enum NoReply {
 
 pub(super) type Resolution = Result<Reply, NoReply>;
 
+pub(super) struct AsAnswered {
+    pub protections: Protections,
+    pub phone: Option<String>,
+}
+
 /// A posted question. Dropping it withdraws the question.
 pub struct PendingQuestion {
     pub(super) id: u64,
@@ -24,7 +29,7 @@ pub struct PendingQuestion {
     pub(super) resolution: watch::Receiver<Option<Resolution>>,
     pub(super) root_preview: Arc<Notify>,
     pub(super) more_to_save: Arc<Notify>,
-    pub(super) as_answered: Arc<OnceLock<Protections>>,
+    pub(super) as_answered: Arc<OnceLock<AsAnswered>>,
 }
 
 impl PendingQuestion {
@@ -42,7 +47,12 @@ impl PendingQuestion {
 
     /// What the question showed when the person answered it.
     pub fn protections(&self) -> Protections {
-        self.as_answered.get().cloned().unwrap_or_default()
+        self.as_answered.get().map(|answer| answer.protections.clone()).unwrap_or_default()
+    }
+
+    /// The name of the phone that answered it, if one did.
+    pub fn phone(&self) -> Option<String> {
+        self.as_answered.get()?.phone.clone()
     }
 
     pub fn withdraw(&self) {

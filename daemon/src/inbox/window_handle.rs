@@ -8,6 +8,7 @@ use super::messages::{
     Activity, Attendance, Extra, FromWindow, GrantView, JobView, Kind, Question, QuestionView,
     Reply, now,
 };
+use super::pending::AsAnswered;
 use super::{Inbox, NoReply, State, grants};
 
 /// Dropping it detaches the window, which ends every grant and forgets every typed secret.
@@ -60,7 +61,7 @@ impl WindowHandle {
 
     pub fn handle(&self, message: FromWindow) {
         self.inbox.change(|state| match message {
-            FromWindow::Reply { question, reply } => take_reply(state, question, reply),
+            FromWindow::Reply { question, reply } => take_reply(state, question, reply, None),
             FromWindow::Choose { question } => state.chosen = question,
             FromWindow::PreviewAsRoot { question } => {
                 // It runs sudo, so it counts only where the preview offered it.
@@ -99,7 +100,7 @@ impl WindowHandle {
 }
 
 /// A reply that the question did not offer is ignored, and the question goes on waiting.
-fn take_reply(state: &mut State, question: u64, reply: Reply) {
+pub(super) fn take_reply(state: &mut State, question: u64, reply: Reply, phone: Option<String>) {
     if state.entry(question).is_some_and(|entry| !entry.question.accepts(&reply)) {
         tracing::warn!("ignored a reply that its question did not offer");
         return;
@@ -113,7 +114,8 @@ fn take_reply(state: &mut State, question: u64, reply: Reply) {
             state.grants.add(scope, client, summary, now() + grants::seconds_of(extra));
         }
     }
-    entry.as_answered.get_or_init(|| entry.question.protections.clone());
+    let protections = entry.question.protections.clone();
+    entry.as_answered.get_or_init(|| AsAnswered { protections, phone });
     entry.resolution.send_replace(Some(Ok(reply)));
 }
 
@@ -145,6 +147,7 @@ mod tests {
             reasons: Vec::new(),
             agent_note: None,
             last_ran: None,
+            lacks_password: false,
             name_to_type: name_to_type.map(String::from),
             offers: Vec::from_iter(grant.map(|text| (Extra::Grant, text.into()))),
         })

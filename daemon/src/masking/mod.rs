@@ -8,7 +8,7 @@ mod vault;
 
 pub use self::marker::{MARKER_START, Marker, markers};
 pub use self::mask::Mask;
-pub use self::shell_text::quoted_after;
+pub use self::shell_text::{as_shell_word, quoted_after};
 pub use self::vault::Vault;
 
 /// A shorter value is masked only where a name or a format shows it to be a secret.

@@ -1,7 +1,10 @@
-//! Putting a secret into a command's text, so that the shell reads it as it is.
+//! Secrets in a command's text: where one ends, and how to put one in so that the shell reads it as it is.
+
+use ssh_mcp_secrets::Span;
 
 use crate::support::quote::quote;
 
+const QUOTES: [char; 2] = ['"', '\''];
 /// After one of these, the quoting in force cannot be told from the quotes alone.
 const UNCLEAR: [&str; 6] = ["<<", "`", "$(", "$'", "${", "#"];
 
@@ -28,6 +31,21 @@ pub fn quoted_after(before: &str, value: &str) -> Option<String> {
         Some('\'') => value.replace('\'', r"'\''"),
         Some(_) => format!("\"{}\"", quote(value)),
     })
+}
+
+/// In a file, a value may run to the end of its line. In a command it is one word, and what
+/// follows it must stay in sight.
+pub fn as_shell_word(text: &str, span: Span) -> Span {
+    let (before, value, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
+    if QUOTES.iter().any(|&quote| before.ends_with(quote) && after.starts_with(quote)) {
+        return span.start - 1..span.end + 1;
+    }
+    let is_in_quotes = QUOTES.iter().any(|&quote| before.matches(quote).count() % 2 == 1);
+    let is_bare = before.ends_with('=') && !is_in_quotes && !value.contains(['"', '\'', '\\']);
+    match value.find([' ', '\t']) {
+        Some(space) if is_bare => span.start..span.start + space,
+        _ => span,
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use parking_lot::Mutex;
-use ssh_mcp_secrets::{KnownValues, is_distinctive};
+use ssh_mcp_secrets::{KnownValues, Span, is_distinctive};
 
 use super::MARKER_START;
 use crate::support::digest::fingerprint;
@@ -83,6 +83,11 @@ impl Vault {
 
     pub fn get(&self, id: &str) -> Option<Found> {
         self.state.lock().found.get(id).cloned()
+    }
+
+    /// Where the text has a value that has been seen before. Nothing new is learned.
+    pub fn find_known(&self, text: &str) -> Vec<Span> {
+        [self.recognised().find(text), self.named_values().find(text)].concat()
     }
 
     pub fn keep_named(&self, value: Secret) {

@@ -22,6 +22,7 @@ use crate::config::settings::Settings;
 use crate::gate::Gate;
 use crate::inbox::Inbox;
 use crate::masking::Vault;
+use crate::phone::Phones;
 use crate::report::Report;
 use crate::ssh::{Hosts, LogKey, NewKeys};
 use crate::support::threads::off_thread;
@@ -31,6 +32,7 @@ pub struct Daemon {
     pub inbox: Arc<Inbox>,
     pub gate: Gate,
     pub log: Arc<Log>,
+    pub phones: Arc<Phones>,
     pub host_notes: Arc<HostNotes>,
     pub calls: TaskTracker,
     /// Cancelled to stop taking work.
@@ -56,8 +58,10 @@ impl Daemon {
             settings.idle_time,
         )
         .await?;
+        let gate = Gate::new(inbox.clone(), hosts, Vault::new()?, &paths.state);
         let daemon = Self {
-            gate: Gate::new(inbox.clone(), hosts, Vault::new()?, &paths.state),
+            phones: Phones::load(&paths.state, inbox.clone(), gate.vault.clone()),
+            gate,
             host_notes: HostNotes::new(paths.notes()),
             log,
             profile_files: Arc::new(Profiles::new(
@@ -74,7 +78,8 @@ impl Daemon {
             paths,
             inbox,
         };
-        daemon.noticing(daemon.profile_files.seen_by(&SessionInfo::default())).await;
+        let nobody = SessionInfo::default();
+        daemon.noticing(daemon.profile_files.seen_by(&nobody), &nobody).await;
         Ok(daemon)
     }
 
@@ -82,27 +87,36 @@ impl Daemon {
     pub async fn profiles(&self, session: &Arc<Session>) -> Arc<ProfileSet> {
         // Every call comes here, and waking another thread would be a large part of a short one.
         if let Some(set) = self.profile_files.if_current(&session.info) {
-            return self.noticing(set).await;
+            return self.noticing(set, &session.info).await;
         }
         let files = self.profile_files.clone();
-        let session = session.clone();
-        self.noticing(off_thread(move || files.seen_by(&session.info)).await).await
+        let reader = session.clone();
+        self.noticing(off_thread(move || files.seen_by(&reader.info)).await, &session.info).await
     }
 
     pub async fn reload_profiles(&self, session: &Arc<Session>) -> Arc<ProfileSet> {
         let files = self.profile_files.clone();
-        let session = session.clone();
-        self.noticing(off_thread(move || files.reload(&session.info)).await).await
+        let reader = session.clone();
+        self.noticing(off_thread(move || files.reload(&reader.info)).await, &session.info).await
     }
 
     /// Shows the gate a set that it has not just seen, so that it remembers any new policies.
-    async fn noticing(&self, set: Arc<ProfileSet>) -> Arc<ProfileSet> {
+    async fn noticing(&self, set: Arc<ProfileSet>, session: &SessionInfo) -> Arc<ProfileSet> {
         let current = Arc::downgrade(&set);
         let previous = std::mem::replace(&mut *self.noticed.lock(), current.clone());
         if !previous.ptr_eq(&current) {
             self.gate.notice(&set).await;
+            self.phones.notice(&set, session).await;
         }
         set
+    }
+
+    /// Looks whether this profiles file still asks for the phone's page, without waiting for a call.
+    pub async fn recheck_phone(self: Arc<Self>, file: PathBuf) {
+        let files = self.profile_files.clone();
+        let reader = SessionInfo { profiles_file: Some(file), ..SessionInfo::default() };
+        let set = off_thread(move || files.seen_by(&reader)).await;
+        self.phones.notice(&set, &SessionInfo::default()).await;
     }
 
     pub fn open_session(&self, info: SessionInfo) -> Arc<Session> {
@@ -150,6 +164,7 @@ impl Daemon {
             warnings: [pause, self.log.warning(), self.gate.answers.fault()]
                 .into_iter()
                 .flatten()
+                .chain(self.phones.warnings())
                 .collect(),
             files: profiles
                 .chain(others)

@@ -78,6 +78,9 @@ pub async fn serve(
                     tracing::warn!("no client can reach this daemon any more: {error:#}");
                     break;
                 }
+                if let Some(file) = daemon.phones.file_in_use() {
+                    tokio::spawn(daemon.clone().recheck_phone(file));
+                }
             }
             () = daemon.stopping.cancelled() => break,
             _ = terminate.recv() => break,

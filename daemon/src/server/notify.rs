@@ -23,7 +23,10 @@ pub fn start(daemon: Arc<Daemon>) {
         while let Some(id) = questions.recv().await {
             let daemon = daemon.clone();
             tokio::spawn(async move {
-                sleep(PATIENCE).await;
+                // With no window, nobody at the desk is about to answer.
+                if daemon.inbox.is_attended() || !daemon.inbox.has_phone() {
+                    sleep(PATIENCE).await;
+                }
                 if let Err(error) = notify(&daemon, id).await {
                     tracing::warn!("the notify command failed: {error:#}");
                 }
@@ -40,16 +43,18 @@ async fn notify(daemon: &Daemon, id: u64) -> anyhow::Result<()> {
     let Some(command) = daemon.profiles(&session).await.notify.clone() else { return Ok(()) };
     // A summary has its secrets masked.
     let hosts = headline(&question.hosts.join(", "), 200);
-    let line = format!("ssh-mcp waits for you on {hosts}: {}", question.summary);
+    let link = daemon.inbox.phone_link(&question).unwrap_or_default();
+    let line = format!("ssh-mcp waits for you on {hosts}: {} {link}", question.summary);
     let mut child = Command::new("sh")
         .args(["-c", &command])
+        .env("SSH_MCP_LINK", &link)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .kill_on_drop(true)
         .spawn()?;
     let mut input = child.stdin.take().context("it has no input")?;
     // A command may have no use for the line.
-    let _ = input.write_all(format!("{}\n", printable(&line)).as_bytes()).await;
+    let _ = input.write_all(format!("{}\n", printable(line.trim_end())).as_bytes()).await;
     drop(input);
     let status = timeout(COMMAND_TIME, child.wait()).await.context("it took over 30 s")??;
     ensure!(status.success(), "{status}");

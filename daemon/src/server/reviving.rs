@@ -43,7 +43,7 @@ async fn revive(daemon: Arc<Daemon>, request: Arc<Request>) {
         let reason = answer.text.trim_start_matches("Error: ");
         requests.repost(&request, "It was refused when you chose to run it", reason);
         for line in &parcel.lines {
-            line.write(&ticket.id, (Decision::Parked, DecidedBy::Nobody), Some(reason)).await;
+            line.write(&ticket.id, (Decision::Parked, DecidedBy::Nobody), Some(reason), None).await;
         }
     }
     daemon.close_session(&session);

@@ -18,7 +18,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::commands::check::check;
-use super::commands::monitor;
+use super::commands::{monitor, phone};
 use super::context::CallContext;
 use super::daemon::Daemon;
 use super::handler;
@@ -178,6 +178,7 @@ async fn answer(daemon: &Daemon, call: &Call, request: Request) -> Answer {
             handler::finish(&context, check(&context, &profile, command).await).await
         }
         Request::Answers { forget } => remembered_answers(daemon, &forget).await,
+        Request::Phone(request) => phone::answer(daemon, call, request).await,
         Request::Status => status(daemon),
         Request::Profiles => Answer::new(monitor::resource(&*daemon.profiles(&call.session).await)),
     }

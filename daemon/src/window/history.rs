@@ -8,12 +8,9 @@ use ssh_mcp_classify::Class;
 
 use super::browsing::Filter;
 use crate::audit::history::{Item, Query, Standing, read};
-use crate::inbox::messages::{Activity, Overview, Time, now};
+use crate::inbox::messages::{Activity, Overview, now};
+use crate::view::summary::{Day, MAX_LISTED};
 
-pub const DAY: Time = 24 * 3600;
-/// The summary counts at most this many changes, so that a busy day does not slow the window.
-pub const MAX_COUNTED: usize = 5000;
-pub const MAX_LISTED: usize = 200;
 const READING_GAP: Duration = Duration::from_millis(300);
 /// Some lines, such as a denial's, are written just after the overview has told of them.
 const SECOND_LOOK_AFTER: Duration = Duration::from_secs(1);
@@ -163,10 +160,9 @@ impl Reading {
             items.retain(|item| !is_too_new(item));
             items
         };
-        let since = Timestamp::from_second(now() - DAY).ok();
         let hosts = Vec::from_iter(self.filter.host.map(|host| host.address));
         Found {
-            day: self.includes_day.then(|| items(Query { since, ..Query::latest(MAX_COUNTED) })),
+            day: self.includes_day.then(|| items(Day::query(now()))),
             listed: items(Query { hosts, words: self.filter.words, ..Query::latest(MAX_LISTED) }),
             ended: self.ended,
         }

@@ -1,65 +1,32 @@
-//! Lays out the blocks of a plan step by step.
-//!
-//! The daemon starts each title with the block's place: `Steps, …` is the heading, `Step 2` is that
-//! step's own line, and `Step 2: Directory` belongs to it. In a fleet, ` on HOSTS` may follow.
+//! Lays out a question's blocks, and those of a plan step by step.
 
 use ratatui::text::Span;
 
 use super::page::Page;
 use super::theme::{CAUTION, FAINT, ROOT};
-use crate::inbox::messages::{Block, BlockStyle, Question, Role};
+use crate::inbox::messages::{Block, BlockStyle, Question};
+use crate::view::steps::{Part, Step, parts};
 
 /// The columns of the pointer, the number and the mark for root, with a space after them.
 const INDENT: usize = 9;
 
-pub fn is_plan(question: &Question) -> bool {
-    question.blocks.iter().any(is_heading)
-}
-
-fn is_heading(block: &Block) -> bool {
-    block.role == Role::Main && block.title.starts_with("Steps, ")
-}
-
-/// The number of the block's step, and the rest of its title.
-fn place_of(block: &Block) -> Option<(usize, &str)> {
-    let title = block.title.strip_prefix("Step ")?;
-    let digits = title.bytes().take_while(u8::is_ascii_digit).count();
-    Some((title[..digits].parse().ok()?, &title[digits..]))
-}
-
 pub fn lay_out(page: &mut Page, question: &Question) {
-    let mut of_steps = Vec::new();
-    let mut others = Vec::new();
-    for block in question.blocks_to_show() {
-        match place_of(block) {
-            Some((number, rest)) => of_steps.push((number, rest, block)),
-            None => others.push(block),
-        }
-    }
-    of_steps.sort_by_key(|(number, rest, _)| (*number, rest.starts_with(": ")));
-    for block in others {
-        if !is_heading(block) {
-            page.block(block);
-            continue;
-        }
-        page.heading(&block.title);
-        for (number, rest, block) in of_steps.drain(..) {
-            match rest.strip_prefix(": ") {
-                Some(title) => part(page, title, block),
-                None => own_line(page, number, rest, block),
-            }
+    for next in parts(question) {
+        match next {
+            Part::Block(block) => page.block(block),
+            Part::Heading(title) => page.heading(title),
+            Part::Step(step) => own_line(page, &step),
+            Part::OfStep { title, block } => part(page, title, block),
         }
     }
 }
 
-fn own_line(page: &mut Page, number: usize, marks: &str, block: &Block) {
-    let after_root = marks.strip_prefix(", as root");
-    let after_riskiest = after_root.unwrap_or(marks).strip_prefix(", the riskiest");
-    let hosts = after_riskiest.or(after_root).unwrap_or(marks).trim();
+fn own_line(page: &mut Page, step: &Step<'_>) {
+    let Step { number, is_root, is_riskiest, hosts, block } = *step;
     let label = [
-        Span::styled(after_riskiest.map_or(" ", |_| "▶"), page.theme.paint(CAUTION)),
+        Span::styled(if is_riskiest { "▶" } else { " " }, page.theme.paint(CAUTION)),
         Span::raw(format!("{number:2} ")),
-        Span::styled(after_root.map_or("     ", |_| "root "), page.theme.paint(ROOT)),
+        Span::styled(if is_root { "root " } else { "     " }, page.theme.paint(ROOT)),
     ];
     // The label takes the place of the first line's bar.
     let indent = INDENT - 2;

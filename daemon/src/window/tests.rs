@@ -122,6 +122,7 @@ fn request(command: &str, adjust: impl FnOnce(&mut Approval)) -> Question {
         reasons: vec!["deletes /srv/app/releases/41 recursively".into(), "runs as root".into()],
         agent_note: Some("Free disk space".into()),
         last_ran: None,
+        lacks_password: false,
         name_to_type: None,
         offers: vec![
             (Extra::Grant, "this exact call on web, for this session, for 15 min".into()),

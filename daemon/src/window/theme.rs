@@ -3,7 +3,8 @@
 
 use ratatui::style::{Color, Style};
 use ratatui::text::Span;
-use ssh_mcp_classify::Class;
+
+use crate::view::Tone;
 
 pub const ACCENT: Color = Color::Cyan;
 pub const GOOD: Color = Color::Green;
@@ -25,17 +26,29 @@ impl Theme {
         if self.colour { Style::new().fg(colour) } else { Style::new() }
     }
 
+    pub fn style(self, tone: Tone) -> Style {
+        match tone {
+            Tone::Plain => Style::new(),
+            Tone::Faint => FAINT,
+            Tone::Strong => STRONG,
+            Tone::Quoted => Style::new().italic(),
+            coloured => self.paint(colour_of(coloured)),
+        }
+    }
+
     /// A short label on a coloured background.
     pub fn badge(self, text: &str, colour: Color) -> Span<'static> {
         Span::styled(format!(" {text} "), self.paint(colour).reversed().bold())
     }
 }
 
-pub fn colour_of(class: Class) -> Color {
-    match class {
-        Class::Read => GOOD,
-        Class::Change => ACCENT,
-        Class::Opaque => CAUTION,
-        Class::Destructive | Class::Final => DANGER,
+pub fn colour_of(tone: impl Into<Tone>) -> Color {
+    match tone.into() {
+        Tone::Good => GOOD,
+        Tone::Accent => ACCENT,
+        Tone::Caution => CAUTION,
+        Tone::Danger => DANGER,
+        Tone::Root => ROOT,
+        Tone::Plain | Tone::Faint | Tone::Strong | Tone::Quoted => Color::Reset,
     }
 }

@@ -17,9 +17,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::bail;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use ssh_mcp_protocol::paths::expand_home;
 use ssh_mcp_protocol::tools::monitor::Broken;
 use ssh_mcp_protocol::wire::SessionInfo;
+use url::Url;
 
 pub use self::aliases::SshConfig;
 pub use self::path_rules::PathRules;
@@ -40,6 +42,13 @@ pub enum Terminal {
     Never,
 }
 
+/// Where a phone reaches its page, and the port on loopback that serves it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PhoneSetting {
+    pub url: Url,
+    pub port: u16,
+}
+
 /// What one profiles file holds.
 #[derive(Default)]
 pub struct ProfileSet {
@@ -54,6 +63,7 @@ pub struct ProfileSet {
     pub terminal: Option<Terminal>,
     /// Shell text that tells the person of a request that has waited.
     pub notify: Option<String>,
+    pub phone: Option<PhoneSetting>,
     /// A digest of the person's ssh config.
     pub ssh_config: u64,
     /// The port of a login that names none. `None` if the ssh config may decide it.

@@ -4,4 +4,5 @@ pub mod check;
 pub mod history;
 pub mod hosts;
 pub mod monitor;
+pub mod phone;
 pub mod plan_jobs;

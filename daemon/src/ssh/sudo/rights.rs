@@ -246,6 +246,17 @@ impl CallConnection {
         Ok(asks)
     }
 
+    /// Whether a root shell may need a password that only the person could give.
+    pub async fn lacks_sudo_password(&self) -> bool {
+        let uses_sudo = self.facts().is_ok_and(|facts| facts.elevator == Elevator::SudoOrDoas);
+        if !uses_sudo || has_password(self) {
+            return false;
+        }
+        let Ok(rights) = self.rights(Need::Planning).await else { return true };
+        super::Goal::root_shell(&rights)
+            .is_ok_and(|goal| goal.needs_password(&rights) != Some(false))
+    }
+
     pub(in crate::ssh) async fn rights(&self, need: Need) -> Result<Arc<Rights>, HostError> {
         let known = &self.facts()?.rights;
         // The person is not asked for a password on the strength of an old answer.

@@ -9,8 +9,9 @@ use ssh_mcp_classify::Class;
 use super::{Listing, Row, Section, date_and_time, past, plain, time_cell};
 use crate::audit::history::Item;
 use crate::inbox::messages::{Activity, Time};
+use crate::view::summary::{MAX_LISTED, call_in_words};
 use crate::window::app::App;
-use crate::window::history::{MAX_LISTED, spans_hosts};
+use crate::window::history::spans_hosts;
 use crate::window::text::safe;
 use crate::window::theme::{ACCENT, DANGER, FAINT, GOOD, Theme};
 
@@ -54,7 +55,7 @@ pub fn listing(app: &App, now: Time) -> Listing {
 }
 
 fn row(call: &Activity, time: Time, theme: Theme, now: Time) -> Row {
-    let words = past::call_in_words(&call.tool, &call.summary);
+    let words = call_in_words(&call.tool, &call.summary);
     let cells = vec![
         time_cell(time, now),
         plain(if call.host.is_empty() { "-" } else { &call.host }),

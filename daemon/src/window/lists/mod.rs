@@ -17,11 +17,11 @@ use ratatui::text::Span;
 
 use super::app::{App, Tab};
 use super::browsing::{Action, Effect, Handle};
-use super::history::DAY;
 use super::text::safe;
 use super::theme::FAINT;
 use crate::inbox::messages::Time;
 use crate::support::wording::span;
+use crate::view::summary::DAY;
 
 pub struct Listing {
     pub title: String,

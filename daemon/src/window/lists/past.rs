@@ -1,31 +1,20 @@
 //! The row of an item of the history, which the summary and the activity share.
 
-use ratatui::style::Color;
 use ratatui::text::Span;
 
 use super::{Row, plain, time_cell};
 use crate::audit::history::{Item, Standing};
 use crate::inbox::messages::Time;
+use crate::view::summary::{call_in_words, look_of};
 use crate::window::browsing::Effect;
 use crate::window::errand::{Errand, Task};
-use crate::window::theme::{ACCENT, CAUTION, DANGER, FAINT, GOOD, ROOT, Theme};
+use crate::window::theme::{FAINT, ROOT, Theme};
 
 pub const COLUMNS: &[&str] = &["Time", "Host", "Result", "By", "As", "Call"];
 
-pub fn look_of(standing: Standing) -> (char, Color) {
-    match standing {
-        Standing::Done => ('✓', GOOD),
-        Standing::Failed | Standing::CutOff => ('✗', DANGER),
-        Standing::RolledBack => ('↺', CAUTION),
-        Standing::Running | Standing::LeftAsJob => ('»', ACCENT),
-        Standing::Waiting => ('●', CAUTION),
-        Standing::NeverRan => ('○', CAUTION),
-    }
-}
-
 pub fn row(item: &Item, theme: Theme, now: Time) -> Row {
     let Item { entry, standing, outcome, .. } = item;
-    let (sign, colour) = look_of(*standing);
+    let (sign, tone) = look_of(*standing);
     let has_run = !matches!(standing, Standing::Waiting | Standing::NeverRan);
     let profile = entry.profile.as_deref().unwrap_or("-");
     let call = call_in_words(&entry.tool, &entry.summary);
@@ -33,7 +22,7 @@ pub fn row(item: &Item, theme: Theme, now: Time) -> Row {
     let cells = vec![
         time_cell(entry.time.as_second(), now),
         plain(profile),
-        Span::styled(format!("{sign} {standing}"), theme.paint(colour)),
+        Span::styled(format!("{sign} {standing}"), theme.style(tone)),
         Span::styled(if has_run { entry.decided_by.to_string() } else { "-".into() }, FAINT),
         Span::styled(if entry.privileged { "root" } else { "" }, theme.paint(ROOT)),
         plain(&format!("{call}{why}")),
@@ -53,13 +42,6 @@ pub fn row(item: &Item, theme: Theme, now: Time) -> Row {
         .detail("time", item.local_time());
     let change = entry.saved_change().filter(|_| *standing != Standing::Running);
     with_undo(row, change, entry.profile.clone())
-}
-
-pub fn call_in_words(tool: &str, summary: &str) -> String {
-    if tool == "ssh_exec" && !summary.is_empty() {
-        return summary.to_owned();
-    }
-    format!("{tool} {summary}")
 }
 
 pub fn with_undo(row: Row, change: Option<String>, profile: Option<String>) -> Row {

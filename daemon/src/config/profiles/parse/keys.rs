@@ -4,11 +4,12 @@ use serde_json::Value;
 use ssh_mcp_protocol::names::{is_same, nearest};
 
 use super::fields::Fields;
-use super::{SECRETS, databases};
+use super::{SECRETS, databases, phone};
 use crate::config::profiles::UnknownKey;
 use crate::config::profiles::document::Read;
 
-const TOP: &[&str] = &["profiles", "secretsFile", "approval", "approvalWait", "terminal", "notify"];
+const TOP: &[&str] =
+    &["profiles", "secretsFile", "approval", "approvalWait", "terminal", "notify", "phone"];
 const PROFILE: &[&str] = &[
     "host",
     "sshHost",
@@ -64,6 +65,9 @@ pub fn of_top_level(top: Fields<'_>) -> Read<Vec<UnknownKey>> {
     // Files of ssh-mcp-server may name a default profile.
     let mut unknown = unknown_in(top, TOP, "")?;
     unknown.retain(|key| !is_same(&key.path, "default"));
+    if let Ok(Some(fields)) = top.object("phone") {
+        unknown.extend(unknown_in(fields, phone::KEYS, "phone.")?);
+    }
     Ok(unknown)
 }
 

@@ -4,6 +4,7 @@ mod databases;
 mod entry;
 mod fields;
 mod keys;
+mod phone;
 mod policy;
 mod proxy_env;
 mod secrets;
@@ -38,6 +39,7 @@ pub fn fill(set: &mut ProfileSet, sources: &mut Sources) -> Read<()> {
     set.approval = settings.choice("approval")?;
     set.terminal = settings.read("terminal", "a terminal's command line, or false", terminal)?;
     set.notify = settings.text("notify")?.map(str::to_owned);
+    set.phone = phone::read(settings)?;
     let mut reader = EntryReader {
         file: &file,
         file_version,
