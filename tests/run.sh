@@ -10,6 +10,12 @@ become_root tests/run.sh "$@"
 tests/lab/lab.sh install
 tests/sdk/install.sh
 tests/clients/install.sh claude
+tests/tools/install.sh
+if [ ! -x /var/cache/ssh-mcp-lab/pwsh/bin/pwsh ]; then
+  echo "SKIPPING the tests of PowerShell, which is installed only where there is micromamba." >&2
+  [[ " $* " == *" -- "* ]] || set -- "$@" --
+  set -- "$@" --skip powershell::
+fi
 cargo build --locked --workspace --all-targets --features ssh-mcp-tests/lab
 
 hold_lab

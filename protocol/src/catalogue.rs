@@ -121,6 +121,26 @@ pub const OUTPUT_TOOL: &str = "ssh_output";
 const REVEALING: [&str; 5] =
     ["ssh_exec", "ssh_file_read", "ssh_log_tail", "ssh_log_search", "ssh_job_output"];
 
+/// The tools that work inside the container that `container` names. The log tools only read its output.
+const ENTERING: [&str; 16] = [
+    "ssh_exec",
+    "ssh_file_read",
+    "ssh_file_list",
+    "ssh_file_write",
+    "ssh_file_edit",
+    "ssh_file_restore",
+    "ssh_upload",
+    "ssh_download",
+    "ssh_wait",
+    "ssh_terminal",
+    "ssh_plan",
+    "ssh_undo",
+    "ssh_job_status",
+    "ssh_job_output",
+    "ssh_job_list",
+    "ssh_job_kill",
+];
+
 /// The tools as a model is offered them: with no result fields, and one type for each argument.
 pub static MODEL_TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let mut tools = TOOLS.clone();
@@ -170,6 +190,10 @@ pub struct Tool {
 }
 
 impl Tool {
+    pub fn enters_containers(&self) -> bool {
+        ENTERING.contains(&self.name)
+    }
+
     /// The description is the doc comment of the argument type.
     fn new<Arguments: JsonSchema>(
         name: &'static str,
@@ -201,6 +225,9 @@ impl Tool {
         }
         if effect != ToolHint::Reads {
             arguments["properties"]["dry_run"] = json!({"type": "boolean"});
+        }
+        if ENTERING.contains(&name) {
+            arguments["properties"]["container"] = json!({"type": "string"});
         }
         if REVEALING.contains(&name) {
             arguments["properties"]["reveal"] = json!({"type": "boolean"});
@@ -270,6 +297,7 @@ mod tests {
             // The manual explains these once.
             let shared = ["undo", "save", "guard", "guardProfile", "dry_run", "reveal"];
             let names = names.filter(|name| !shared.contains(&name.as_str()));
+            let names = names.filter(|name| *name != "container" || !tool.enters_containers());
             for name in names.skip(usize::from(tool.is_on_host)) {
                 let after = cells[1].split_once(&format!("`{name}`")).map(|(_, after)| after);
                 assert_eq!(
@@ -303,7 +331,7 @@ mod tests {
     }
 
     #[test]
-    fn definitions_fit_in_20_kb() {
+    fn definitions_fit_in_23_kb() {
         for tools in [&*TOOLS, &*MODEL_TOOLS] {
             let size: usize = tools
                 .iter()

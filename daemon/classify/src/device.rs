@@ -1,5 +1,6 @@
-//! Text for a host with no POSIX shell. Nothing is known of what its words do there.
+//! Text for a host with no POSIX shell. Apart from a few plain reads, nothing is known of what it does there.
 
+use crate::device_reads::{Dialect, is_read};
 use crate::{Class, Context, Part, Verdict, classify};
 
 const REASON: &str = "goes to a host with no POSIX shell, so what it does is not known";
@@ -8,12 +9,15 @@ const SEPARATORS: [char; 5] = ['\n', '\r', ';', '|', '&'];
 /// With these, some command line runs a command inside another, or writes a file.
 const NESTING: &str = "$`<>(){}[]";
 
-/// The verdict is always `opaque`. Its parts are there for a profile's rules to match.
-pub fn classify_for_device(text: &str) -> Verdict {
+/// The verdict is `read` or `opaque`. Its parts are there for a profile's rules to match.
+pub fn classify_for_device(text: &str, dialect: Dialect) -> Verdict {
     let commands = text.split(SEPARATORS).filter(|command| !command.trim().is_empty());
     let mut parts: Vec<Part> = commands.map(part_of).collect();
     if parts.is_empty() {
         parts.push(part_of(""));
+    }
+    if !is_read(text, dialect) {
+        parts.iter_mut().for_each(|part| part.raise(Class::Opaque, REASON));
     }
     // The host may be like a shell after all, so a deny rule also looks where a shell would.
     let as_shell = classify(text, &Context::default());
@@ -23,7 +27,6 @@ pub fn classify_for_device(text: &str) -> Verdict {
 
 fn part_of(command: &str) -> Part {
     let mut part = Part::new(None);
-    part.raise(Class::Opaque, REASON);
     part.words = words_of(command);
     if !part.words.is_empty() {
         part.program_starts.push(0);
@@ -53,7 +56,7 @@ fn words_of(command: &str) -> Vec<String> {
 }
 
 #[test]
-fn rules_match_the_words_of_text_that_is_always_opaque() {
+fn rules_match_the_words_of_text_that_is_opaque() {
     for (text, rule, is_allowed, is_denied) in [
         ("", "show", false, false),
         ("set port 1 disable", "set port", true, true),
@@ -71,7 +74,7 @@ fn rules_match_the_words_of_text_that_is_always_opaque() {
         ("echo $(git -C a push)", "git push", false, true),
         ("doas id", "sudo", false, true),
     ] {
-        let verdict = classify_for_device(text);
+        let verdict = classify_for_device(text, Dialect::Unknown);
         let rule: Vec<String> = rule.split(' ').map(String::from).collect();
         assert_eq!((verdict.class(), verdict.reasons()), (Class::Opaque, vec![REASON.to_owned()]));
         assert_eq!(verdict.parts.iter().all(|part| part.is_spelled(&rule)), is_allowed, "{text}");

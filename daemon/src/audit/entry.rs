@@ -33,6 +33,8 @@ pub struct Entry {
     pub outcome: Ending,
     pub exit_codes: Vec<Option<i32>>,
     pub ms: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
     /// The directory on the host.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,

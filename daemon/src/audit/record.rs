@@ -109,6 +109,7 @@ impl CallRecord {
         draft.entry.request = None;
         draft.entry.profile = whole.entry.profile.clone();
         draft.entry.host = whole.entry.host.clone();
+        draft.entry.container = whole.entry.container.clone();
         draft.entry.description = whole.entry.description.clone();
         draft.secrets = whole.secrets.clone();
         draft.entry.decision = whole.entry.decision;
@@ -158,6 +159,7 @@ impl CallRecord {
         let mut draft = self.draft.lock();
         draft.entry.profile = Some(profile.name.clone());
         draft.entry.host = Some(login.to_string());
+        draft.entry.container = login.container.clone();
         draft.secrets =
             [login.secrets(), self.put_back.get().cloned().unwrap_or_default()].concat();
         self.show(|row| row.host = profile.name.clone());
@@ -170,7 +172,8 @@ impl CallRecord {
 
     pub fn set_summary(&self, summary: &str) {
         let mut draft = self.draft.lock();
-        draft.entry.summary = redact(summary, &draft.secrets);
+        let inside = draft.entry.container.as_ref().map(|name| format!("in {name}: "));
+        draft.entry.summary = inside.unwrap_or_default() + &redact(summary, &draft.secrets);
         self.show(|row| row.summary = draft.entry.summary.clone());
     }
 

@@ -90,6 +90,14 @@ impl Session {
         use_it(self.by_profile.lock().entry(profile.to_owned()).or_default())
     }
 
+    /// A container's memory is kept under `PROFILE/CONTAINER`.
+    pub fn container_with_terminal(&self, profile: &str, id: &str) -> Option<String> {
+        let all = self.by_profile.lock();
+        let mut places = all.iter().filter(|(_, memory)| memory.terminals.contains_key(id));
+        places
+            .find_map(|(place, _)| Some(place.strip_prefix(profile)?.strip_prefix('/')?.to_owned()))
+    }
+
     /// Tunnels whose connection has died are forgotten.
     pub fn open_tunnels(&self) -> Vec<TunnelStatus> {
         let mut tunnels = self.tunnels.lock();

@@ -42,6 +42,9 @@ impl Undo {
         );
         let sudo = lines.iter().any(|line| line.saved_by == Some(SavedBy::Root));
         let mut arguments = json!({"id": id, "sudo": sudo, "ask": true, "guard": true});
+        if let Some(container) = lines.iter().find_map(|line| line.container.as_ref()) {
+            arguments["container"] = json!(container);
+        }
         let name = if let [only] = &profiles[..] {
             arguments["profile"] = json!(only);
             "ssh_undo"

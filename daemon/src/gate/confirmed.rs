@@ -166,7 +166,7 @@ fn loosenings(old: &Policy, new: &Policy, default: Approval) -> Vec<String> {
         (old.read_only && !new.read_only, "readOnly: true → false".into()),
         (new.unconfined && !old.unconfined, "confine: true → false".into()),
         (new.shows_secrets && !old.shows_secrets, "maskSecrets: true → false".into()),
-        (new.raw && !old.raw && after < Approval::Changes, "shell: auto → raw".into()),
+        (new.raw && !old.raw && after < Approval::Changes, "shell: no longer auto".into()),
         (old.paths.no_traversal && !new.paths.no_traversal, "allowTraversal: false → true".into()),
         (longest(new) > longest(old), "maxPathLength is raised".into()),
         (

@@ -55,8 +55,11 @@ impl Gate {
     ) -> Result<Decided, Refusal> {
         let mut address = None;
         if !access.policies.iter().any(|policy| policy.read_only) {
-            address =
-                self.addresses.of(&access.profile.login).await.ok().map(|found| found.to_string());
+            let login = &access.profile.login;
+            // An answer about a container holds neither for its host nor for another one.
+            let inside =
+                login.container.as_ref().map(|name| format!("/{name}")).unwrap_or_default();
+            address = self.addresses.of(login).await.ok().map(|found| format!("{found}{inside}"));
         }
         if let Some(files) = plan.opened_as_root().filter(|files| seem_to_be_logs(files)) {
             let as_diagnostics = |policies: &[Policy]| {

@@ -26,7 +26,7 @@ pub fn about(all: &[Held<'_>], last_ran: Option<Time>) -> Question {
         strictest.privileged |= held.scope.privileged;
     }
     let place = match all {
-        [_] => first.access.profile.name.clone(),
+        [_] => first.access.profile.place(),
         _ => count(all.len() as u64, "host"),
     };
     let offers = offers(all, &strictest, &place);
@@ -45,6 +45,7 @@ pub fn about(all: &[Held<'_>], last_ran: Option<Time>) -> Question {
         other_user: plans().map(|plan| plan.other_user()).all_equal_value().ok().flatten(),
         reasons: reasons.into_iter().unique().collect(),
         agent_note: agent_note.map(|note| headline(&note.replace('\n', " "), MAX_NOTE_CHARACTERS)),
+        container: first.access.profile.login.container.clone(),
         last_ran,
         lacks_password: false,
         name_to_type: plans().any(|plan| plan.is_grave()).then_some(place),
@@ -133,11 +134,16 @@ fn offers(all: &[Held<'_>], strictest: &Scope, place: &str) -> Vec<(Extra, Strin
 /// A block that several hosts share is shown once. One that holds for only some of them names them.
 fn blocks(all: &[Held<'_>]) -> Vec<Block> {
     let of_each = all.iter().map(|held| (&held.proposal.access, held.proposal.plan.blocks()));
+    let accesses = all.iter().map(|held| &held.proposal.access);
+    let secrets = accesses
+        .flat_map(|one| [one.profile.login.secrets(), one.call.put_back().to_vec()].concat());
+    let secrets = secrets.unique().collect_vec();
     let mut blocks = Vec::new();
     for (mut block, hosts) in shared_blocks(of_each) {
         if hosts.len() < all.len() {
             block.title += &format!(" on {}", hosts.join(", "));
         }
+        block.secrets = secrets.clone();
         blocks.push(block);
     }
     blocks

@@ -23,6 +23,7 @@ impl JobView {
     pub fn of(host: &str, job: &Job) -> Self {
         Self {
             host: host.to_owned(),
+            container: None,
             id: job.id.clone(),
             command: job.command.clone().unwrap_or_default(),
             started_at: job.started_at.unwrap_or_default(),
@@ -57,6 +58,10 @@ impl Jobs {
     pub fn plans_on(&self, address: &str) -> Vec<Arc<PlanJob>> {
         let is_there = |plan: &&Arc<PlanJob>| plan.hosts.iter().any(|(_, own)| own == address);
         self.plans.iter().filter(is_there).cloned().collect()
+    }
+
+    pub fn container_of(&self, host: &str, id: &str) -> Option<String> {
+        self.views.iter().find(|job| job.host == host && job.id == id)?.container.clone()
     }
 
     pub fn newest_first(&self) -> Vec<JobView> {

@@ -7,6 +7,7 @@ use ssh_mcp_protocol::status::Status;
 use ssh_mcp_protocol::tools::jobs::JobState;
 
 pub use crate::call::Unsaved;
+use crate::support::secret::Secret;
 
 /// Seconds since the epoch.
 pub type Time = i64;
@@ -209,6 +210,7 @@ pub struct Approval {
     pub privileged: bool,
     /// The account that `user` names, if all that is privileged runs as that one.
     pub other_user: Option<String>,
+    pub container: Option<String>,
     pub reasons: Vec<String>,
     /// The agent's own account of the call.
     pub agent_note: Option<String>,
@@ -238,6 +240,9 @@ pub struct Block {
     pub text: String,
     pub style: BlockStyle,
     pub role: Role,
+    /// Values that are known to be secrets, and that the agent did not choose. A phone is not shown them.
+    #[serde(skip)]
+    pub secrets: Vec<Secret>,
 }
 
 /// Decides where a block stands in its request.
@@ -261,7 +266,8 @@ pub enum BlockStyle {
 
 impl Block {
     pub fn plain(title: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { title: title.into(), text: text.into(), style: BlockStyle::Plain, role: Role::Main }
+        let (title, text) = (title.into(), text.into());
+        Self { title, text, style: BlockStyle::Plain, role: Role::Main, secrets: Vec::new() }
     }
 
     pub fn code(title: impl Into<String>, text: impl Into<String>) -> Self {
@@ -386,6 +392,7 @@ pub struct AnswerView {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JobView {
     pub host: String,
+    pub container: Option<String>,
     pub id: String,
     pub command: String,
     pub started_at: Time,

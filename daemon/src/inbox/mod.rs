@@ -275,6 +275,10 @@ impl Inbox {
         self.change(|state| state.jobs.note(job));
     }
 
+    pub fn container_of_job(&self, host: &str, id: &str) -> Option<String> {
+        self.state.lock().jobs.container_of(host, id)
+    }
+
     /// Lists a plan as a job, or lists it anew once it has ended.
     pub fn note_plan_job(&self, job: &Arc<PlanJob>) {
         self.change(|state| state.jobs.note_plan(job));

@@ -148,6 +148,7 @@ mod tests {
             agent_note: None,
             last_ran: None,
             lacks_password: false,
+            container: None,
             name_to_type: name_to_type.map(String::from),
             offers: Vec::from_iter(grant.map(|text| (Extra::Grant, text.into()))),
         })

@@ -132,7 +132,7 @@ impl HostAccess {
     }
 
     pub fn memory<T>(&self, use_it: impl FnOnce(&mut Memory) -> T) -> T {
-        self.call.session.memory(&self.profile.name, use_it)
+        self.call.session.memory(&self.profile.place(), use_it)
     }
 
     /// Tells the client and the window how far the call is.

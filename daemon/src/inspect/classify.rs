@@ -7,13 +7,14 @@ use std::sync::Arc;
 use anyhow::{bail, ensure};
 use itertools::Itertools;
 use ssh_mcp_classify::{
-    Context, FileHistory, Found, GlobCopy, MAX_COMMAND_BYTES, Tilde, Verdict, classify_after,
-    classify_for_device, fold,
+    Action, Context, Dialect, FileHistory, Found, GlobCopy, MAX_COMMAND_BYTES, Tilde, Verdict,
+    classify_after, classify_for_device, fold,
 };
 
 use super::known_scripts::{KnownScripts, add_digests};
 use super::resolve::Resolved;
 use super::{Elevator, Reader};
+use crate::config::profiles::ShellSetting;
 use crate::inspect::reader::Look;
 use crate::plan::{ClassifiedCommand, ExecOptions, KnownScript, Step};
 use crate::ssh::Facts;
@@ -56,7 +57,7 @@ impl Reader {
     ) -> anyhow::Result<Vec<ClassifiedCommand>> {
         check_limits(texts)?;
         let Some(facts) = self.facts_if_posix().await? else {
-            return for_device(texts.to_vec()).await;
+            return for_device(texts.to_vec(), self.access.profile.login.shell).await;
         };
         let mut scripts = KnownScripts::new(self, written);
         let mut given = Given {
@@ -101,6 +102,7 @@ impl Reader {
             let mut command =
                 ClassifiedCommand { scripts, ..ClassifiedCommand::new(text, verdict) };
             tighten(&mut command, &resolved);
+            tighten_by_mounts(&mut command.verdict, &resolved, &given.facts);
             command.watched = self.files_to_watch(&command.verdict, &resolved, &given.facts);
             commands.push(command);
         }
@@ -111,8 +113,17 @@ impl Reader {
     }
 }
 
-async fn for_device(texts: Vec<String>) -> anyhow::Result<Vec<ClassifiedCommand>> {
-    let classify = |text: &String| ClassifiedCommand::new(text, classify_for_device(text));
+async fn for_device(
+    texts: Vec<String>,
+    shell: ShellSetting,
+) -> anyhow::Result<Vec<ClassifiedCommand>> {
+    let dialect = match shell {
+        ShellSetting::Auto => Dialect::Unknown,
+        ShellSetting::Raw => Dialect::Device,
+        ShellSetting::PowerShell => Dialect::PowerShell,
+    };
+    let classify =
+        move |text: &String| ClassifiedCommand::new(text, classify_for_device(text, dialect));
     let commands = off_thread(move || texts.iter().map(classify).collect_vec()).await;
     check_judged(commands.iter().map(|command| &command.verdict))?;
     Ok(commands)
@@ -140,6 +151,19 @@ fn tighten(command: &mut ClassifiedCommand, resolved: &Resolved) {
             real_paths.push(real.clone());
         }
         verdict.resolve(index, found);
+    }
+}
+
+/// In a container, a mounted path is judged by its path on the host too.
+fn tighten_by_mounts(verdict: &mut Verdict, resolved: &Resolved, facts: &Facts) {
+    for index in 0..verdict.targets.len() {
+        let target = verdict.targets[index].clone();
+        // To delete all that is in a directory is as bad as to delete it.
+        let written = target.path.strip_suffix("/*").unwrap_or(&target.path);
+        let path = resolved.real(&target).map_or_else(|| fold(written), str::to_owned);
+        for on_host in facts.on_host(&path, target.action == Action::DeleteTree) {
+            verdict.resolve_on_host(index, &on_host, resolved.found(&target));
+        }
     }
 }
 

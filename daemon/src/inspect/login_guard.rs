@@ -26,7 +26,7 @@ impl HostAccess {
         asked: &SafeguardArguments,
         facts: &Facts,
     ) -> anyhow::Result<Option<LoginGuard>> {
-        if self.profile.login.local_home.is_some() {
+        if self.profile.login.local_home.is_some() || facts.container.is_some() {
             return Ok(None);
         }
         let mut work = login_changes(steps, LoginWork::new(&facts.home, &facts.login_files));

@@ -9,13 +9,13 @@ use super::{ReadScript, Reader};
 use crate::plan::{ExecOptions, Step};
 
 impl Reader {
-    /// Where the commands of another user start if the call names no directory.
+    /// Where commands start if the call names no directory. `None` stands for the login's home.
     pub async fn start_of(
         &self,
         user: Option<&str>,
         commands: &[String],
     ) -> anyhow::Result<Option<String>> {
-        let Some(user) = user else { return Ok(None) };
+        let Some(user) = user else { return Ok(self.facts().await?.working_directory()) };
         let output = self.query(&ReadScript::new(reading::HOME).list([user])).await?;
         // sudo starts a program that is named by its path directly, where the login is.
         let has_no_shell = commands.iter().any(|text| text.trim_start().starts_with('/'));

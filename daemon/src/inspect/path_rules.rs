@@ -23,7 +23,15 @@ impl Reader {
     pub fn allows_path(&self, path: &str) -> bool {
         // The saved changes may hold a copy of any file.
         let is_saved_copy = self.guards_paths() && fold(path).contains("/.ssh-mcp/changes");
-        !is_saved_copy && self.path_rules().all(|rules| rules.allow(path))
+        let on_host = self.on_host(path, false).pop();
+        !is_saved_copy
+            && self.path_rules().all(|rules| rules.allow(on_host.as_deref().unwrap_or(path)))
+    }
+
+    /// The rules are about the host, whose paths a container may have mounted.
+    fn on_host(&self, path: &str, is_tree: bool) -> Vec<String> {
+        let facts = self.access.host.known_facts().filter(|_| self.guards_paths());
+        facts.map(|facts| facts.on_host(&fold(path), is_tree)).unwrap_or_default()
     }
 
     /// The absolute form of a path argument, if its name passes the rules. `..` is left in.
@@ -59,7 +67,13 @@ impl Reader {
     /// The same for a directory with all that is in it.
     pub fn check_tree(&self, path: &str, real: &str) -> anyhow::Result<()> {
         self.check_path(path, real)?;
-        if self.path_rules().any(|rules| rules.deny_part_of(real) || rules.deny_part_of(path)) {
+        let mounted = self.on_host(real, true);
+        let denies_part = |rules: &PathRules| {
+            rules.deny_part_of(real)
+                || rules.deny_part_of(path)
+                || mounted.iter().any(|path| !rules.allow(path) || rules.deny_part_of(path))
+        };
+        if self.path_rules().any(denies_part) {
             return Err(self.refuse_path(format!("part of {path} is off limits")));
         }
         Ok(())

@@ -17,6 +17,17 @@ pub enum Marker<'a> {
     Broken,
 }
 
+/// The text for a person, with a sign that stands for no value in place of each of the ordered `secrets`.
+pub fn hidden(text: &str, secrets: &[Range<usize>]) -> String {
+    let mut shown = String::with_capacity(text.len());
+    let mut copied = 0;
+    for secret in secrets {
+        shown.extend([&text[copied..secret.start], "[[secret]]"]);
+        copied = secret.end;
+    }
+    shown + &text[copied..]
+}
+
 /// Each marker in `text`, with its place.
 pub fn markers(text: &str) -> impl Iterator<Item = (Range<usize>, Marker<'_>)> {
     text.match_indices(MARKER_START).filter_map(|(start, _)| {

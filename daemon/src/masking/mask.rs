@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use ssh_mcp_secrets::{KnownValues, Span, find_in_file, is_distinctive, merged};
 
 use super::escapes::plain;
-use super::{MARKER_START, Marker, SHORTEST_MASKED, Vault, markers};
+use super::{MARKER_START, Marker, SHORTEST_MASKED, Vault, hidden, markers};
 use crate::support::secret::Secret;
 use crate::support::threads::off_thread_if_large;
 
@@ -158,9 +158,7 @@ impl Mask {
     pub fn for_person(&self, text: &mut String) {
         let Some(mask) = &self.0 else { return };
         let spans = [mask.credentials.find(text), mask.vault.named_values().find(text)].concat();
-        for span in merged(spans).into_iter().rev() {
-            text.replace_range(span, "[[secret]]");
-        }
+        *text = hidden(text, &merged(spans));
     }
 }
 

@@ -6,7 +6,7 @@ mod mask;
 mod shell_text;
 mod vault;
 
-pub use self::marker::{MARKER_START, Marker, markers};
+pub use self::marker::{MARKER_START, Marker, hidden, markers};
 pub use self::mask::Mask;
 pub use self::shell_text::{as_shell_word, quoted_after};
 pub use self::vault::Vault;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use parking_lot::Mutex;
-use ssh_mcp_secrets::{KnownValues, Span, is_distinctive};
+use ssh_mcp_secrets::{KnownValues, Span, find, is_distinctive, merged};
 
-use super::MARKER_START;
+use super::{MARKER_START, SHORTEST_MASKED, as_shell_word, hidden};
 use crate::support::digest::fingerprint;
 use crate::support::secret::Secret;
 
@@ -85,9 +85,17 @@ impl Vault {
         self.state.lock().found.get(id).cloned()
     }
 
-    /// Where the text has a value that has been seen before. Nothing new is learned.
-    pub fn find_known(&self, text: &str) -> Vec<Span> {
-        [self.recognised().find(text), self.named_values().find(text)].concat()
+    /// Where the text has a value that has been seen before, or one of `also`.
+    pub fn find_known(&self, text: &str, also: &[Secret]) -> Vec<Span> {
+        let also = also.iter().map(Secret::expose).filter(|value| value.len() >= SHORTEST_MASKED);
+        let also = KnownValues::new(also.map(str::to_owned).collect());
+        [self.recognised().find(text), self.named_values().find(text), also.find(text)].concat()
+    }
+
+    /// One line of text with no secret in it, for what leaves this machine. Nothing new is learned.
+    pub fn hide(&self, line: &str, also: &[Secret]) -> String {
+        let found = find(line).into_iter().map(|span| as_shell_word(line, span)).collect();
+        hidden(line, &merged([found, self.find_known(line, also)].concat()))
     }
 
     pub fn keep_named(&self, value: Secret) {

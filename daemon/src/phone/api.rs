@@ -173,7 +173,8 @@ impl Site {
         let (state, open) = (self.state.clone(), self.inbox.open_ids());
         let items = off_thread(move || history::read(&state, &Day::query(now()), &open)).await;
         let day = Day::of(&items, now());
-        pages::summary(notice, &self.inbox.questions(), self.inbox.is_paused(), &day).into_string()
+        pages::summary(notice, &self.inbox.questions(), self.inbox.is_paused(), &day, &self.vault)
+            .into_string()
     }
 
     fn count_stranger(&self) -> Result<(), Refused> {

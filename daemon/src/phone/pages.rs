@@ -13,6 +13,7 @@ use unicode_width::UnicodeWidthChar;
 use super::shown::{Act, Shown};
 use crate::audit::history::Item;
 use crate::inbox::messages::{Block, BlockStyle, Kind, Question, Time, now};
+use crate::masking::Vault;
 use crate::view::fields::{self, Controls, Topic};
 use crate::view::steps::{Part, parts};
 use crate::view::summary::{self, Day};
@@ -25,7 +26,7 @@ pub fn request(shown: &Shown<'_>) -> Markup {
     let mut fields = fields::of(question, &BUTTONS, now());
     // On a small screen, nothing that the agent can make long may push these out of sight.
     fields.sort_by_key(|field| match field.topic {
-        Topic::Host | Topic::Hosts => 0,
+        Topic::Host | Topic::Hosts | Topic::Container => 0,
         Topic::Undo | Topic::Login | Topic::Password => 1,
         _ => 2,
     });
@@ -113,6 +114,7 @@ pub fn summary(
     questions: &[Arc<Question>],
     is_paused: bool,
     day: &Day<'_>,
+    vault: &Vault,
 ) -> Markup {
     let (heading, tone) = summary::waiting(questions.len(), is_paused, day.is_all_well());
     html! {
@@ -130,24 +132,25 @@ pub fn summary(
         @for question in questions {
             a.card href={ "#request=" (question.key()) } {
                 p { (badges(question)) b { (spelled_out(&summary::hosts_in_short(&question.hosts))) } }
-                p.code { (spelled_out(&question.summary)) }
+                p.code { (spelled_out(&vault.hide(&question.summary, &[]))) }
                 p.faint { (summary::state_of(question.attendance).0) " since " (clock(question.asked_at)) }
             }
         }
         h1 { (day.title()) }
         p.counts { @for (count, tone) in day.counts() { span class=(tone) { (count) } " " } }
-        @for item in day.listed() { (past(item)) }
+        @for item in day.listed() { (past(item, vault)) }
     }
 }
 
-fn past(item: &Item) -> Markup {
+fn past(item: &Item, vault: &Vault) -> Markup {
+    let text = |text: &str| spelled_out(&vault.hide(text, &[]));
     let entry = &item.entry;
     let (sign, tone) = summary::look_of(item.standing);
     html! {
         .card {
             p class=(tone) { (sign) " " (spelled_out(&item.outcome)) }
-            p.code { (spelled_out(&summary::call_in_words(&entry.tool, &entry.summary))) }
-            @if let Some(why) = &entry.description { p.quoted { "“" (spelled_out(why)) "”" } }
+            p.code { (text(&summary::call_in_words(&entry.tool, &entry.summary))) }
+            @if let Some(why) = &entry.description { p.quoted { "“" (text(why)) "”" } }
             p.faint { (spelled_out(entry.profile.as_deref().unwrap_or("-"))) ", " (clock(entry.time.as_second())) }
         }
     }

@@ -1,26 +1,18 @@
 //! `phones.json`: the paired phones, and the `phone` setting as the person confirmed it.
 
-use std::path::PathBuf;
-
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 use webauthn_rs::prelude::{CredentialID, Passkey};
 
 use crate::config::profiles::PhoneSetting;
 
 #[derive(Serialize, Deserialize)]
 pub struct Paired {
+    #[serde(deserialize_with = "known_version")]
     version: u32,
-    pub confirmed: Option<Confirmed>,
+    pub confirmed: Option<PhoneSetting>,
     pub phones: Vec<Phone>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Confirmed {
-    /// The profiles file that has the setting.
-    pub file: PathBuf,
-    #[serde(flatten)]
-    pub setting: PhoneSetting,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +28,14 @@ pub struct PhoneView {
     /// The host name of the page. A passkey works on no other.
     pub site: String,
     pub paired_at: Timestamp,
+}
+
+/// A file of a later version is set aside like a damaged one, and so is not written over.
+fn known_version<'de, D: Deserializer<'de>>(from: D) -> Result<u32, D::Error> {
+    match u32::deserialize(from)? {
+        1 => Ok(1),
+        other => Err(D::Error::custom(format!("its version {other} is unknown"))),
+    }
 }
 
 impl Paired {

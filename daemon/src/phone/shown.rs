@@ -5,15 +5,16 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use ssh_mcp_secrets::{Span, find_in_file, merged};
 
 use super::http::Refused;
 use crate::inbox::messages::{Block, BlockStyle, Kind, Question, Reply, Role};
-use crate::masking::{Vault, as_shell_word};
+use crate::masking::{Vault, as_shell_word, hidden};
 use crate::support::digest;
+use crate::support::secret::Secret;
 
-const MASK: &str = "[[secret]]";
 const MAX_BYTES: usize = 512 << 10;
 /// What would let a masked value be more than one word to a shell.
 const ACTIVE: [char; 11] = [' ', '\t', '\n', ';', '&', '|', '<', '>', '(', ')', '`'];
@@ -42,6 +43,7 @@ pub struct Shown<'a> {
     /// Why only the window can approve it.
     pub obstacle: Option<&'static str>,
     vault: &'a Vault,
+    secrets: Vec<Secret>,
 }
 
 impl<'a> Shown<'a> {
@@ -49,31 +51,32 @@ impl<'a> Shown<'a> {
         let whole = serde_json::to_vec(&*original).unwrap_or_default();
         let seen = Seen { request: original.key(), digest: digest::of(&whole) };
         let mut question = Question::clone(&original);
+        let blocks = original.blocks.iter().chain(&original.preview.blocks);
+        let known: Vec<Secret> = blocks.flat_map(|block| block.secrets.clone()).unique().collect();
         let mut obstacle = None;
         if whole.len() > MAX_BYTES {
             (question.blocks, question.preview.blocks) = (Vec::new(), Vec::new());
             obstacle = Some("This request is too large for a phone. Read it in the window.");
         }
         for block in question.blocks.iter_mut().chain(&mut question.preview.blocks) {
-            let secrets = secrets_in(block, vault);
+            let secrets = secrets_in(block, vault, &known);
             if secrets.iter().any(|secret| hides_code(block, secret)) {
                 obstacle =
                     Some("What is masked here might be more than a secret. Read it in the window.");
             }
-            block.text = masked(&block.text, &secrets);
+            block.text = hidden(&block.text, &secrets);
         }
         if !matches!(question.kind, Kind::Approval(_)) {
             obstacle = Some("Only the window can answer this.");
         } else if !question.suits_phone() {
             obstacle = Some("This cannot be put back, so only the window can approve it.");
         }
-        Self { original, question, seen, obstacle, vault }
+        Self { original, question, seen, obstacle, vault, secrets: known }
     }
 
     /// Masks a text that is not part of a block's body.
     pub fn mask(&self, text: &str) -> String {
-        let found = find_in_file("", text).into_iter().map(|span| as_shell_word(text, span));
-        masked(text, &merged(found.chain(self.vault.find_known(text)).collect()))
+        self.vault.hide(text, &self.secrets)
     }
 
     pub fn allows(&self, act: &Act) -> Result<(), Refused> {
@@ -92,7 +95,7 @@ impl<'a> Shown<'a> {
     }
 }
 
-fn secrets_in(block: &Block, vault: &Vault) -> Vec<Span> {
+fn secrets_in(block: &Block, vault: &Vault, known: &[Secret]) -> Vec<Span> {
     let file = match &block.role {
         Role::ChangeTo(path) | Role::Script(path) => path.as_str(),
         Role::Main | Role::Detail => "",
@@ -103,7 +106,7 @@ fn secrets_in(block: &Block, vault: &Vault) -> Vec<Span> {
         _ if matches!(block.role, Role::ChangeTo(_)) => find_in_file(file, text),
         _ => find_in_file(file, text).into_iter().map(|span| as_shell_word(text, span)).collect(),
     };
-    merged([found, vault.find_known(text)].concat())
+    merged([found, vault.find_known(text, known)].concat())
 }
 
 /// The detector knows files, so it gets the old and the new lines as they stand in theirs.
@@ -135,24 +138,22 @@ fn secrets_in_diff(file: &str, diff: &str) -> Vec<Span> {
     secrets
 }
 
+/// A command can make code of any value, so there a mask may cover only what the agent did not choose.
+/// In a file that is written or run, it may cover one word.
 fn hides_code(block: &Block, secret: &Span) -> bool {
+    let value = &block.text[secret.clone()];
     let line_start = block.text[..secret.start].rfind('\n').map_or(0, |newline| newline + 1);
-    let may_run = match block.style {
-        BlockStyle::Plain => false,
-        BlockStyle::Code => true,
-        BlockStyle::Diff => block.text[line_start..].starts_with('+'),
-    };
-    may_run && block.text[secret.clone()].contains(ACTIVE)
-}
-
-fn masked(text: &str, secrets: &[Span]) -> String {
-    let mut shown = String::with_capacity(text.len());
-    let mut copied = 0;
-    for secret in secrets {
-        shown.extend([&text[copied..secret.start], MASK]);
-        copied = secret.end;
+    match (block.style, &block.role) {
+        (BlockStyle::Plain, _) => false,
+        (BlockStyle::Diff, _) => {
+            block.text[line_start..].starts_with('+') && value.contains(ACTIVE)
+        }
+        (BlockStyle::Code, Role::ChangeTo(_) | Role::Script(_)) => value.contains(ACTIVE),
+        (BlockStyle::Code, _) => {
+            let value = value.trim_matches(['"', '\'']);
+            value != "[[secret]]" && block.secrets.iter().all(|known| known.expose() != value)
+        }
     }
-    shown + &text[copied..]
 }
 
 #[test]
@@ -161,8 +162,12 @@ fn secrets_are_masked_and_a_mask_hides_nothing_that_runs() {
     let key = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7";
     let old_key =
         format!("------BEGIN PRIVATE KEY-----\n-{key}\n------END PRIVATE KEY-----\n+gone");
+    let from_marker =
+        |text| Block { secrets: vec![Secret::new("Xy7abc9Qz".into(), 0)], ..Block::code("", text) };
     for (block, expected, is_hiding) in [
-        (Block::code("", "PGPASSWORD=Xy7abc9Qz psql app"), "PGPASSWORD=[[secret]] psql app", false),
+        (from_marker("PGPASSWORD=Xy7abc9Qz psql app"), "PGPASSWORD=[[secret]] psql app", false),
+        (from_marker("echo 'Xy7abc9Qz' | ./setup"), "echo '[[secret]]' | ./setup", false),
+        (Block::code("", "TOKEN=rm,-r,Data9xQ ./run"), "TOKEN=[[secret]] ./run", true),
         (Block::code("", "PASSWORD=\"Xy7abc9Qz`reboot`\" ls"), "PASSWORD=[[secret]] ls", true),
         (
             Block::diff("", "@@ -1 +1 @@\n-TOKEN=Xy7abc9Qz\n+TOKEN=Zz8abc1Qy\n PORT=1"),
@@ -173,8 +178,8 @@ fn secrets_are_masked_and_a_mask_hides_nothing_that_runs() {
         (Block::diff("", "-password: Xy7abc9Qz reboot"), "-password: [[secret]]", false),
         (Block::diff("", old_key), "-[[secret]]\n", false),
     ] {
-        let secrets = secrets_in(&block, &vault);
-        let shown = masked(&block.text, &secrets);
+        let secrets = secrets_in(&block, &vault, &block.secrets);
+        let shown = hidden(&block.text, &secrets);
         assert!(shown.contains(expected) && !shown.contains(key), "{shown}");
         assert_eq!(secrets.iter().any(|secret| hides_code(&block, secret)), is_hiding, "{shown}");
     }

@@ -1,4 +1,4 @@
-//! Serves the page while the profiles file asks for it and the person has confirmed that.
+//! Serves the page while the main profiles file asks for it and the person has confirmed that.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::api::Site;
 use super::listener::Listener;
-use super::paired::{Confirmed, Paired, PhoneView};
+use super::paired::{Paired, PhoneView};
 use crate::call::{Call, Session};
 use crate::config::profiles::{PhoneSetting, ProfileSet};
 use crate::inbox::Inbox;
@@ -24,46 +24,55 @@ pub struct Phones {
     vault: Arc<Vault>,
     state: PathBuf,
     page: Mutex<Page>,
-    /// The setting that was last put to the person. Dropping the task withdraws the question.
-    asked: Mutex<Option<(PhoneSetting, AbortOnDropHandle<()>)>>,
 }
 
 enum Page {
     Off,
-    Served { site: Arc<Site>, _listener: Listener },
+    /// The task waits for the person's answer, and dropping it withdraws the question.
+    Unconfirmed {
+        setting: PhoneSetting,
+        _asking: Option<AbortOnDropHandle<()>>,
+    },
+    Served {
+        site: Arc<Site>,
+        _listener: Listener,
+    },
     Failed(String),
 }
 
 impl Phones {
     pub fn load(state: &Path, inbox: Arc<Inbox>, vault: Arc<Vault>) -> Arc<Self> {
         let paired = Stored::load(state.join("phones.json"), Paired::none(), "no phone is paired");
-        let (page, asked) = (Mutex::new(Page::Off), Mutex::default());
-        Arc::new(Self { inbox, paired, vault, state: state.to_owned(), page, asked })
+        Arc::new(Self {
+            inbox,
+            paired,
+            vault,
+            state: state.to_owned(),
+            page: Mutex::new(Page::Off),
+        })
     }
 
     /// Follows the set's `phone` setting. A new or changed one is put to the person, once.
     pub async fn notice(self: &Arc<Self>, set: &ProfileSet, session: &SessionInfo) {
-        let confirmed = self.confirmed();
+        // A slip in the file does not mean that the setting is gone.
+        if set.exists && set.fault.is_some() {
+            return;
+        }
         match &set.phone {
-            // A slip in the file does not mean that the setting is gone.
-            _ if set.exists && set.fault.is_some() => {}
-            Some(setting) if confirmed.as_ref().is_some_and(|old| old.setting == *setting) => {
-                self.serve(setting);
-                // The file may have moved, and the one to watch is the one that has the setting.
-                if confirmed.is_some_and(|old| old.file != set.path) {
-                    self.store(Some(to_confirm(set, setting))).await;
+            Some(setting) if self.is_confirmed(setting) => self.serve(setting),
+            Some(setting) => self.ask(setting, &set.path, session),
+            None => {
+                self.set_page(Page::Off);
+                if self.paired.get(|paired| paired.confirmed.is_some()) {
+                    self.remember(None).await;
                 }
             }
-            Some(setting) => self.ask(to_confirm(set, setting), session),
-            None if confirmed.is_some_and(|old| old.file == set.path) => self.keep(None).await,
-            None => {}
         }
     }
 
-    /// The profiles file to watch, so that taking the setting out stops the page at once.
-    pub fn file_in_use(&self) -> Option<PathBuf> {
-        let is_off = matches!(*self.page.lock(), Page::Off);
-        self.confirmed().filter(|_| !is_off).map(|confirmed| confirmed.file)
+    /// Whether the profiles file must be watched, so that taking the setting out stops the page at once.
+    pub fn is_set(&self) -> bool {
+        !matches!(*self.page.lock(), Page::Off)
     }
 
     /// Like [`Self::notice`], but it asks again if need be, and waits until the page is served.
@@ -75,18 +84,17 @@ impl Phones {
             let example = r#""phone": {"url": "https://laptop.example.ts.net"}"#;
             format!("the page is off. Add {example} to the top level of {}", set.path.display())
         })?;
-        if self.confirmed().is_none_or(|old| old.setting != *setting) {
-            *self.asked.lock() = None;
-            let new = to_confirm(set, setting);
-            let reply = self.inbox.prompt(question(&new, &call.session), call).await;
+        if !self.is_confirmed(setting) {
+            self.set_page(Page::Unconfirmed { setting: setting.clone(), _asking: None });
+            let reply = self.inbox.prompt(question(setting, &set.path), call).await;
             reply.context("the `phone` setting is not confirmed")?;
-            self.keep(Some(new)).await;
+            self.remember(Some(setting.clone())).await;
         }
         self.serve(setting);
         match &*self.page.lock() {
             Page::Served { site, .. } => Ok(site.clone()),
             Page::Failed(reason) => bail!("{reason}"),
-            Page::Off => bail!("the page is off"),
+            Page::Off | Page::Unconfirmed { .. } => bail!("the page is off"),
         }
     }
 
@@ -104,9 +112,14 @@ impl Phones {
 
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::from_iter(self.paired.fault.clone());
-        if let Page::Failed(reason) = &*self.page.lock() {
-            warnings.push(reason.clone());
-        }
+        warnings.extend(match &*self.page.lock() {
+            Page::Failed(reason) => Some(reason.clone()),
+            Page::Unconfirmed { .. } => Some(
+                "The `phone` setting is not confirmed, so its page is off; run `sshmcpd phone`"
+                    .into(),
+            ),
+            Page::Off | Page::Served { .. } => None,
+        });
         warnings
     }
 
@@ -120,20 +133,16 @@ impl Phones {
         });
     }
 
-    fn confirmed(&self) -> Option<Confirmed> {
-        self.paired.get(|paired| paired.confirmed.clone())
-    }
-
-    async fn keep(&self, confirmed: Option<Confirmed>) {
-        *self.page.lock() = Page::Off;
-        if let Some(confirmed) = &confirmed {
-            self.serve(&confirmed.setting);
-        }
+    fn set_page(&self, page: Page) {
+        *self.page.lock() = page;
         self.tell_inbox();
-        self.store(confirmed).await;
     }
 
-    async fn store(&self, confirmed: Option<Confirmed>) {
+    fn is_confirmed(&self, setting: &PhoneSetting) -> bool {
+        self.paired.get(|paired| paired.confirmed.as_ref() == Some(setting))
+    }
+
+    async fn remember(&self, confirmed: Option<PhoneSetting>) {
         if let Err(error) = self.paired.change(|paired| paired.confirmed = confirmed).await {
             tracing::error!(
                 "the `phone` setting is remembered only until the daemon stops: {error}"
@@ -142,16 +151,17 @@ impl Phones {
     }
 
     fn serve(&self, setting: &PhoneSetting) {
-        if matches!(*self.page.lock(), Page::Served { .. }) {
+        if matches!(&*self.page.lock(), Page::Served { site, .. } if site.setting == *setting) {
             return;
         }
-        *self.page.lock() = self.start(setting).unwrap_or_else(|error| {
+        // An earlier page may hold the same port.
+        self.set_page(Page::Off);
+        self.set_page(self.start(setting).unwrap_or_else(|error| {
             Page::Failed(format!(
-                "the phone's page is not served on port {}: {error}",
+                "The phone's page is not served on port {}: {error}",
                 setting.port
             ))
-        });
-        self.tell_inbox();
+        }));
     }
 
     fn start(&self, setting: &PhoneSetting) -> anyhow::Result<Page> {
@@ -160,42 +170,43 @@ impl Phones {
         Ok(Page::Served { _listener: Listener::start(site.clone())?, site })
     }
 
-    fn ask(self: &Arc<Self>, new: Confirmed, session: &SessionInfo) {
-        let mut asked = self.asked.lock();
-        if asked.as_ref().is_some_and(|(setting, _)| *setting == new.setting) {
+    fn ask(self: &Arc<Self>, new: &PhoneSetting, file: &Path, session: &SessionInfo) {
+        if matches!(&*self.page.lock(), Page::Unconfirmed { setting, .. } if setting == new) {
             return;
         }
-        let asker = Session::new(0, session.clone(), Default::default());
-        let Ok(pending) = self.inbox.post(question(&new, &asker), Vec::new()) else { return };
+        let pending = self.inbox.post(question(new, file), Vec::new());
         self.inbox.presence.summon(session, None);
-        let (this, setting) = (self.clone(), new.setting.clone());
-        let waiting = tokio::spawn(async move {
-            if pending.reply().await == Ok(Reply::Yes) {
-                this.keep(Some(new)).await;
-                *this.asked.lock() = None;
+        let (this, setting) = (self.clone(), new.clone());
+        let asking = tokio::spawn(async move {
+            if let Ok(pending) = pending
+                && pending.reply().await == Ok(Reply::Yes)
+            {
+                this.remember(Some(setting.clone())).await;
+                this.serve(&setting);
             }
         });
-        *asked = Some((setting, AbortOnDropHandle::new(waiting)));
+        self.set_page(Page::Unconfirmed {
+            setting: new.clone(),
+            _asking: Some(AbortOnDropHandle::new(asking)),
+        });
     }
 }
 
-fn to_confirm(set: &ProfileSet, setting: &PhoneSetting) -> Confirmed {
-    Confirmed { file: set.path.clone(), setting: setting.clone() }
-}
-
-fn question(new: &Confirmed, session: &Session) -> Question {
-    let PhoneSetting { url, port } = &new.setting;
-    let blocks = vec![Block::plain(
-        "What it allows",
-        format!(
-            "The daemon listens on 127.0.0.1:{port}. A phone that you pair can approve calls there."
-        ),
-    )];
-    let summary = "Let phones answer requests?".to_owned();
-    let mut question =
-        Question::new(session, vec![url.to_string()], summary, Kind::Confirm, blocks);
+fn question(PhoneSetting { url, port }: &PhoneSetting, file: &Path) -> Question {
     // It is the file that asks, whoever had it read.
-    question.client = "the setting `phone`".to_owned();
-    question.directory = new.file.display().to_string();
-    question
+    let asker = SessionInfo {
+        client: "the setting `phone`".into(),
+        directory: file.to_owned(),
+        ..SessionInfo::default()
+    };
+    let allows = format!(
+        "The daemon listens on 127.0.0.1:{port}. A phone that you pair can approve calls there."
+    );
+    Question::new(
+        &Session::new(0, asker, Default::default()),
+        vec![url.to_string()],
+        "Let phones answer requests?".to_owned(),
+        Kind::Confirm,
+        vec![Block::plain("What it allows", allows)],
+    )
 }

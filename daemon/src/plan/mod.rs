@@ -176,6 +176,7 @@ mod tests {
             options: WriteOptions::default(),
             home: "/home/app".into(),
             is_pinned: false,
+            on_host: Vec::new(),
         };
         change(&mut file);
         Step::Write(WriteStep::of(vec![file]))

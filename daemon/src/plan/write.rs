@@ -50,6 +50,8 @@ pub struct FileWrite {
     pub options: WriteOptions,
     /// The login's home, which decides which paths are sensitive.
     pub home: String,
+    /// In a container, the mounted paths of the host that it reaches.
+    pub on_host: Vec<String>,
 }
 
 #[derive(Clone, Hash)]
@@ -130,12 +132,23 @@ impl FileWrite {
         key_of(self.real_path().as_bytes())
     }
 
+    /// A mounted path is judged by its path on the host too.
     pub fn risk(&self) -> Risk {
-        let real = self.real_path();
+        let mut risk = self.risk_at(&self.real_path());
+        for path in &self.on_host {
+            let there = self.risk_at(path);
+            if (there.class, there.is_risky) >= (risk.class, risk.is_risky) {
+                risk = Risk { reason: format!("on the host, {}", there.reason), ..there };
+            }
+        }
+        risk
+    }
+
+    fn risk_at(&self, real: &str) -> Risk {
         let home = Some(self.home.as_str());
         let mut dangers: Vec<(Class, String)> = Vec::new();
         dangers.extend(judge_write(&self.path, home));
-        dangers.extend(judge_write(&real, home));
+        dangers.extend(judge_write(real, home));
         if let Some(tree) = self.content.tree() {
             dangers.extend(
                 tree.names().filter_map(|name| judge_write(&format!("{real}/{name}"), home)),
@@ -152,7 +165,7 @@ impl FileWrite {
         } else if self.expected.is_lossy && self.options.overwrite {
             dangers.push(if self.content.tree().is_none() {
                 (Class::Destructive, format!("overwrites {real}, which is large or cannot be read"))
-            } else if is_protected(&real, home) || is_data_store(&real) {
+            } else if is_protected(real, home) || is_data_store(real) {
                 (Class::Final, format!("replaces all of {real}"))
             } else {
                 (Class::Destructive, format!("replaces the directory {real} whole"))
@@ -162,16 +175,15 @@ impl FileWrite {
             Some(strictest) => strictest,
             None => (Class::Change, format!("writes {real}")),
         };
-        Risk { is_risky: self.is_risky(), ..Risk::new(class, self.options.run_as, reason) }
+        Risk { is_risky: self.is_risky(real), ..Risk::new(class, self.options.run_as, reason) }
     }
 
     /// A write is as risky as the commands that would do the same.
-    fn is_risky(&self) -> bool {
-        let real = self.real_path();
+    fn is_risky(&self, real: &str) -> bool {
         let sets_risky_mode = self.options.mode.as_ref().is_some_and(|mode| {
-            classify(&format!("chmod {mode} {}", quote(&real)), &Context::default()).risky()
+            classify(&format!("chmod {mode} {}", quote(real)), &Context::default()).risky()
         });
-        sets_risky_mode || is_system_setting(&real)
+        sets_risky_mode || is_system_setting(real)
     }
 
     /// Roughly how many bytes must be gone through to describe or hash it.

@@ -106,17 +106,23 @@ impl Daemon {
         let previous = std::mem::replace(&mut *self.noticed.lock(), current.clone());
         if !previous.ptr_eq(&current) {
             self.gate.notice(&set).await;
-            self.phones.notice(&set, session).await;
+            // A project's own file, which an agent may have written, has no say in it.
+            if set.path == self.paths.profiles() {
+                self.phones.notice(&set, session).await;
+            }
         }
         set
     }
 
-    /// Looks whether this profiles file still asks for the phone's page, without waiting for a call.
-    pub async fn recheck_phone(self: Arc<Self>, file: PathBuf) {
+    /// The main profiles file, whichever one the sessions use.
+    pub async fn main_profiles(&self) -> Arc<ProfileSet> {
         let files = self.profile_files.clone();
-        let reader = SessionInfo { profiles_file: Some(file), ..SessionInfo::default() };
-        let set = off_thread(move || files.seen_by(&reader)).await;
-        self.phones.notice(&set, &SessionInfo::default()).await;
+        off_thread(move || files.seen_by(&SessionInfo::default())).await
+    }
+
+    /// Follows the `phone` setting without waiting for a call.
+    pub async fn recheck_phone(self: Arc<Self>) {
+        self.phones.notice(&*self.main_profiles().await, &SessionInfo::default()).await;
     }
 
     pub fn open_session(&self, info: SessionInfo) -> Arc<Session> {

@@ -67,6 +67,7 @@ async fn route(context: &CallContext<'_>, name: &str, json: String) -> anyhow::R
     if !matches!(parsed.route, Route::Status(_)) {
         context.wait_out_pause(&context.record).await?;
     }
+    let id = arguments["id"].as_str().map(str::to_owned);
     let mut secrets = SecretUses::revealing(survey.reveals);
     let reaches_host =
         matches!(parsed.route, Route::OnHost(_) | Route::Fleet(_) | Route::Execute(_));
@@ -74,7 +75,30 @@ async fn route(context: &CallContext<'_>, name: &str, json: String) -> anyhow::R
         secrets = Box::pin(put_back(context, &mut arguments, &survey)).await?;
         parsed = off_thread_if_large(bytes, move || parse(tool, &arguments)).await?;
     }
+    if let (None, Some(profile), Some(id)) = (&parsed.container, &parsed.profile, id) {
+        parsed.container = container_with(context, tool.name, profile, id.trim()).await;
+    }
     serve(context, parsed, secrets).await
+}
+
+/// The id of a change, a job or a terminal is enough to find the container that has it.
+async fn container_with(
+    context: &CallContext<'_>,
+    tool: &str,
+    profile: &str,
+    id: &str,
+) -> Option<String> {
+    match tool {
+        "ssh_undo" => {
+            let mut lines = context.record.lines_of_change(id).await.into_iter();
+            lines.find(|line| line.profile.as_deref() == Some(profile))?.container
+        }
+        "ssh_job_status" | "ssh_job_output" | "ssh_job_kill" => {
+            context.daemon.inbox.container_of_job(profile, id)
+        }
+        "ssh_terminal" => context.call.session.container_with_terminal(profile, id),
+        _ => None,
+    }
 }
 
 async fn serve(
@@ -82,11 +106,12 @@ async fn serve(
     call: ParsedCall,
     secrets: SecretUses,
 ) -> anyhow::Result<Report> {
-    let ParsedCall { route, profile, safeguards } = call;
+    let ParsedCall { route, profile, container, safeguards } = call;
     let set = context.profiles().await;
     let mut batch = match route {
         Route::OnHost(calls) => {
-            Batch::single(set.get(profile.as_deref())?, calls).with(safeguards, &set)?
+            let profile = set.get(profile.as_deref())?.entering(container.as_deref());
+            Batch::single(profile, calls).with(safeguards, &set)?
         }
         Route::Fleet(call) => Batch::of_fleet(call, &set)?,
         Route::Execute(call) => hosts::execute_batch(context, call, &set).await?,

@@ -78,8 +78,8 @@ pub async fn serve(
                     tracing::warn!("no client can reach this daemon any more: {error:#}");
                     break;
                 }
-                if let Some(file) = daemon.phones.file_in_use() {
-                    tokio::spawn(daemon.clone().recheck_phone(file));
+                if daemon.phones.is_set() {
+                    tokio::spawn(daemon.clone().recheck_phone());
                 }
             }
             () = daemon.stopping.cancelled() => break,

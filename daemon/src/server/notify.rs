@@ -12,6 +12,7 @@ use tokio::time::{sleep, timeout};
 
 use super::daemon::Daemon;
 use crate::call::Session;
+use crate::inbox::messages::Kind;
 use crate::support::wording::headline;
 
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -24,7 +25,8 @@ pub fn start(daemon: Arc<Daemon>) {
             let daemon = daemon.clone();
             tokio::spawn(async move {
                 // With no window, nobody at the desk is about to answer.
-                if daemon.inbox.is_attended() || !daemon.inbox.has_phone() {
+                let suits_phone = daemon.inbox.question(id).is_some_and(|one| one.suits_phone());
+                if daemon.inbox.is_attended() || !(suits_phone && daemon.inbox.has_phone()) {
                     sleep(PATIENCE).await;
                 }
                 if let Err(error) = notify(&daemon, id).await {
@@ -41,10 +43,14 @@ async fn notify(daemon: &Daemon, id: u64) -> anyhow::Result<()> {
     let without_session = || Arc::new(Session::new(0, Default::default(), Default::default()));
     let session = daemon.session(question.session).unwrap_or_else(without_session);
     let Some(command) = daemon.profiles(&session).await.notify.clone() else { return Ok(()) };
-    // A summary has its secrets masked.
+    let summary = daemon.gate.vault.hide(&question.summary, &[]);
+    let risk = match &question.kind {
+        Kind::Approval(approval) => format!(" ({})", approval.class),
+        _ => String::new(),
+    };
     let hosts = headline(&question.hosts.join(", "), 200);
     let link = daemon.inbox.phone_link(&question).unwrap_or_default();
-    let line = format!("ssh-mcp waits for you on {hosts}: {} {link}", question.summary);
+    let line = format!("ssh-mcp waits for you on {hosts}: {summary}{risk} {link}");
     let mut child = Command::new("sh")
         .args(["-c", &command])
         .env("SSH_MCP_LINK", &link)

@@ -86,6 +86,7 @@ pub struct InnerCall {
     pub entry: &'static catalogue::Tool,
     pub calls: Calls,
     pub safeguards: SafeguardArguments,
+    pub container: Option<String>,
 }
 
 impl InnerCall {
@@ -99,7 +100,8 @@ impl InnerCall {
         let Route::OnHost(calls) = Route::of(entry, &arguments)? else {
             bail!("that use of {name} cannot stand in a plan or a fleet call");
         };
-        Ok(Self { entry, calls, safeguards: safeguards_of(&arguments)? })
+        let container = container_of(entry, &arguments)?;
+        Ok(Self { entry, calls, safeguards: safeguards_of(&arguments)?, container })
     }
 }
 
@@ -108,6 +110,22 @@ fn safeguards_of(arguments: &Value) -> anyhow::Result<SafeguardArguments> {
         arguments::parse(arguments).map_err(|reason| anyhow!(reason))?;
     given.dry_run = given.dry_run.filter(|is_dry| *is_dry);
     Ok(given)
+}
+
+fn container_of(tool: &catalogue::Tool, arguments: &Value) -> anyhow::Result<Option<String>> {
+    let name = match &arguments["container"] {
+        _ if !tool.enters_containers() => return Ok(None),
+        Value::Null => return Ok(None),
+        // `docker inspect` prints a name with a slash before it.
+        Value::String(name) => name.trim().trim_start_matches('/'),
+        other => bail!("bad argument `container`: {other} is not a name"),
+    };
+    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "._-".contains(letter);
+    ensure!(
+        name.chars().all(is_in_name) && !name.starts_with('-'),
+        "bad argument `container`: {name:?} is not a container's name or id"
+    );
+    Ok(Some(name.to_owned()).filter(|name| !name.is_empty()))
 }
 
 fn sequence(call: plan::Steps, arguments: &Value) -> anyhow::Result<Calls> {
@@ -130,6 +148,11 @@ fn sequence(call: plan::Steps, arguments: &Value) -> anyhow::Result<Calls> {
         let cwd = step.arguments.get("cwd").and_then(Value::as_str).map(str::to_owned);
         let mut inner = InnerCall::parse(&step.tool, step.arguments)
             .with_context(|| format!("step {number}"))?;
+        ensure!(
+            inner.container.is_none()
+                || inner.container.as_deref() == arguments["container"].as_str(),
+            "step {number}: all steps run in one place, so give `container` to ssh_plan, or make two calls"
+        );
         also_saved.extend(inner.safeguards.save.drain(..).map(|path| match &cwd {
             Some(cwd) if !path.starts_with(['/', '~']) => format!("{}/{path}", from_home(cwd)),
             _ => path,
@@ -156,6 +179,7 @@ fn from_home(path: &str) -> String {
 pub struct ParsedCall {
     pub route: Route,
     pub profile: Option<String>,
+    pub container: Option<String>,
     pub safeguards: SafeguardArguments,
 }
 
@@ -170,5 +194,6 @@ pub fn read_arguments(tool: &catalogue::Tool, json: &str) -> anyhow::Result<Valu
 pub fn parse(tool: &catalogue::Tool, arguments: &Value) -> anyhow::Result<ParsedCall> {
     let route = Route::of(tool, arguments)?;
     let profile = arguments.get("profile").and_then(Value::as_str).map(str::to_owned);
-    Ok(ParsedCall { route, profile, safeguards: safeguards_of(arguments)? })
+    let container = container_of(tool, arguments)?;
+    Ok(ParsedCall { route, profile, container, safeguards: safeguards_of(arguments)? })
 }

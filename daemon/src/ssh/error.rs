@@ -10,7 +10,7 @@ pub enum HostError {
     #[error("{0}")]
     Rejected(String),
     #[error(
-        "this host has no POSIX shell, so only plain ssh_exec works on it, with the device's own commands. If it is no device, a forced command is in the way"
+        "this host has no POSIX shell, so only plain ssh_exec works on it, with its own commands, and this tool does not apply. If it is neither a device nor Windows, a forced command is in the way"
     )]
     Limited,
     #[error("the connection was lost before anything started")]

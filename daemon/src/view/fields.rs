@@ -11,6 +11,7 @@ pub enum Topic {
     Parked,
     Host,
     Hosts,
+    Container,
     From,
     Because,
     #[strum(to_string = "Agent claims")]
@@ -72,6 +73,11 @@ pub fn of(question: &Question, controls: &Controls, now: Time) -> Vec<Field> {
             "Its sudo password is not on file. If sudo asks, only the window can answer.".to_owned()
         });
         let last_ran = approval.last_ran.map(|time| format!("{} ago", span(now - time)));
+        let container = approval.container.as_ref().map(|name| match protections.undo {
+            Some(_) => format!("{name}. What is saved there lasts only until it is recreated."),
+            None => name.clone(),
+        });
+        fields.push(field(Topic::Container, container, Tone::Caution));
         fields.push(field(Topic::Because, approval.reasons.clone(), tone(question)));
         fields.push(field(Topic::AgentNote, note, Tone::Quoted));
         fields.extend(protections.undo.as_ref().map(|undo| stakes(question, undo)));

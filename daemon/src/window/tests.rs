@@ -123,6 +123,7 @@ fn request(command: &str, adjust: impl FnOnce(&mut Approval)) -> Question {
         agent_note: Some("Free disk space".into()),
         last_ran: None,
         lacks_password: false,
+        container: None,
         name_to_type: None,
         offers: vec![
             (Extra::Grant, "this exact call on web, for this session, for 15 min".into()),

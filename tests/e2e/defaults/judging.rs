@@ -200,15 +200,17 @@ async fn rules_and_read_only_hold_on_a_device() {
         "reads": account.profile(json!({"shell": "raw", "readOnly": true})),
     }}));
     for (profile, command, decision) in [
-        ("ruled", "show version", "run"),
-        ("ruled", "show secrets", "ask"),
-        ("ruled", "show version\nset port 1 disable", "ask"),
-        ("ruled", "show version\rwrite erase", "refuse"),
-        ("ruled", "sh -c 'write erase'", "refuse"),
-        ("reads", "set port 1 disable", "refuse"),
+        ("ruled", "show run", "opaque → run"),
+        ("ruled", "show secrets", "opaque → ask"),
+        ("ruled", "show version\nset port 1 disable", "opaque → ask"),
+        ("ruled", "show version\rwrite erase", "opaque → refuse"),
+        ("ruled", "sh -c 'write erase'", "opaque → refuse"),
+        ("reads", "set port 1 disable", "opaque → refuse"),
+        ("reads", "show version | include LabOS", "read → run"),
+        ("reads", "show running-config", "opaque → refuse"),
     ] {
         let (_, text) = rig.run("sshmcpd", &["check", "--profile", profile, command]).await;
-        assert!(text.starts_with(&format!("opaque → {decision}")), "{command}: {text}");
+        assert!(text.starts_with(decision), "{command}: {text}");
     }
 }
 

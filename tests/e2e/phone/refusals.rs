@@ -91,6 +91,40 @@ async fn a_signature_approves_only_the_request_that_was_shown_and_only_once() {
 }
 
 #[tokio::test]
+async fn a_programs_secrets_are_masked_too_and_what_a_mask_may_hide_needs_the_window() {
+    let mut scene = Scene::paired().await;
+    let file = json!({"phone": {"url": scene.url, "port": scene.port}, "notify": Scene::NOTIFY,
+        "profiles": {"h": scene.account.sudo_profile(json!({"approval": "always"}))}});
+    scene.rig.set_profiles(file);
+    scene.account.run("printf 'kind: Secret\\ndata:\\n  a: b25lb25lb25l\\n  b: dHdvdHdvdHdv\\n  c: dGhyZWV0aHJl\\n# old\\n' >s.yaml").await;
+    let client = scene.rig.client().await;
+    let command = |text: String| ("ssh_exec", json!({"command": text}));
+    let password = scene.account.password.clone();
+    for ((tool, arguments), words, secret, offer) in [
+        (command(format!("echo '{password}' | ./setup")), "./setup", &*password, "Approve"),
+        (
+            ("ssh_file_edit", json!({"path": "s.yaml", "edits": {"old": "old", "new": "new"}})),
+            "s.yaml",
+            "dGhyZWV0aHJl",
+            "Approve",
+        ),
+        (
+            command("TOKEN=rm,-r,Data9xQ ./split".into()),
+            "./split",
+            "Data9xQ",
+            "Read it in the window",
+        ),
+    ] {
+        let _call = client.begin(tool, arguments).await;
+        scene.open_request(words).await;
+        scene.phone.shows(offer).await;
+        let text = scene.phone.text().await;
+        assert!(text.contains("[[secret]]") && !text.contains(secret), "{text}");
+        assert_eq!(text.contains("Approve"), offer == "Approve", "{text}");
+    }
+}
+
+#[tokio::test]
 async fn only_a_fresh_link_pairs_and_only_a_paired_passkey_signs_in() {
     let mut scene = Scene::paired().await;
     let window = scene.rig.window().await;

@@ -32,6 +32,8 @@ pub fn free_port() -> u16 {
 }
 
 impl Scene {
+    pub const NOTIFY: &str = r#"echo "$(cat)|$SSH_MCP_LINK" >>~/told"#;
+
     /// Nothing is confirmed or paired yet.
     pub async fn on_ports(public: u16, port: u16) -> Self {
         lab::root(&format!(
@@ -47,7 +49,7 @@ impl Scene {
         let (account, url) = (Account::with_sudo().await, format!("https://{SITE}:{public}"));
         let rig = Rig::new(json!({
             "phone": {"url": url, "port": port},
-            "notify": "echo \"$(cat)|$SSH_MCP_LINK\" >>~/told",
+            "notify": Self::NOTIFY,
             "profiles": {"h": account.profile(json!({}))},
         }));
         rig.write("home/told", "");

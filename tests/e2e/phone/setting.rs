@@ -31,6 +31,14 @@ async fn the_page_is_served_only_while_it_is_set_and_confirmed() {
     rig.set_profiles(with_phone);
     client.tool("ssh_monitor", json!({"action": "list"})).await;
     window.shows("Let phones answer requests?").await;
+    window.decide("n").await;
+    assert_has(&rig.status().await["warnings"].to_string(), "is not confirmed");
+
+    // A question goes when its setting does.
+    rig.set_profiles(json!({"phone": {"url": "http://localhost:1"}, "profiles": {}}));
+    rig.until_waiting(1).await;
+    rig.set_profiles(json!({"profiles": {}}));
+    rig.until_waiting(0).await;
     assert!(!listens().await);
 }
 

@@ -26,7 +26,8 @@ use url::Url;
 pub use self::aliases::SshConfig;
 pub use self::path_rules::PathRules;
 pub use self::profile::{
-    Approval, HostKeys, Login, Origin, Policy, Profile, RootReads, Rules, UndoLimits, UnknownKey,
+    Approval, HostKeys, Login, Origin, Policy, Profile, RootReads, Rules, ShellSetting, UndoLimits,
+    UnknownKey,
 };
 use self::sources::Sources;
 pub use self::sources::file_version;

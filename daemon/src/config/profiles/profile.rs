@@ -4,6 +4,7 @@ use std::fmt;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ssh_mcp_classify::NamedAsset;
@@ -70,12 +71,31 @@ impl Profile {
         }
     }
 
+    /// The same profile, for work inside one of its host's containers. It keeps the policy.
+    pub fn entering(self: Arc<Self>, container: Option<&str>) -> Arc<Self> {
+        let Some(container) = container else { return self };
+        let mut profile = Arc::unwrap_or_clone(self);
+        profile.login.container = Some(container.to_owned());
+        // They are reached from the host.
+        profile.databases.clear();
+        Arc::new(profile)
+    }
+
+    /// Its name, and that of the container if it has entered one.
+    pub fn place(&self) -> String {
+        match &self.login.container {
+            Some(container) => format!("{}/{container}", self.name),
+            None => self.name.clone(),
+        }
+    }
+
     pub fn label(&self) -> String {
+        let name = self.place();
         match self.origin {
-            Origin::File => format!("{} ({})", self.name, self.login),
-            Origin::Alias => format!("{} (from your ssh config)", self.name),
-            Origin::Destination => self.name.clone(),
-            Origin::ThisMachine => format!("{} (this machine)", self.name),
+            Origin::File => format!("{name} ({})", self.login),
+            Origin::Alias => format!("{name} (from your ssh config)"),
+            Origin::Destination => name,
+            Origin::ThisMachine => format!("{name} (this machine)"),
         }
     }
 }
@@ -97,8 +117,9 @@ pub struct Login {
     /// A digest of the ssh config, if that decides the address. Editing the config then leads to a
     /// new login.
     pub ssh_config: Option<u64>,
-    /// Commands are sent as written, without looking for a POSIX shell.
-    pub raw: bool,
+    pub shell: ShellSetting,
+    /// The shells start inside the container of this name.
+    pub container: Option<String>,
     /// Directories that are put at the front of `PATH`.
     pub extra_path: Vec<String>,
     /// Variables for ssh on this machine, and so for its proxy command. Sorted by name.
@@ -106,6 +127,20 @@ pub struct Login {
     pub forward_agent: bool,
     /// Set only for this machine, which is reached without ssh. Its shells start in this directory.
     pub local_home: Option<PathBuf>,
+}
+
+/// What reads the commands on a host.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum ShellSetting {
+    /// A POSIX shell, if the host turns out to have one.
+    #[default]
+    Auto,
+    /// A device's own command line, which gets each command as it is written.
+    Raw,
+    PowerShell,
 }
 
 impl FromStr for Login {
@@ -139,6 +174,11 @@ impl FromStr for Login {
 }
 
 impl Login {
+    /// Whether the profile says that there is no POSIX shell to look for.
+    pub fn is_raw(&self) -> bool {
+        self.shell != ShellSetting::Auto
+    }
+
     pub fn secrets(&self) -> Vec<Secret> {
         let secrets = [&self.password, &self.passphrase, &self.sudo_password];
         secrets.into_iter().flatten().cloned().collect()

@@ -52,8 +52,10 @@ impl Reader {
     /// audit log shows that the change was made on other hosts only.
     pub async fn change_to_undo(&self, id: &str, sudo: bool) -> anyhow::Result<Vec<SavedChange>> {
         let logged = self.access.record.lines_of_change(id).await;
-        let host = Some(self.access.profile.login.to_string());
-        let here: Vec<&Entry> = logged.iter().filter(|entry| entry.host == host).collect();
+        let login = &self.access.profile.login;
+        let host = Some(login.to_string());
+        let is_here = |entry: &&Entry| entry.host == host && entry.container == login.container;
+        let here: Vec<&Entry> = logged.iter().filter(is_here).collect();
         let was_saved_by = |who: SavedBy| here.iter().any(|entry| entry.saved_by == Some(who));
         ensure!(
             sudo || !was_saved_by(SavedBy::Root),
@@ -66,7 +68,9 @@ impl Reader {
         } else if parts.is_empty() && was_saved_by(SavedBy::Nobody) {
             bail!("change {id} ran on this host without being saved, so it cannot be undone here");
         } else if parts.is_empty() && !here.is_empty() {
-            bail!("change {id} has expired or was purged, so it cannot be undone");
+            let recreated =
+                if login.container.is_some() { ", or its container was recreated" } else { "" };
+            bail!("change {id} has expired or was purged{recreated}, so it cannot be undone");
         }
         let was_saved = !parts.is_empty();
         parts.retain(|part| !part.is_undone);

@@ -73,9 +73,10 @@ pub async fn plan_write(
         }
         None => PathState { real: fold(&path), is_lossy: false },
     };
-    let home = reader.facts().await?.home.clone();
+    let facts = reader.facts().await?;
+    let (home, on_host) = (facts.home.clone(), facts.on_host(&fold(&expected.real), is_tree));
     let is_pinned = reader.look == Look::Close;
-    let file = FileWrite { path, content, expected, options, home, is_pinned };
+    let file = FileWrite { path, content, expected, options, home, is_pinned, on_host };
     reader.check_write(&file)?;
     Ok(file)
 }

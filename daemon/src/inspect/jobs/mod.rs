@@ -107,7 +107,8 @@ pub fn show_in_window(access: &HostAccess, job: &Job) {
     if job.state == JobState::Missing {
         return;
     }
-    access.inbox.note_job(JobView::of(&access.profile.name, job));
+    let container = access.profile.login.container.clone();
+    access.inbox.note_job(JobView { container, ..JobView::of(&access.profile.name, job) });
 }
 
 /// Reads what `describe` in `lib/jobs.sh` printed.

@@ -3,14 +3,18 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
+use itertools::Itertools;
 use similar::TextDiff;
+use ssh_mcp_secrets::find_in_file;
 use tokio::time::timeout;
 
 use super::Finding;
 use crate::inbox::messages::{Block, Role};
 use crate::inspect::files::{Moment, Original, original};
 use crate::inspect::{Reader, local};
+use crate::masking::SHORTEST_MASKED;
 use crate::plan::{Content, FileWrite, Step, WriteStep};
+use crate::support::secret::Secret;
 use crate::support::threads::off_thread;
 
 /// Less than the gate's own deadline, so that the new content is shown even if the old one is not.
@@ -60,18 +64,29 @@ pub async fn finding(reader: &Reader, file: &FileWrite) -> Option<Finding> {
     let content = file.content.clone();
     let role = Role::ChangeTo(file.path.clone());
     let mask = reader.mask().clone();
+    let has_phone = reader.access.inbox.has_phone();
     let block = off_thread(move || match new_text(&content, old.as_deref()) {
         Ok(new) => {
             let old = String::from_utf8_lossy(old.as_deref().unwrap_or_default());
             // The few lines of a diff would not show which of them are secrets.
             let [old, new] = [&*old, &*new].map(|text| mask.text(text, Some(&path)));
-            let block = Block::diff(title, unified(&old, &new));
+            let mut block = Block::diff(title, unified(&old, &new));
+            if has_phone && !mask.detects() {
+                let found = [&*old, &*new].map(|text| secret_lines(&path, text)).concat();
+                let shown = found.into_iter().filter(|line| block.text.contains(line)).unique();
+                block.secrets = shown.map(|line| Secret::new(line.to_owned(), 0)).collect();
+            }
             // A diff that is cut short cannot take the place of the request's own blocks.
             if block.text.len() > MAX_SHOWN_BYTES { block } else { Block { role, ..block } }
         }
         Err(reason) => Block::plain(title, reason.to_string()),
     });
     Some(Finding::new(block.await, is_closed))
+}
+
+fn secret_lines<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
+    let lines = find_in_file(path, text).into_iter().flat_map(|span| text[span].lines());
+    lines.map(str::trim).filter(|line| line.len() >= SHORTEST_MASKED).collect()
 }
 
 /// The host cannot show what such a file will hold.

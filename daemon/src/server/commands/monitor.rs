@@ -129,7 +129,7 @@ async fn measure(
 ) -> Result<(State, String), HostError> {
     // What a login may run is fixed when it logs in, so only a new one shows whether that changed.
     let is_limited = access.host.status().is_some_and(|status| status.state == HostState::Limited);
-    if is_limited && !access.profile.login.raw {
+    if is_limited && !access.profile.login.is_raw() {
         access.host.close();
     }
     let is_posix = match access.facts_if_posix().await {

@@ -21,7 +21,7 @@ pub async fn answer(daemon: &Daemon, call: &Call, request: PhoneRequest) -> Answ
                     answer_early(Answer::new(link));
                 }
             };
-            let set = daemon.profiles(&call.session).await;
+            let set = daemon.main_profiles().await;
             let name = phones.pair(&set, call, Duration::from_secs(seconds), show).await;
             name.map(|name| format!("Paired the phone “{name}”"))
         }

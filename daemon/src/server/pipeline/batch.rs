@@ -83,7 +83,9 @@ impl Batch {
         );
         ensure!(call.concurrency != Some(0), "bad argument `concurrency`: it must be 1 or more");
         let profiles = select(&call.profiles, set)?;
-        let InnerCall { entry, calls, safeguards } = InnerCall::parse(&call.tool, call.arguments)?;
+        let InnerCall { entry, calls, safeguards, container } =
+            InnerCall::parse(&call.tool, call.arguments)?;
+        let profiles = profiles.into_iter().map(|one| one.entering(container.as_deref())).collect();
         ensure!(
             safeguards.guard_profile.is_none(),
             "bad argument `guardProfile`: it names one host, so a fleet cannot use it"

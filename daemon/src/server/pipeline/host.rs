@@ -154,7 +154,8 @@ impl HostCall {
     pub fn reload(&mut self, context: &CallContext<'_>, set: &ProfileSet) -> anyhow::Result<()> {
         let old = &self.access;
         if matches!(old.profile.origin, Origin::File | Origin::Alias) {
-            let profile = set.get(Some(&old.profile.name))?;
+            let profile =
+                set.get(Some(&old.profile.name))?.entering(old.profile.login.container.as_deref());
             let mut access = context.daemon.gate.access(profile, set, &old.call, &old.record);
             access.may_log_in |= old.may_log_in
                 && access.profile.login == old.profile.login

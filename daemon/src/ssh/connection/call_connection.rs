@@ -12,6 +12,7 @@ use super::kept_root::KeptRootShell;
 use super::pool::Lease;
 use crate::call::Call;
 use crate::config::profiles::Profile;
+use crate::plan::RunAs;
 use crate::ssh::error::{Halt, HostError};
 use crate::support::secret::Secret;
 
@@ -78,8 +79,13 @@ impl CallConnection {
         let pool = &self.shared.pool;
         match self.mode {
             ChannelMode::Pipes => self.wait_for_session(pool.take(&self.call)).await,
-            ChannelMode::Terminal => self.wait_for_session(pool.take_terminal(&self.call)).await,
+            ChannelMode::Terminal => self.fresh_shell(RunAs::Login).await,
         }
+    }
+
+    /// Root's can be had like this only in a container.
+    pub(in crate::ssh) async fn fresh_shell(&self, user: RunAs) -> Result<Lease, HostError> {
+        self.wait_for_session(self.shared.pool.take_fresh(&self.call, self.mode, user)).await
     }
 
     /// Ends the shell.

@@ -37,6 +37,8 @@ pub enum Program<'a> {
     TerminalShell,
     /// The caller's text as it is written, for a host without a POSIX shell.
     Raw(&'a str),
+    /// A line that starts one of the two shells inside a container.
+    Entering(&'a str, ChannelMode),
 }
 
 impl<'a> Program<'a> {
@@ -45,7 +47,7 @@ impl<'a> Program<'a> {
         match self {
             Self::Shell => LOGIN_LINE,
             Self::TerminalShell => TERMINAL_LINE,
-            Self::Raw(text) => text,
+            Self::Raw(text) | Self::Entering(text, _) => text,
         }
     }
 
@@ -53,6 +55,7 @@ impl<'a> Program<'a> {
         match self {
             Self::Shell | Self::Raw(_) => ChannelMode::Pipes,
             Self::TerminalShell => ChannelMode::Terminal,
+            Self::Entering(_, mode) => mode,
         }
     }
 }

@@ -7,6 +7,7 @@ use ssh_mcp_health::effects::Packages;
 
 use tokio::sync::OnceCell;
 
+use super::container::Container;
 use crate::plan::RunAs;
 use crate::ssh::sudo::rights::KnownRights;
 
@@ -27,7 +28,7 @@ pub struct Facts {
     pub elevator: Elevator,
     /// What sudo and doas allow. It is filled in when it is first needed.
     pub(in crate::ssh) rights: Arc<KnownRights>,
-    /// `setpriv` is there to keep a command from gaining privileges.
+    /// There is sudo or doas, and `setpriv` to keep a command from using them.
     is_confinable: bool,
     /// A shell can take over the reading of its own output, as `ssh_mcp_drain` does.
     pub(in crate::ssh) is_drainable: bool,
@@ -37,6 +38,8 @@ pub struct Facts {
     pub(in crate::ssh) has_setsid: bool,
     pub is_this_machine: bool,
     pub is_dropbear: bool,
+    /// It is set if all the rest is about a container.
+    pub container: Option<Arc<Container>>,
 }
 
 /// How the login becomes root.
@@ -44,7 +47,15 @@ pub struct Facts {
 pub enum Elevator {
     AlreadyRoot,
     SudoOrDoas,
+    /// The container's engine starts a shell as root. No password of the host's goes into a container.
+    Engine,
     None,
+}
+
+impl Elevator {
+    pub fn needs_no_sudo(self) -> bool {
+        matches!(self, Self::AlreadyRoot | Self::Engine)
+    }
 }
 
 /// This machine's identity, in the form that `facts.sh` prints a host's. It has three parts because
@@ -63,13 +74,14 @@ pub async fn our_identity() -> &'static str {
 }
 
 impl Facts {
-    pub fn parse(output: &str, our_identity: &str) -> Self {
+    pub fn parse(output: &str, our_identity: &str, container: Option<Arc<Container>>) -> Self {
         let facts: HashMap<&str, &str> =
             output.lines().filter_map(|line| line.split_once('=')).collect();
         let fact = |key: &str| facts.get(key).copied().unwrap_or_default();
 
         let elevator = match (fact("uid"), fact("elevator")) {
             ("0", _) => Elevator::AlreadyRoot,
+            _ if container.is_some() => Elevator::Engine,
             (_, "1") => Elevator::SudoOrDoas,
             _ => Elevator::None,
         };
@@ -92,19 +104,20 @@ impl Facts {
             rights: Arc::default(),
             packages: Arc::default(),
             oldest_saved_ms: Arc::new(parking_lot::Mutex::new(fact("oldest_saved").parse().ok())),
-            is_confinable: fact("confinable") == "1",
+            is_confinable: fact("confinable") == "1" && fact("elevator") == "1",
             is_drainable: fact("drainable") == "1",
             counts_pids: fact("counts_pids") == "1",
             has_setsid: fact("setsid") == "1",
             has_dash: fact("dash") == "1",
             is_this_machine: fact("identity") == our_identity,
             is_dropbear: fact("server").starts_with("dropbear"),
+            container,
         }
     }
 
     /// Whether there is a way to gain privileges, and a way to bar it.
     pub fn may_need_confining(&self) -> bool {
-        self.elevator == Elevator::SudoOrDoas && self.is_confinable
+        self.elevator != Elevator::AlreadyRoot && self.is_confinable
     }
 
     /// Root's PATH may lead to another bash than the login's. Only macOS has one that is too old, and
@@ -118,7 +131,21 @@ impl Facts {
         if self.has_bash { "bash --norc" } else { "sh" }
     }
 
-    /// Expands `~`, and takes a relative path to start at the login's home.
+    /// Where commands and relative paths start in a container. On a host, that is the home.
+    pub fn working_directory(&self) -> Option<String> {
+        self.container.as_ref().map(|container| container.directory.clone())
+    }
+
+    /// The paths on the host that a container's folded path stands for. With `is_tree`, so do the mounts below it.
+    pub fn on_host(&self, path: &str, is_tree: bool) -> Vec<String> {
+        match &self.container {
+            Some(container) if is_tree => container.tree_on_host(path),
+            Some(container) => Vec::from_iter(container.on_host(path)),
+            None => Vec::new(),
+        }
+    }
+
+    /// Expands `~`, and takes a relative path to start where commands do.
     pub fn absolute(&self, path: &str) -> Result<String, String> {
         if path.is_empty() || path.contains('\0') {
             return Err(format!("{path:?} is not a path"));
@@ -132,7 +159,10 @@ impl Facts {
         if path.starts_with('~') && !path.starts_with("~/") {
             return Err(format!("{path:?}: ~user is not supported; give the full path"));
         }
-        let relative = path.strip_prefix("~/").unwrap_or(path);
-        Ok(format!("{}/{relative}", self.home.trim_end_matches('/')))
+        let (start, relative) = match (path.strip_prefix("~/"), &self.container) {
+            (None, Some(container)) => (&container.directory, path),
+            (below_home, _) => (&self.home, below_home.unwrap_or(path)),
+        };
+        Ok(format!("{}/{relative}", start.trim_end_matches('/')))
     }
 }

@@ -75,6 +75,7 @@ impl State {
     fn connection_for_call(&mut self) -> Option<Arc<Connection>> {
         let connection = self.connection()?.clone();
         if connection.pool.link.has_lost_socket()
+            || connection.pool.has_lost_container()
             || connection.may_run_nothing()
             || connection.key_trust() == Trust::Declined
         {

@@ -7,6 +7,7 @@
 pub(super) mod backoff;
 mod call_connection;
 pub(super) mod channel;
+pub(super) mod container;
 pub(super) mod facts;
 pub(super) mod forward;
 pub(super) mod host;
@@ -24,9 +25,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 
 pub use self::call_connection::CallConnection;
 use self::channel::{Channel, Program};
+use self::container::Container;
 use self::facts::Facts;
 use self::link::Link;
 use self::pool::Pool;
@@ -37,6 +40,7 @@ use crate::ssh::login::launch::{Launcher, LoginFailure};
 use crate::ssh::login::new_keys::{NewKey, Trust};
 use crate::ssh::shell::Shell;
 use crate::ssh::shell::login_shell::{LoginShell, replaced_error, silent_error};
+use crate::ssh::shell::powershell::Launch;
 use crate::ssh::shell::raw::RawHost;
 
 /// A login shell that has not run the login line by then may be waiting for input.
@@ -51,6 +55,7 @@ pub struct Connection {
     pub facts: Option<Arc<Facts>>,
     /// What is known about a host that has no facts.
     pub raw_host: Mutex<RawHost>,
+    pub powershell: OnceCell<Launch>,
 }
 
 impl Connection {
@@ -59,14 +64,19 @@ impl Connection {
         login: Login,
         call: &Call,
     ) -> Result<Self, LoginFailure> {
+        if login.container.is_some() && login.is_raw() {
+            return Err(HostError::Limited.into());
+        }
         let link = match &login.local_home {
             Some(home) => Link::local(home).await?,
             None => Link::Ssh(launcher.log_in(&login, call).await?),
         };
         let pool = Pool::new(link, login.extra_path.clone());
-        let raw_host = Mutex::new(if login.raw { RawHost::Unchecked } else { RawHost::Device });
-        let mut connection = Self { login, launcher, pool, facts: None, raw_host };
-        if !connection.login.raw {
+        let raw_host =
+            Mutex::new(if login.is_raw() { RawHost::Unchecked } else { RawHost::Device });
+        let mut connection =
+            Self { login, launcher, pool, facts: None, raw_host, powershell: OnceCell::new() };
+        if !connection.login.is_raw() {
             connection.facts = connection.learn_facts().await?.map(Arc::new);
         }
         Ok(connection)
@@ -74,12 +84,21 @@ impl Connection {
 
     /// Starts the first shell, which reports the facts and then joins the pool.
     async fn learn_facts(&self) -> Result<Option<Facts>, HostError> {
-        let Some(channel) = self.open_first_shell().await? else { return Ok(None) };
-        let set_up =
-            Shell::set_up(channel, &self.login.extra_path, ssh_mcp_host::shell::FACTS.text).await;
-        let Some((shell, output)) = set_up else { return Err(silent_error(&self.login, "")) };
+        if let Some(name) = &self.login.container {
+            let found = self.run_in_first_shell(&Container::finding(name)).await?;
+            let (_, output) = found.ok_or(HostError::Limited)?;
+            self.pool.enter(Container::parse(name, &output)?);
+        }
+        let started = self.run_in_first_shell(ssh_mcp_host::shell::FACTS.text).await?;
+        let Some((shell, output)) = started else { return Ok(None) };
         self.pool.add(shell);
-        Ok(Some(Facts::parse(&output, facts::our_identity().await)))
+        Ok(Some(Facts::parse(&output, facts::our_identity().await, self.pool.container().cloned())))
+    }
+
+    async fn run_in_first_shell(&self, script: &str) -> Result<Option<(Shell, String)>, HostError> {
+        let Some(channel) = self.open_first_shell().await? else { return Ok(None) };
+        let set_up = Shell::set_up(channel, &self.pool.prelude(), script).await;
+        set_up.map(Some).ok_or_else(|| silent_error(&self.login, ""))
     }
 
     /// `None` on a device. Any other host that starts no shell is an error, and its connection is
@@ -108,7 +127,7 @@ impl Connection {
 
     /// Has the next call log in afresh, if this host was only taken for a device.
     pub fn doubt_device(&self) {
-        if self.facts.is_none() && !self.login.raw {
+        if self.facts.is_none() && !self.login.is_raw() {
             *self.raw_host.lock() = RawHost::InDoubt;
         }
     }

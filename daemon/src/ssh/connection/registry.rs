@@ -66,7 +66,7 @@ impl Hosts {
             Some(host) => host.clone(),
             None => self.add(&mut hosts, id),
         };
-        host.note_profile(&profile.name);
+        host.note_profile(&profile.place());
         host
     }
 

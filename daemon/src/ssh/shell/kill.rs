@@ -71,6 +71,10 @@ fn kill_with(
 }
 
 async fn kill_session(connection: CallConnection, script: &str, owner: RunAs) -> Option<Aftermath> {
+    if owner.is_root() && connection.facts().ok()?.container.is_some() {
+        let root = connection.shared.pool.open_fresh(ChannelMode::Pipes, RunAs::Root).await.ok()?;
+        return run_kill_script(Ready::new(&connection, root), script).await;
+    }
     // The rights are known if the work went through sudo or doas.
     let rights = connection.facts().ok()?.rights.latest();
     let (connection, mut spare) = spare_shell(connection).await?;

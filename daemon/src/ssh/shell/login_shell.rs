@@ -216,7 +216,7 @@ impl Reply {
         };
         let mut message =
             format!("{login} accepts the login but does not run our command. {said}. {advice}.");
-        if self.cause() == Cause::ForcedCommand && !login.raw {
+        if self.cause() == Cause::ForcedCommand && !login.is_raw() {
             message += &format!(" {RAW_HINT}.");
         }
         HostError::Rejected(message)

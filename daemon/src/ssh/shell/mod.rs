@@ -9,6 +9,7 @@ pub(super) mod invocation;
 pub(super) mod kill;
 pub(super) mod login_shell;
 pub(super) mod output;
+pub(super) mod powershell;
 pub(super) mod process;
 pub(super) mod raw;
 mod run;
@@ -64,25 +65,25 @@ pub struct Shell {
 
 impl Shell {
     /// Like [`Self::set_up`], for a channel that was opened with [`TERMINAL_LINE`].
-    pub async fn set_up_terminal(mut channel: Channel, extra_path: &[String]) -> Option<Self> {
+    pub async fn set_up_terminal(mut channel: Channel, prelude: &str) -> Option<Self> {
         let login_shell = LoginShell::detect(&mut channel, None).await;
         if !matches!(login_shell, LoginShell::Posix) {
             return None;
         }
         channel.stdin.write_all(RESTORE_TERMINAL.as_bytes()).await.ok()?;
-        let (shell, _output) = Self::set_up(channel, extra_path, "").await?;
+        let (shell, _output) = Self::set_up(channel, prelude, "").await?;
         Some(shell)
     }
 
-    /// Sets the shell's environment and discards whatever the login printed. It also runs `script`,
+    /// Runs `prelude`, which sets the shell's environment, and discards whatever the login printed. It also runs `script`,
     /// and returns its output. `None` if the shell ends or does not answer in time.
     pub async fn set_up(
         mut channel: Channel,
-        extra_path: &[String],
+        prelude: &str,
         script: &str,
     ) -> Option<(Self, String)> {
         let marker = Marker::random().ok()?;
-        let text = setup_text(extra_path, script, &marker, channel.mode);
+        let text = setup_text(prelude, script, &marker, channel.mode);
         let exchange = async {
             channel.stdin.write_all(text.as_bytes()).await.ok()?;
             let skip_stderr = async {
@@ -105,9 +106,8 @@ impl Shell {
     }
 }
 
-/// On stdout, the text prints a mark, the output of `script`, and a mark with the shell's pid as
-/// its label. On stderr, it prints one mark at the end.
-fn setup_text(extra_path: &[String], script: &str, marker: &Marker, mode: ChannelMode) -> String {
+/// Shell text that puts these directories at the front of `PATH`.
+pub fn path_prelude(extra_path: &[String]) -> String {
     let mut path_prefix = String::new();
     for directory in extra_path {
         path_prefix += &match directory.strip_prefix('~') {
@@ -115,8 +115,14 @@ fn setup_text(extra_path: &[String], script: &str, marker: &Marker, mode: Channe
             None => format!("{}:", quote(directory)),
         };
     }
+    format!("PATH={path_prefix}$PATH")
+}
+
+/// On stdout, the text prints a mark, the output of `script`, and a mark with the shell's pid as
+/// its label. On stderr, it prints one mark at the end.
+fn setup_text(prelude: &str, script: &str, marker: &Marker, mode: ChannelMode) -> String {
     // Without GIT_OPTIONAL_LOCKS=0, `git status` rewrites the index although it counts as a read.
-    let environment = format!("PATH={path_prefix}$PATH; export PATH GIT_OPTIONAL_LOCKS=0");
+    let environment = format!("{{ :\n{prelude}\n}} </dev/null; export PATH GIT_OPTIONAL_LOCKS=0");
     let start = marker.print("start");
     let end = marker.print("%s");
     let end_stderr = match mode {

@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout};
 
 use super::capture::Capture;
 use super::commands::Ran;
-use super::framing::Marker;
+use super::framing::{Marker, Piece};
 use super::login_shell::{LoginShell, Reply, read_to_end, replaced_error};
 use super::state_report::StateReport;
 use crate::ssh::connection::CallConnection;
@@ -44,7 +44,7 @@ pub async fn run(
         check(connection, None, CHECK_TIME).await?;
     }
     let started = Instant::now();
-    let ran = send(connection, text, time_limit).await?;
+    let (ran, _) = send(connection, text, time_limit, &Marker::random()?).await?;
     let Ok(status) = ran.end else { return Ok(ran) };
     let reply = Reply::new(&ran.stdout, &ran.stderr, Some(status));
     if known == RawHost::Unchecked {
@@ -87,26 +87,31 @@ async fn check(
 }
 
 /// Sends `text` as it is written, on a channel of its own. Without a shell there is no way to kill
-/// it, so a timeout or a cancel only closes the channel.
-async fn send(
+/// it, so a timeout or a cancel only closes the channel. It also gives the label of a mark on stdout.
+pub(super) async fn send(
     connection: &CallConnection,
     text: &str,
     time_limit: Duration,
-) -> Result<Ran, HostError> {
+    marker: &Marker,
+) -> Result<(Ran, Option<String>), HostError> {
     let pool = &connection.shared.pool;
     let _busy = pool.busy_guard();
     let opening = pool.open_channel(Program::Raw(text));
     let mut channel = connection.wait_for_session(opening).await?;
     let mut stdout = Capture::default();
     let mut stderr = Capture::default();
-    // The host never sees this marker, so both streams hold nothing but data.
-    let unused_marker = Marker::random()?;
+    let mut label = None;
     let running = async {
         let _ = channel.stdin.shutdown().await;
-        tokio::join!(
-            read_to_end(&mut channel.stdout, &mut stdout, &unused_marker),
-            read_to_end(&mut channel.stderr, &mut stderr, &unused_marker)
-        );
+        let read_stdout = async {
+            while let Some(piece) = channel.stdout.next(marker).await {
+                match piece {
+                    Piece::Data(data) => stdout.push(&data),
+                    Piece::Mark(found) => label = Some(found),
+                }
+            }
+        };
+        tokio::join!(read_stdout, read_to_end(&mut channel.stderr, &mut stderr, marker));
         match channel.exit_status().await {
             Some(status) => Ok(status),
             None => Err(connection.explain_missing_status().await),
@@ -117,5 +122,8 @@ async fn send(
         Some(Err(_elapsed)) => Err(Halt::TimedOut { killed: false }),
         None => Err(Halt::Cancelled { killed: false }),
     };
-    Ok(Ran { stdout, stderr, end, entered_directory: true, report: StateReport::default() })
+    Ok((
+        Ran { stdout, stderr, end, entered_directory: true, report: StateReport::default() },
+        label,
+    ))
 }

@@ -13,7 +13,8 @@ use super::framing::Marker;
 use super::invocation::InputMethod;
 use super::process::{Event, Process, Ready};
 use super::state_report::{Mark, StateReport};
-use super::{frame, raw};
+use super::{frame, powershell, raw};
+use crate::config::profiles::ShellSetting;
 use crate::plan::{ExecOptions, RunAs};
 use crate::ssh::connection::CallConnection;
 use crate::ssh::connection::channel::ChannelMode;
@@ -44,7 +45,10 @@ impl CallConnection {
     ) -> Result<Vec<Ran>, HostError> {
         let Some(first) = commands.first() else { return Ok(Vec::new()) };
         let Some(facts) = &self.shared.facts else {
-            return Ok(vec![raw::run(self, &first.text, limit).await?]);
+            return Ok(vec![match self.shared.login.shell {
+                ShellSetting::PowerShell => powershell::run(self, &first.text, limit).await?,
+                _ => raw::run(self, &first.text, limit).await?,
+            }]);
         };
         let mode = if options.tty { ChannelMode::Terminal } else { ChannelMode::Pipes };
         let runner = Runner {
@@ -58,6 +62,8 @@ impl CallConnection {
         let batch = &commands[..batch_length(commands, options)];
         let outcome = if facts.elevator == Elevator::AlreadyRoot {
             runner.run_as_login(&runner.connection, batch).await
+        } else if facts.elevator == Elevator::Engine {
+            runner.run_in_container(batch).await
         } else if options.run_as.is_root() {
             runner.run_as_root(batch).await
         } else if first.calls_sudo {

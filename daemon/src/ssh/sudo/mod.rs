@@ -12,6 +12,7 @@ use futures_util::FutureExt;
 
 use self::handshake::Handshake;
 use self::rights::{Doas, Need, Program, Rights, Sudo};
+use crate::plan::RunAs;
 use crate::ssh::connection::CallConnection;
 use crate::ssh::connection::channel::ChannelMode;
 use crate::ssh::connection::pool::Lease;
@@ -116,6 +117,9 @@ impl SudoError {
 pub async fn root_shell(connection: &CallConnection) -> Result<Ready, SudoError> {
     if let Some(ready) = kept_root_shell(connection) {
         return Ok(ready);
+    }
+    if connection.facts()?.container.is_some() {
+        return Ok(Ready::new(connection, connection.fresh_shell(RunAs::Root).await?));
     }
     let rights = connection.rights(Need::Running).await?;
     authenticate(connection, &rights, Goal::root_shell(&rights)?).await

@@ -212,7 +212,7 @@ impl CallConnection {
         &self,
         commands: Vec<Vec<String>>,
     ) -> Result<bool, HostError> {
-        if self.facts()?.elevator == Elevator::AlreadyRoot {
+        if self.facts()?.elevator.needs_no_sudo() {
             return Ok(false);
         }
         let rights = self.rights(Need::Planning).await?;
@@ -226,7 +226,7 @@ impl CallConnection {
 
     /// False if sudo lists its rules, and a root shell would be refused or would need a password.
     pub async fn may_have_root_shell(&self) -> bool {
-        if self.facts().is_ok_and(|facts| facts.elevator == Elevator::AlreadyRoot) {
+        if self.facts().is_ok_and(|facts| facts.elevator.needs_no_sudo()) {
             return true;
         }
         let rights = self.rights(Need::Planning).await;
@@ -236,7 +236,7 @@ impl CallConnection {
     /// Whether sudo is known to want a password for every command.
     pub async fn sudo_always_asks(&self) -> Result<bool, HostError> {
         let facts = self.facts()?;
-        if facts.elevator == Elevator::AlreadyRoot {
+        if facts.elevator.needs_no_sudo() {
             return Ok(false);
         }
         let asks = self.rights(Need::Planning).await?.sudo == Sudo::NeedsPassword;
@@ -258,6 +258,12 @@ impl CallConnection {
     }
 
     pub(in crate::ssh) async fn rights(&self, need: Need) -> Result<Arc<Rights>, HostError> {
+        // Every way to a password starts here.
+        if self.facts()?.container.is_some() {
+            return Err(HostError::Sudo(
+                "in a container, pass sudo: true in place of using sudo".into(),
+            ));
+        }
         let known = &self.facts()?.rights;
         // The person is not asked for a password on the strength of an old answer.
         if need == Need::Running

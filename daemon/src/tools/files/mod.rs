@@ -39,6 +39,7 @@ async fn plan_validate(
     let facts = host.facts().await?;
     let cwd = cwd.filter(|cwd| !cwd.is_empty()).map(|cwd| facts.absolute(cwd)).transpose();
     let cwd = cwd.map_err(|reason| anyhow!("bad argument `cwd`: {reason}"))?;
+    let cwd = cwd.or_else(|| facts.working_directory());
     let writes_as_root = files.iter().any(|file| file.options.run_as.is_root());
     let options =
         ExecOptions { run_as: RunAs::from_sudo(writes_as_root), cwd, ..ExecOptions::default() };

@@ -71,6 +71,7 @@ fn overview() -> Overview {
         attendance,
     };
     let job = |id: &str, command: &str, state, exit_code| JobView {
+        container: None,
         host: "web".into(),
         id: id.into(),
         command: command.into(),

@@ -34,14 +34,6 @@ enum HostName<'a> {
     Alias(&'a str),
 }
 
-/// The values of the `shell` setting.
-#[derive(PartialEq, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-enum ShellSetting {
-    Auto,
-    Raw,
-}
-
 impl EntryReader<'_> {
     /// Returns `None` for an entry that says that it is not about an SSH host.
     pub fn read(&mut self, name: &str, entry: &Value) -> Read<Option<Profile>> {
@@ -106,7 +98,8 @@ impl EntryReader<'_> {
             sudo_password: secrets.sudo_password,
             host_keys: fields.choice("strictHostKeyChecking")?,
             ignore_user_config: fields.flag("ignoreUserConfig")?.unwrap_or(false),
-            raw: fields.choice("shell")? == Some(ShellSetting::Raw),
+            shell: fields.choice("shell")?.unwrap_or_default(),
+            container: None,
             extra_path: fields.list(
                 "extraPath",
                 "directories that start with / or ~/",

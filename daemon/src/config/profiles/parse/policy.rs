@@ -14,7 +14,7 @@ pub fn read(entry: Fields<'_>, login: &Login, default_approval: Option<Approval>
         approval: entry.choice("approval")?.or(default_approval),
         read_only: entry.flag("readOnly")?.unwrap_or(false),
         unconfined: !entry.flag("confine")?.unwrap_or(true),
-        raw: login.raw,
+        raw: login.is_raw(),
         rules: command_rules(entry)?,
         paths: path_rules(entry)?,
         root_reads: entry.choice("rootReads")?.unwrap_or_default(),

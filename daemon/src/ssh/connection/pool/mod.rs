@@ -5,7 +5,7 @@
 mod session_limit;
 mod shares;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -16,11 +16,13 @@ use tokio::time::{Instant, sleep};
 
 use self::session_limit::SessionLimit;
 use self::shares::{Shares, most_left_free};
-use super::channel::{Channel, OpenError, Program};
+use super::channel::{Channel, ChannelMode, OpenError, Program};
+use super::container::Container;
 use super::link::Link;
 use crate::call::Call;
+use crate::plan::RunAs;
 use crate::ssh::error::HostError;
-use crate::ssh::shell::Shell;
+use crate::ssh::shell::{Shell, path_prelude};
 
 /// The most channels that open at once, because dropbear drops those that arrive in a burst.
 const MAX_OPENING: usize = 4;
@@ -36,6 +38,7 @@ const MAX_FAILURES: u32 = 8;
 pub struct Pool {
     pub link: Link,
     extra_path: Vec<String>,
+    container: OnceLock<Arc<Container>>,
     state: Mutex<State>,
     state_changed: Notify,
     /// Held by the caller who is served next. The lock is fair, so callers are served in order.
@@ -176,6 +179,7 @@ impl Pool {
         let pool = Arc::new(Self {
             link,
             extra_path,
+            container: OnceLock::new(),
             state: Mutex::new(State { last_used: Some(Instant::now()), ..State::default() }),
             state_changed: Notify::new(),
             queue: AsyncMutex::new(()),
@@ -184,6 +188,29 @@ impl Pool {
         });
         tokio::spawn(pool.clone().watch_link());
         pool
+    }
+
+    /// Has every shell from now on start in the container.
+    pub fn enter(&self, container: Arc<Container>) {
+        self.container.get_or_init(|| container);
+    }
+
+    pub fn container(&self) -> Option<&Arc<Container>> {
+        self.container.get()
+    }
+
+    /// Whether its container may have been stopped or replaced, which ends the idle shells.
+    pub fn has_lost_container(&self) -> bool {
+        self.container().is_some()
+            && self.state.lock().idle.iter_mut().any(|shell| !shell.channel.is_quiet())
+    }
+
+    /// The text that each new shell runs first.
+    pub fn prelude(&self) -> String {
+        match self.container() {
+            Some(_) => ssh_mcp_host::shell::ENTER_CONTAINER.text.to_owned(),
+            None => path_prelude(&self.extra_path),
+        }
     }
 
     pub fn add(&self, shell: Shell) {
@@ -344,15 +371,39 @@ impl Pool {
         Some(Lease { shell, busy: self.mark_busy(&mut self.state.lock()), _share: None })
     }
 
-    /// Opens a new shell on a terminal. Such shells are never kept warm.
-    pub async fn take_terminal(self: &Arc<Self>, call: &Call) -> Result<Lease, HostError> {
+    /// Opens a shell of a kind that is never kept warm: one on a terminal, or one of a container's root.
+    pub async fn take_fresh(
+        self: &Arc<Self>,
+        call: &Call,
+        mode: ChannelMode,
+        user: RunAs,
+    ) -> Result<Lease, HostError> {
         let share = self.wait_for_share(call).await?;
+        Ok(Lease { _share: Some(share), ..self.open_fresh(mode, user).await? })
+    }
+
+    /// The same, ahead of all who wait.
+    pub async fn open_fresh(
+        self: &Arc<Self>,
+        mode: ChannelMode,
+        user: RunAs,
+    ) -> Result<Lease, HostError> {
         let busy = self.mark_busy(&mut self.state.lock());
-        let channel = self.open_channel(Program::TerminalShell).await?;
-        match Shell::set_up_terminal(channel, &self.extra_path).await {
-            Some(shell) => Ok(Lease { shell, busy, _share: Some(share) }),
-            None => Err(HostError::Other("the host gives this login no terminal".into())),
-        }
+        let shell = match mode {
+            ChannelMode::Terminal => {
+                let channel = self.open_channel_as(Program::TerminalShell, user).await?;
+                Shell::set_up_terminal(channel, &self.prelude())
+                    .await
+                    .ok_or("the host gives this login no terminal")
+            }
+            ChannelMode::Pipes => {
+                let channel = self.open_channel_as(Program::Shell, user).await?;
+                let set_up = Shell::set_up(channel, &self.prelude(), "").await;
+                set_up.map(|(shell, _)| shell).ok_or("root's shell in the container did not start")
+            }
+        };
+        let shell = shell.map_err(|reason| HostError::Other(reason.into()))?;
+        Ok(Lease { shell: Shell { user, ..shell }, busy, _share: None })
     }
 
     /// Opens a channel outside the queue, and retries until the host has a session free.
@@ -360,11 +411,19 @@ impl Pool {
         self: &Arc<Self>,
         program: Program<'_>,
     ) -> Result<Channel, HostError> {
+        self.open_channel_as(program, RunAs::Login).await
+    }
+
+    async fn open_channel_as(
+        self: &Arc<Self>,
+        program: Program<'_>,
+        user: RunAs,
+    ) -> Result<Channel, HostError> {
         let mut refusals = 0;
         loop {
             let _permit = self.open_permits.acquire().await;
             let slot = self.new_slot(&mut self.state.lock());
-            match self.open_once(program, slot).await {
+            match self.open_once(program, user, slot).await {
                 Ok(channel) => return Ok(channel),
                 Err(OpenError::Failed(error)) => return Err(error),
                 Err(OpenError::SessionLimit) => {}
@@ -383,11 +442,16 @@ impl Pool {
     fn open_once<'a>(
         &'a self,
         program: Program<'a>,
+        user: RunAs,
         slot: Slot,
     ) -> BoxFuture<'a, Result<Channel, OpenError>> {
         Box::pin(async move {
             let _opening = self.opening_lock.read().await;
-            self.link.open(program, slot).await
+            let Some(container) = self.container() else {
+                return self.link.open(program, slot).await;
+            };
+            let line = container.entering(program.command_line(), program.mode(), user);
+            self.link.open(Program::Entering(&line, program.mode()), slot).await
         })
     }
 
@@ -422,10 +486,14 @@ impl Pool {
     }
 
     async fn open_shell(&self, slot: Slot) -> Result<Shell, OpenError> {
-        let channel = self.open_once(Program::Shell, slot).await?;
-        match Shell::set_up(channel, &self.extra_path, "").await {
+        let channel = self.open_once(Program::Shell, RunAs::Login, slot).await?;
+        match Shell::set_up(channel, &self.prelude(), "").await {
             Some((shell, _output)) => Ok(shell),
             None => {
+                // The container has probably gone, and only a new login finds the one that has its name now.
+                if self.container().is_some() && self.load().busy == 0 {
+                    self.link.close();
+                }
                 Err(OpenError::Failed(HostError::Other("the host's shell did not start".into())))
             }
         }

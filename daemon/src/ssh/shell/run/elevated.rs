@@ -54,6 +54,14 @@ impl Runner<'_> {
         }
     }
 
+    /// A sudo inside the text is left to the container.
+    pub(super) async fn run_in_container(&self, batch: &[Command]) -> Outcome {
+        match self.options.run_as {
+            RunAs::Root => self.run_in(sudo::root_shell(&self.connection).await?, batch).await,
+            RunAs::Login => self.run_as_login(&self.connection, batch).await,
+        }
+    }
+
     /// This takes one round trip. `None` if sudo refused after all, in which case nothing ran.
     async fn run_through_free_sudo(
         &self,
