@@ -1,5 +1,6 @@
 #!/bin/sh
-# Builds an archive of both programs for this machine's system, with its checksum, and prints its path.
+# Builds an archive of both programs, with its checksum, and prints its path. It is for this machine's
+# system, or for the one in CARGO_BUILD_TARGET.
 #
 #   archive.sh [OUTPUT_DIRECTORY [DIRECTORY_OF_BUILT_PROGRAMS]]
 set -eu
@@ -8,13 +9,14 @@ umask 022
 checkout=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 target=${CARGO_TARGET_DIR:-$checkout/target}
 output=${1:-$target/archives}
-programs=${2:-$target/release}
+programs=${2:-$target/${CARGO_BUILD_TARGET:+$CARGO_BUILD_TARGET/}release}
 if [ $# -lt 2 ]; then
   cargo build --locked --release --manifest-path "$checkout/Cargo.toml" --target-dir "$target" -p ssh-mcp -p sshmcpd
 fi
 
-version=$("$programs/sshmcpd" --version | cut -d' ' -f2)
-name=ssh-mcp-$version-$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m)
+# The programs may be for another machine, so they are not asked. cargo binstall relies on this name.
+version=$(sed -n 's/^version = "\(.*\)"$/\1/p' "$checkout/Cargo.toml")
+name=ssh-mcp-$version-${CARGO_BUILD_TARGET:-$(rustc -vV | sed -n 's/^host: //p')}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$output" "$work/$name/packaging"

@@ -11,22 +11,32 @@ jobs:
   archive:
     strategy:
       matrix:
-        # A program runs with the C library that it was built on, or a later one. So these are old.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-14]
+        include:
+          # With musl, the programs are static, and run on any Linux.
+          - {runner: ubuntu-24.04, target: x86_64-unknown-linux-musl}
+          - {runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl}
+          - {runner: macos-15, target: aarch64-apple-darwin}
+          - {runner: macos-15, target: x86_64-apple-darwin}
     runs-on: ${{ matrix.runner }}
+    env:
+      CARGO_BUILD_TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Install the oldest supported Rust
         run: |
           version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
-          rustup toolchain install "$version" --profile minimal
+          rustup toolchain install "$version" --profile minimal --target "$CARGO_BUILD_TARGET"
           rustup default "$version"
+      - if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update && sudo apt-get install -y musl-tools
+          echo "CC_${CARGO_BUILD_TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - run: packaging/archive.sh archives
       - name: Check that the tag is the version
-        run: test "v$(target/release/sshmcpd --version | cut -d' ' -f2)" = "$GITHUB_REF_NAME"
-      - uses: actions/upload-artifact@v4
+        run: test -e "archives/ssh-mcp-${GITHUB_REF_NAME#v}-$CARGO_BUILD_TARGET.tar.gz"
+      - uses: actions/upload-artifact@v6
         with:
-          name: ${{ matrix.runner }}
+          name: ${{ matrix.target }}
           path: archives/
 
   publish:
@@ -35,10 +45,16 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
-      - run: cat -- *.sha256 >SHA256SUMS && sha256sum --check SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes -- *.tar.gz *.sha256 SHA256SUMS
+          path: archives
+      - run: npm install --global @anthropic-ai/mcpb@2.1.2 && packaging/bundle.sh "$GITHUB_REPOSITORY" archives
+      - working-directory: archives
+        run: |
+          sha256sum --check -- *.sha256
+          sha256sum -- *.tar.gz *.mcpb >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --generate-notes -- *
         env:
           GH_TOKEN: ${{ github.token }}

@@ -83,6 +83,63 @@ async fn the_archive_matches_its_checksum_and_works_on_a_host_with_no_compiler()
 }
 
 #[tokio::test]
+async fn the_bundle_is_what_the_registry_entry_names_and_works_as_it_is_unpacked() {
+    let (user, server) = (Resident::new().await, Account::new().await);
+    let home = lab::directory().join("root/home").join(&user.account.name);
+    let tools = [
+        lab::cache().join("checkers/node_modules/.bin").display().to_string(),
+        std::env::var("PATH").unwrap(),
+    ];
+    let script = r#""$0/archive.sh" . "$1" && "$0/bundle.sh" example/ssh-mcp . && mcpb unpack ./*.mcpb bundle"#;
+    let mut build = tokio::process::Command::new("sh");
+    build.args(["-c", script]).arg(packaging("")).arg(program("sshmcpd").parent().unwrap());
+    let built = build
+        .current_dir(&home)
+        .env("PATH", tools.join(":"))
+        .env("GZIP", "-1")
+        .output()
+        .await
+        .unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    let read = |name: &str| {
+        serde_json::from_slice::<Value>(&std::fs::read(home.join(name)).unwrap()).unwrap()
+    };
+    let package = read("server.json")["packages"][0].take();
+    let name = package["identifier"].as_str().unwrap().rsplit('/').next().unwrap();
+    assert_has(
+        &user.run(&format!("sha256sum {name}")).await,
+        package["fileSha256"].as_str().unwrap(),
+    );
+
+    // A client runs the manifest's command. Nothing else of ours is on its PATH.
+    let start = read("bundle/manifest.json")["server"]["mcp_config"].take();
+    let line = format!("{} {}", start["command"], start["args"][0])
+        .replace("${__dirname}", "$HOME/bundle");
+    lab::root(&format!(
+        "cd {}; chown -R {} bundle; chmod -x bundle/*/*",
+        user.account.home, user.account.name
+    ))
+    .await;
+    user.run(&format!(
+        "rm bin/* ./*.gz ./*.mcpb; echo '{line}' >bin/ssh-mcp; chmod +x bin/ssh-mcp"
+    ))
+    .await;
+    let client = user.client().await;
+    user.run(&format!("bundle/*/sshmcpd add h {}@127.0.0.1", server.name)).await;
+    server.run("echo 1 >old").await;
+    let window = user.terminal("bundle/*/sshmcpd");
+    window.shows("Approvals").await;
+    window
+        .approve(client.begin("ssh_file_read", json!({"path": "old"})).await)
+        .await
+        .ok()
+        .says("1");
+    window.approve(client.begin("ssh_exec", json!({"command": "rm old"})).await).await.ok();
+    assert!(!server.has("old").await);
+    user.run("bundle/*/sshmcpd stop; rm -r bundle").await;
+}
+
+#[tokio::test]
 async fn the_example_client_file_starts_the_shim() {
     let example = json_file("example.mcp.json");
     let command = example["mcpServers"]["ssh"]["command"].as_str().unwrap();

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ssh_mcp_protocol::paths;
 use tokio::net::UnixStream;
+use tokio::process::Command;
 
 /// Where common agents listen, under the user's runtime directory.
 const USUAL_SOCKETS: [&str; 5] =
@@ -21,7 +22,18 @@ pub async fn live_agent(session_socket: Option<&Path>) -> Option<PathBuf> {
             return Some(socket);
         }
     }
-    None
+    let socket = launchd_agent().await?;
+    is_listening(&socket).await.then_some(socket)
+}
+
+/// macOS has its agent at a random path, which launchd knows.
+async fn launchd_agent() -> Option<PathBuf> {
+    if !cfg!(target_os = "macos") {
+        return None;
+    }
+    let mut launchctl = Command::new("/bin/launchctl");
+    let output = launchctl.args(["getenv", "SSH_AUTH_SOCK"]).output().await.ok()?;
+    Some(String::from_utf8(output.stdout).ok()?.trim().into())
 }
 
 async fn is_listening(socket: &Path) -> bool {

@@ -137,7 +137,13 @@ impl Diagnosis {
                 format!("the connection to {who} failed; check its address and port.")
             }
             Cause::Network => {
-                let advice = "check the network, host and port";
+                // That is also how macOS refuses a program that may not use the local network.
+                let advice = if cfg!(target_os = "macos") && words.contains("No route to host") {
+                    "check the network, and have the person allow their MCP client and sshmcpd under \
+                     System Settings, Privacy & Security, Local Network"
+                } else {
+                    "check the network, host and port"
+                };
                 return HostError::NoRoute(format!("{login} was not reached; {advice}. {words}"));
             }
             Cause::Other if is_proxy => format!("the connection through {who} ended with:"),
