@@ -275,3 +275,42 @@ async fn no_restore_loses_what_it_replaces_and_a_rollback_needs_no_backup() {
         assert_eq!(place.as_root("cat f .bashrc").await, "1old");
     }
 }
+
+#[tokio::test]
+async fn an_edit_applies_to_the_file_as_it_is_and_not_as_it_was_read() {
+    for place in Place::each().await {
+        let path = place.at("d/conf");
+        let edit = async |old: &str| {
+            place
+                .client
+                .call("ssh_file_edit", json!({"path": path, "edits": {"old": old, "new": "new"}}))
+                .await
+        };
+        for (meanwhile, old, expected) in [
+            ("true", "one", Ok("new")),
+            ("echo two >>d/conf", "one", Ok("new\ntwo")),
+            ("echo two >d/conf", "two", Ok("new")),
+            ("echo two >d/conf", "one", Err("is unchanged")),
+            ("rm -r d", "one", Err("does not exist")),
+        ] {
+            place.prepare("mkdir -p d; echo one >d/conf").await;
+            place.client.call("ssh_file_read", json!({"path": path})).await.ok();
+            place.prepare(meanwhile).await;
+            let reply = edit(old).await;
+            match expected {
+                Ok(content) => {
+                    assert_eq!(place.as_root("cat d/conf").await, content);
+                    let before = content.replace("new", old);
+                    place
+                        .client
+                        .call("ssh_undo", json!({"id": reply.ok().fields["change_id"]}))
+                        .await
+                        .ok();
+                    assert_eq!(place.as_root("cat d/conf").await, before);
+                }
+                Err(words) => drop(reply.fails(words)),
+            }
+        }
+        assert_eq!(place.as_root("ls").await, "");
+    }
+}

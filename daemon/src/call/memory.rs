@@ -1,6 +1,6 @@
 //! What a session has done and learned through one profile.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +11,8 @@ use tokio_util::sync::CancellationToken;
 use super::{Terminal, TerminalState};
 
 const MAX_SCRIPT_BYTES: usize = 4 << 20;
+const MAX_TEXTS: usize = 16;
+const MAX_TEXT_BYTES: usize = 128 << 10;
 const MAX_CREATED_FILES: usize = 5000;
 
 #[derive(Default)]
@@ -19,6 +21,8 @@ pub struct Memory {
     pub transfers: u64,
     /// Files that it wrote, by path, so that running one is judged by its content.
     pub scripts: Arc<BTreeMap<String, String>>,
+    /// The text files that it read or wrote last, newest first, by path. An edit starts from these.
+    texts: VecDeque<(String, Arc<[u8]>)>,
     /// The next byte of each job's output, by job id.
     pub cursors: HashMap<String, u64>,
     /// What a write found at a path, where that was worse than its plan had assumed.
@@ -101,6 +105,20 @@ impl Memory {
         for path in self.copies.extract_if(|path| !except.contains(path)) {
             self.created.remove(&path);
         }
+    }
+
+    pub fn remember_text(&mut self, path: &str, content: &[u8]) {
+        self.take_text(path);
+        if content.len() <= MAX_TEXT_BYTES && !content.contains(&0) {
+            self.texts.push_front((path.to_owned(), content.into()));
+            self.texts.truncate(MAX_TEXTS);
+        }
+    }
+
+    /// It may be out of date, so it serves for one try only.
+    pub fn take_text(&mut self, path: &str) -> Option<Arc<[u8]>> {
+        let index = self.texts.iter().position(|(known, _)| known == path)?;
+        Some(self.texts.remove(index)?.1)
     }
 
     pub fn script_bytes(&self) -> usize {

@@ -53,6 +53,8 @@ check_precondition() {
 # Fails unless the path can be written. It leaves what is there examined, and makes missing directories.
 check_target() {
   [ ! -L "$path" ] || fail link
+  # An edit may have started from what the file held a while ago.
+  [ "$precondition" != unchanged-since ] || { [ -f "$path" ] && [ -r "$path" ]; } || fail changed
   if [ ! -e "$path" ]; then
     ids='' device='' inode=''
     locate "$path"

@@ -1,4 +1,7 @@
 //! Writing files: each is staged and checked, and then renamed over its target or written into it.
+//!
+//! A rename drops attributes that the user cannot list, such as `trusted.*`. It takes `lsattr` to see flags,
+//! `getcap` to see capabilities, and `/proc` to protect root from swapped links.
 
 mod archive;
 mod copy;
@@ -24,6 +27,7 @@ use crate::gate::Confinement;
 use crate::inspect::HostAccess;
 use crate::inspect::files::{Moment, Original, original};
 use crate::plan::{Blob, Content, FileWrite, WriteStep};
+use crate::support::digest;
 use crate::support::threads::off_thread_if_large;
 
 /// An edit starts over when another writer gets in between its read and its write.
@@ -73,6 +77,9 @@ pub async fn run(
     for (operation @ Operation { file, .. }, result) in operations.iter().zip(&results) {
         access.memory(|memory| memory.path_states.remove(&file.path));
         if result.delivery.written {
+            if let Content::Bytes(whole) = &file.content {
+                access.memory(|memory| memory.remember_text(&file.path, &whole.bytes));
+            }
             remember_scripts(access, file).await;
             remember_created(access, operation, result).await;
         }
@@ -105,11 +112,17 @@ async fn write_all(
     let mut tries = 0;
     loop {
         tries += 1;
-        let mut operations = Vec::new();
+        let (mut operations, mut is_guess) = (Vec::new(), false);
         for &file in &files {
             let operation = match &file.content {
                 content if !content.is_edit() => Operation::write(file.clone()),
-                _ if tries == 1 => edit(access, file).await?,
+                _ if tries == 1 => match edit_from_memory(access, file).await {
+                    Some(operation) => {
+                        is_guess = true;
+                        operation
+                    }
+                    None => edit(access, file).await?,
+                },
                 _ => edit(access, file)
                     .await
                     .context("the file changed while it was being edited; read it again")?,
@@ -122,7 +135,19 @@ async fn write_all(
         if !was_overtaken || tries == MAX_EDIT_TRIES {
             return Ok((operations, results));
         }
+        // Nobody got in between, and the file has not been read yet.
+        if is_guess {
+            tries = 0;
+        }
     }
+}
+
+/// Spares the read, if the session has just seen the file. The host writes only if the file still has that sum.
+async fn edit_from_memory(access: &HostAccess, file: &FileWrite) -> Option<Operation> {
+    let is_replacing = matches!(file.content, Content::Edits(_));
+    let old = access.memory(|memory| memory.take_text(&file.path)).filter(|_| is_replacing)?;
+    let stamp = format!("{}  -", digest::of(&old));
+    edited(file, old.to_vec(), Some(stamp)).await.ok()
 }
 
 /// Turns edits into the bytes that they make of the file as it is now.
@@ -136,16 +161,24 @@ async fn edit(access: &HostAccess, file: &FileWrite) -> anyhow::Result<Operation
             Original::Missing if matches!(file.content, Content::Append(_)) => (Vec::new(), None),
             other => return Err(other.into_error(path)),
         };
-        let passes = if let Content::Edits(edits) = &file.content { edits.len() } else { 1 };
-        let bytes = old.len() * passes + file.size();
-        let content = file.content.clone();
-        let (new, precondition) = off_thread_if_large(bytes, move || apply(&content, &old, stamp))
-            .await
-            .with_context(|| format!("{path} is unchanged"))?;
-        let file = FileWrite { content: Content::Bytes(new), ..file.clone() };
-        return Ok(Operation { precondition, ..Operation::write(file) });
+        return edited(file, old, stamp).await;
     }
     Err(Original::Changing.into_error(path))
+}
+
+async fn edited(
+    file: &FileWrite,
+    old: Vec<u8>,
+    stamp: Option<String>,
+) -> anyhow::Result<Operation> {
+    let passes = if let Content::Edits(edits) = &file.content { edits.len() } else { 1 };
+    let bytes = old.len() * passes + file.size();
+    let content = file.content.clone();
+    let (new, precondition) = off_thread_if_large(bytes, move || apply(&content, &old, stamp))
+        .await
+        .with_context(|| format!("{} is unchanged", file.path))?;
+    let file = FileWrite { content: Content::Bytes(new), ..file.clone() };
+    Ok(Operation { precondition, ..Operation::write(file) })
 }
 
 /// The new content, and what must hold when it is written. A missing file has no `stamp`.

@@ -51,6 +51,13 @@ impl Tool for FileRead {
         for visit in visits(&output) {
             visit.check(&host)?;
         }
+        for (path, visit) in paths.iter().zip(visits(&output)) {
+            if let (ReadPart::Whole, Ok(whole)) =
+                (part(self, margin), content(Some(&visit), &output))
+            {
+                host.memory(|memory| memory.remember_text(path, whole));
+            }
+        }
         let (call, mask) = (self.clone(), host.mask().clone());
         let answer = off_thread_if_large(output.bytes(), move || {
             let visits: Vec<Visit<'_>> = visits(&output).collect();
