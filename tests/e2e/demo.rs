@@ -15,6 +15,24 @@ async fn assert_nothing_is_left(user: &Resident, before: &str) {
     until("its processes are gone", async || !lab::attempt(&search).await.0).await;
 }
 
+/// Each step must wait with its heading still on the screen.
+async fn read_to_the_window(terminal: &Window) {
+    for step in 1..=5 {
+        let heading = format!("\n{step}. It ");
+        terminal.shows(&heading).await;
+        terminal.shows("Press a key").await;
+        let screen = terminal.screen();
+        assert_has(&screen, &heading);
+        let mut rows = screen.split_once(&heading).unwrap().1.lines().skip(1);
+        assert!(
+            rows.all(|row| row.is_empty() || row.starts_with("   ")),
+            "a line wraps:\n{screen}"
+        );
+        terminal.press("\r");
+    }
+    terminal.armed().await;
+}
+
 #[tokio::test]
 async fn without_a_terminal_the_tour_ends_with_the_delete_held() {
     let user = Resident::new().await;
@@ -25,7 +43,7 @@ async fn without_a_terminal_the_tour_ends_with_the_delete_held() {
         for part in [
             "lab",
             "site/index.html",
-            "built v3",
+            "releases/v$n",
             "DB_PASSWORD=[[secret:",
             "Undone at 1 path",
             "The delete is held",
@@ -52,12 +70,14 @@ async fn in_a_terminal_the_delete_follows_the_persons_key() {
     let before = belongings(&user).await;
     for (key, outcome) in [("y", "releases/ is back"), ("n", "still there"), ("q", "still there")] {
         let terminal = user.terminal("sshmcpd demo; echo status $?");
-        terminal.shows("Press a key").await;
-        terminal.press("\r");
-        terminal.armed().await;
+        read_to_the_window(&terminal).await;
         terminal.shows("DESTRUCTIVE").await;
         terminal.shows("releases  (3 files").await;
         terminal.press(key);
+        if key == "y" {
+            terminal.shows("every release was deleted.\n   Press a key").await;
+            terminal.press("\r");
+        }
         terminal.shows("status 0").await;
         terminal.shows(outcome).await;
     }
@@ -75,9 +95,7 @@ async fn an_interrupted_demo_clears_up_and_gives_the_terminal_back() {
     terminal.shows("status 1\n icanon").await;
 
     let terminal = user.terminal("sshmcpd demo; echo status $?");
-    terminal.shows("Press a key").await;
-    terminal.press("\r");
-    terminal.armed().await;
+    read_to_the_window(&terminal).await;
     drop(terminal);
     until("the folder is gone", async || belongings(&user).await == before).await;
     assert_nothing_is_left(&user, &before).await;

@@ -4,28 +4,29 @@ mod agent;
 pub mod stage;
 
 use std::io::{self, IsTerminal, Write};
-use std::time::{Duration, Instant};
+use std::pin::pin;
+use std::slice;
+use std::time::Instant;
 
 use anyhow::{anyhow, ensure};
-use crossterm::event::{self, Event, EventStream, KeyCode, KeyModifiers};
-use crossterm::terminal;
-use futures_util::StreamExt;
+use crossterm::event::{self, EventStream, KeyCode, KeyModifiers};
+use crossterm::execute;
+use crossterm::style::Print;
+use crossterm::terminal::{self, Clear, ClearType};
+use futures_util::TryStreamExt;
 use serde_json::{Value, json};
 use ssh_mcp_protocol::text::printable;
 use ssh_mcp_protocol::wire::AUDIENCE_VARIABLE;
-use ssh_mcp_protocol::wording::first_lines;
+use ssh_mcp_protocol::wording::{first_lines, headline};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::timeout;
 
 use self::agent::{Agent, Reply};
 use self::stage::{PROFILE, Scratch};
 
-/// How long the tour so far stays in view before the window covers it.
-const READING_TIME: Duration = Duration::from_secs(15);
-/// How many lines of each answer are shown.
-const MAX_LINES: usize = 14;
-const BUILD: &str =
-    "mkdir releases && for n in 1 2 3; do cp -r site releases/v$n && echo built v$n; done";
+/// With these, each step fits on a screen of 80 by 24.
+const MAX_LINES: usize = 11;
+const MAX_COLUMNS: usize = 72;
+const BUILD: &str = "mkdir releases; for n in 1 2 3; do cp -r site releases/v$n; done";
 
 pub async fn run() -> anyhow::Result<()> {
     // These signals are caught so that the scratch folder is removed however the demo ends.
@@ -64,26 +65,23 @@ async fn tour(scratch: &mut Scratch) -> anyhow::Result<()> {
     say("\n1. It looks at the host. Reads run at once.")?;
     step(&mut agent, "ssh_snapshot", json!({})).await?;
 
-    say("\n2. It sets up a site, as one plan. It has a password made, which it will never see.")?;
+    turn_to("2. It sets up a site. It has a password made, which it will never see.").await?;
     let settings = json!({"path": ".env", "content": "PORT=80\nDB_PASSWORD=[[secret:new:db]]\n"});
     let page = json!({"path": "site/index.html", "content": "Hello\n"});
-    let steps = json!([
-        {"tool": "ssh_file_write", "arguments": {"files": [settings, page]}},
-        {"tool": "ssh_exec", "arguments": {"command": BUILD}},
-    ]);
-    step(&mut agent, "ssh_plan", json!({"steps": steps})).await?;
+    step(&mut agent, "ssh_file_write", json!({"files": [settings, page]})).await?;
+    step(&mut agent, "ssh_exec", json!({"command": BUILD})).await?;
 
-    say("\n3. It reads the settings. The password is masked.")?;
+    turn_to("3. It reads the settings. The password is masked.").await?;
     step(&mut agent, "ssh_file_read", json!({"path": ".env"})).await?;
 
-    say("\n4. It makes a wrong edit, and undoes it.")?;
+    turn_to("4. It makes a wrong edit, and undoes it.").await?;
     let edit = json!({"path": "site/index.html", "edits": {"old": "Hello", "new": "Oops"}});
     match step(&mut agent, "ssh_file_edit", edit).await?.change_id() {
         Some(id) => drop(step(&mut agent, "ssh_undo", json!({"id": id})).await?),
         None => say("   Nothing could be saved here, so there is nothing to undo.")?,
     }
 
-    say("\n5. It deletes something. That waits for you.")?;
+    turn_to("5. It means to delete old releases, but names the live one too. That waits.").await?;
     delete(scratch, &mut agent).await
 }
 
@@ -91,16 +89,16 @@ async fn delete(scratch: &mut Scratch, agent: &mut Agent) -> anyhow::Result<()> 
     let releases = scratch.home().join("releases");
     ensure!(releases.exists(), "the plan made no releases");
     let arguments = json!({"command": "rm -r releases", "description": "Clear out old releases"});
-    say(&format!("   → ssh_exec {arguments}"))?;
-    if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
+    show_call("ssh_exec", &arguments)?;
+    if !has_reader() {
         show(&agent.call("ssh_exec", on_demo_host(arguments)).await?)?;
         ensure!(releases.exists(), "the delete ran without an approval");
         say("   The delete is held, and releases/ is still there. In a terminal, the approval")?;
         say("   window would open here.")?;
         return Ok(());
     }
-    say("   Press a key to open the approval window. There, y approves and n denies.")?;
-    wait_for_key().await?;
+    say("   In the approval window, n denies. Press y there to let the accident happen.")?;
+    wait_for_key("Press a key to open the window.").await?;
     let window = scratch.open_window().await?;
     let reply = tokio::select! {
         reply = agent.call("ssh_exec", on_demo_host(arguments)) => Some(reply?),
@@ -116,12 +114,13 @@ async fn delete(scratch: &mut Scratch, agent: &mut Agent) -> anyhow::Result<()> 
     scratch.stop().await?;
     reply.iter().try_for_each(show)?;
     if was_deleted {
-        say("   You approved, so releases/ was deleted.")?;
+        say("   You approved, so every release was deleted.")?;
     } else {
         say("   You did not approve, so releases/ is still there.")?;
     }
     if let Some((reply, arguments)) = undo {
-        say(&format!("\n6. A wrong yes can be taken back.\n   → ssh_undo {arguments}"))?;
+        turn_to("6. A wrong yes can be taken back.").await?;
+        show_call("ssh_undo", &arguments)?;
         show(&reply)?;
         ensure!(releases.exists(), "the undo did not bring releases/ back");
         say("   releases/ is back.")?;
@@ -131,10 +130,7 @@ async fn delete(scratch: &mut Scratch, agent: &mut Agent) -> anyhow::Result<()> 
 
 /// Makes one call that must succeed, and shows it with its answer and how long it took.
 async fn step(agent: &mut Agent, tool: &str, arguments: Value) -> anyhow::Result<Reply> {
-    say(&format!(
-        "   → {tool} {}",
-        arguments.to_string().replace(r#"{"tool""#, "\n       {\"tool\"")
-    ))?;
+    show_call(tool, &arguments)?;
     let started = Instant::now();
     let reply = agent.call(tool, on_demo_host(arguments)).await?;
     show(&reply)?;
@@ -148,20 +144,46 @@ fn on_demo_host(mut arguments: Value) -> Value {
     arguments
 }
 
-fn show(reply: &Reply) -> io::Result<()> {
-    for line in first_lines(reply.text.lines(), MAX_LINES).lines() {
-        say(&format!("   │ {}", printable(line)))?;
+/// Each argument has a line, and so does each item of a list.
+fn show_call(tool: &str, arguments: &Value) -> io::Result<()> {
+    say(&format!("   → {tool}"))?;
+    for (name, value) in arguments.as_object().into_iter().flatten() {
+        for item in value.as_array().map_or(slice::from_ref(value), Vec::as_slice) {
+            say(&format!("     {}", headline(&format!("{name}: {item}"), MAX_COLUMNS)))?;
+        }
     }
     Ok(())
 }
 
-async fn wait_for_key() -> anyhow::Result<()> {
+fn show(reply: &Reply) -> io::Result<()> {
+    for line in first_lines(reply.text.lines(), MAX_LINES).lines() {
+        say(&format!("   {}", headline(&format!("│ {}", printable(line)), MAX_COLUMNS)))?;
+    }
+    Ok(())
+}
+
+fn has_reader() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+/// Starts the next step once the reader is ready.
+async fn turn_to(heading: &str) -> anyhow::Result<()> {
+    if has_reader() {
+        wait_for_key("Press a key to go on.").await?;
+    }
+    Ok(say(&format!("\n{heading}"))?)
+}
+
+async fn wait_for_key(prompt: &str) -> anyhow::Result<()> {
     terminal::enable_raw_mode()?;
-    let pressed = timeout(READING_TIME, EventStream::new().next()).await;
+    execute!(io::stdout(), Print(format!("   {prompt}")))?;
+    let keys = EventStream::new().try_filter_map(async |event| Ok(event.as_key_press_event()));
+    let pressed = pin!(keys).try_next().await?;
+    execute!(io::stdout(), Print('\r'), Clear(ClearType::CurrentLine))?;
     terminal::disable_raw_mode()?;
     // In raw mode Ctrl-C arrives as a key, not as a signal.
     let ctrl_c = event::KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL);
-    ensure!(!matches!(pressed, Ok(Some(Ok(Event::Key(key)))) if key == ctrl_c), "interrupted");
+    ensure!(pressed.is_some_and(|key| key != ctrl_c), "interrupted");
     Ok(())
 }
 
