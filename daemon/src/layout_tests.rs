@@ -1,4 +1,4 @@
-//! Which folder may use which. `docs/architecture.md` says what each one is for.
+//! Which folder may use which. `main.rs` says what each one is for.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,4 +1,36 @@
 //! `sshmcpd`: the daemon that holds the connections, its approval window, and the commands around them.
+//!
+//! | Folder | Holds |
+//! |---|---|
+//! | `support`, `config` | Quoting, digests, files and threads; profiles and settings |
+//! | `call`, `masking` | A session, a call and their memory; markers and the secrets behind them |
+//! | `plan`, `report` | Steps and their descriptions, with no I/O; reports, and answers of the right size |
+//! | `inbox`, `audit` | Questions, replies and grants; the log and the history |
+//! | `ssh` | Logins, connections, warm shells and sudo |
+//! | `inspect`, `gate`, `run` | Looking at a host; policy and waiting; carrying out steps |
+//! | `tools`, `server` | Arguments to step, and outcome to report; the sockets and the pipeline |
+//! | `view`, `window`, `phone` | What the person is shown; the terminal; the page |
+//! | `cli` | The commands |
+//!
+//! `layout_tests.rs` says which may use which.
+//!
+//! | Word | Means |
+//! |---|---|
+//! | Verdict, class | What the classifier finds in shell text; its grade, from `read` to `final` |
+//! | Step, plan | What one tool call does on one host; the steps for one host, with their hash |
+//! | Batch | One call and its hosts |
+//! | Proposal, ruling | A plan for one host; whether its policy says run, ask or refuse |
+//! | Consent, permit | The plans that were agreed to for a call; the right to run one of them once |
+//! | Request, ticket | A question that outlives its call; its id through all repeats |
+//! | Place, checkpoint | A path where a command works; what one command has saved of its places |
+//! | Asset, route | Something saved that is no file; the shell text that reaches it |
+//! | Safeguards | Whether files are saved, and whether the login is guarded |
+//! | Watcher | The process on the host that takes a write back unless `validate` passes |
+//! | Outcome, report, answer | What came of a step; what its tool says, in parts; what the client gets |
+//! | Program, mark | Our shell code for one job on a host; a line that starts a section of its output |
+//! | Reader | A tool's only handle on a host, which runs nothing but our reading programs |
+//! | Master, warm shell | The `ssh` process that holds a login open; a shell on it that waits for work |
+//! | Facts | What a login learns about its host once |
 
 mod audit;
 mod call;

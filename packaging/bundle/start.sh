@@ -5,10 +5,8 @@ set -eu
 system=$(uname -s | tr '[:upper:]' '[:lower:]')
 processor=$(uname -m | sed 's/arm64/aarch64/')
 for programs in "$(dirname -- "$0")/$processor"-*-"$system"*; do
-  [ -d "$programs" ] || continue
-  # Some clients unpack a bundle without its modes.
-  [ -x "$programs/ssh-mcp" ] || chmod +x "$programs/ssh-mcp" "$programs/sshmcpd"
-  exec "$programs/ssh-mcp" "$@"
+  [ -d "$programs" ] || { echo "This bundle has no ssh-mcp for $system on $processor." >&2 && exit 1; }
 done
-echo "This bundle has no ssh-mcp for $system on $processor." >&2
-exit 1
+# Some clients unpack a bundle without its modes.
+[ -x "$programs/ssh-mcp" ] || chmod +x "$programs/ssh-mcp" "$programs/sshmcpd"
+exec "$programs/ssh-mcp" "$@"

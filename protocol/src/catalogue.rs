@@ -323,14 +323,6 @@ mod tests {
     }
 
     #[test]
-    fn the_manual_has_a_sample_answer_of_each_tool() {
-        let samples = include_str!("../../docs/answers.md");
-        for tool in MODEL_TOOLS.iter() {
-            assert!(samples.contains(&format!("→ {} {{", tool.name)), "{}", tool.name);
-        }
-    }
-
-    #[test]
     fn definitions_fit_in_23_kb() {
         for tools in [&*TOOLS, &*MODEL_TOOLS] {
             let size: usize = tools

@@ -19,6 +19,9 @@ use futures_util::FutureExt;
 async fn main() -> ExitCode {
     let filter = std::env::args().nth(1).unwrap_or_default();
     let groups = [
+        ("defaults", rows::defaults::measure().boxed_local()),
+        ("jobs", rows::jobs::measure().boxed_local()),
+        ("tools", rows::tools::measure().boxed_local()),
         ("loopback", rows::loopback::measure().boxed_local()),
         ("distance", rows::distance::measure().boxed_local()),
         ("operations", rows::operations::measure().boxed_local()),

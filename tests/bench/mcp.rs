@@ -27,6 +27,13 @@ pub async fn on_host(client: &Client, tool: &str, arguments: Value) -> (Duration
     call(client, tool, merged(json!({"profile": "h"}), arguments)).await
 }
 
+/// A call of ours whose text must hold `words`.
+pub async fn says(client: &Client, tool: &str, arguments: Value, words: &str) -> Duration {
+    let (time, reply) = on_host(client, tool, arguments).await;
+    reply.says(words);
+    time
+}
+
 /// A command of ours that must print exactly the line `expected`.
 pub async fn exec(client: &Client, command: &str, expected: &str) -> Duration {
     let (time, reply) = on_host(client, "ssh_exec", json!({"command": command})).await;

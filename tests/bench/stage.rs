@@ -41,10 +41,16 @@ impl Stage {
         Self { rig, account, port, _relay: relay }
     }
 
+    /// Its sessions get a model's answers, as they do when nothing is set.
+    pub fn for_model(mut self) -> Self {
+        self.rig.environment.retain(|(name, _)| name != "SSH_MCP_AUDIENCE");
+        self
+    }
+
     /// A session whose host is logged in.
     pub async fn warm_client(&self) -> Client {
         let client = self.rig.client().await;
-        mcp::exec(&client, "echo ok", "ok").await;
+        mcp::says(&client, "ssh_exec", json!({"command": "echo ok"}), "ok").await;
         client
     }
 

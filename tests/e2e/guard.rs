@@ -126,7 +126,7 @@ async fn previews_show_what_would_be_hit_and_evaluate_nothing() {
 #[tokio::test]
 async fn no_read_case_changes_a_file() {
     let account = Account::new().await;
-    // `top` makes its empty settings folder, and `sqlite3` an empty file for a missing one, as docs/rules.md says.
+    // `top` makes its empty settings folder, and `sqlite3` an empty file for a missing one.
     account.run("mkdir -p .config/procps; git init -q .; touch app.db; echo text | tee file in.txt app.conf >notes.txt").await;
     let rig = Rig::with(account.profile(json!({"readOnly": true})));
     let client = rig.client().await;

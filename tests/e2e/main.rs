@@ -32,6 +32,7 @@ mod notes;
 mod opening;
 mod packaging;
 mod phone;
+mod picture;
 mod policy;
 mod powershell;
 mod prompts;

@@ -68,6 +68,11 @@ impl Window {
         output.0.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
     }
 
+    /// The screen with its colours.
+    pub fn cells(&self) -> vt100::Screen {
+        self.output.lock().0.screen().clone()
+    }
+
     pub fn bytes(&self) -> String {
         String::from_utf8_lossy(&self.output.lock().1).into_owned()
     }

@@ -3,6 +3,10 @@
 //! `syntax` parses the text, `walk` follows it as a shell would, and `rules` says what each program
 //! does. Nothing here does I/O. When the outcome depends on what is at a path, the verdict lists an
 //! [`AffectedPath`], and the caller looks it up on the host.
+//!
+//! It does not see links on the way to a path that `find` or a glob yields, data that reaches bash arithmetic
+//! at run time, or a script that `git pull` or an archive replaces in the same call. Some reads leave a trace:
+//! `top` makes its settings folder, `pm2 list` starts pm2's daemon, and `sqlite3` creates a missing database.
 
 mod args;
 mod assets;

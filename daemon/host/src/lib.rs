@@ -13,6 +13,11 @@
 //! `# input NAME: meaning`, or `# record NAME: meaning` for one that `for_each_record` sets.
 //!
 //! `SOURCES` has every program with its libraries and comments, for the tests.
+//!
+//! A program gathers facts, or carries out operations and checks their preconditions. It leaves decisions to
+//! Rust. `mark KIND` starts a section of its output. Libraries take arguments, and return results in named
+//! variables. `tests/file_programs/` runs the programs that write under dash, bash, BusyBox and uutils with no
+//! daemon, so add a case there first.
 
 #[derive(Clone, Copy)]
 pub struct Program {

@@ -59,7 +59,7 @@ enum Command {
     /// List the changes that agents have made, or undo one
     Undo(undo::Undo),
     /// Test a login and save it as a profile
-    Add(add::Add),
+    Add(Box<add::Add>),
     /// Register ssh-mcp with MCP clients, and install the systemd user units
     Setup(setup::Setup),
     /// Check this installation and give the fix for each finding; exit 1 if something is broken

@@ -1,4 +1,13 @@
 //! Reaching hosts: logins, connections, warm shells and sudo. Nothing here knows of tools or policy.
+//!
+//! The system's `ssh` logs in once for each host, as a ControlMaster, so the user's config, agents and jump
+//! hosts just work. Sessions share a master only if every setting and credential is the same. On each channel
+//! the login shell sees one fixed line, which starts bash or sh. That shell waits in a pool, and a call is a
+//! script on its input, so a warm call costs one round trip and starts no local process.
+//!
+//! The crate `openssh` attaches to our master. It cannot log in, since it always sets `BatchMode=yes`. It also
+//! asks for no terminal or agent, cuts an exit status to 8 bits and takes 127 for an error. Channels that
+//! need any of that use `openssh-mux-client`, on which it is built.
 
 mod connection;
 mod error;

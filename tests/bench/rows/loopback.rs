@@ -30,11 +30,11 @@ pub async fn measure() -> Vec<Row> {
         )
         .await
     };
-    let change = async |rhythm, undo: bool| {
+    let change = async |rhythm| {
         let exec = async |text: &str| {
-            let arguments = json!({"command": text, "undo": undo});
+            let arguments = json!({"command": text, "undo": false});
             let (time, reply) = mcp::on_host(&client, "ssh_exec", arguments).await;
-            assert_eq!((reply.stdout(), reply.fields["change_id"].is_string()), ("ok\n", undo));
+            assert_eq!((reply.stdout(), reply.fields["change_id"].is_string()), ("ok\n", false));
             Some(time)
         };
         let ours = async || touch(&stage, exec).await;
@@ -44,24 +44,19 @@ pub async fn measure() -> Vec<Row> {
         assert_eq!(stage.rig.audit().last().expect("an audit log")["class"], "change");
         medians
     };
-    let program = async || {
-        let ours = async || mcp::exec(&client, "cat /etc/hostname", "lab").await;
-        let theirs = async || peer.exec("cat /etc/hostname", "lab").await;
-        let floor = async || shell.exec("cat /etc/hostname", "lab").await;
-        race(PACED, &ours, &[(peer::NAME, &theirs), (openssh::FLOOR, &floor)]).await
-    };
     vec![
         Row::against_rival("`echo ok` on loopback", &echo(PACED).await, 0.4),
         Row::against_rival("The same, back to back", &echo(BACK_TO_BACK).await, 0.5),
-        Row::of_times("A read that starts a program, on loopback", &program().await),
-        Row::against_rival("A `change` command on loopback", &change(PACED, false).await, 1.0),
-        Row::against_rival("The same, back to back", &change(BACK_TO_BACK, false).await, 1.0),
-        Row::against_rival("The same, saved for undo", &change(BACK_TO_BACK, true).await, 1.0),
+        Row::against_rival("A `change` command on loopback, unsaved", &change(PACED).await, 1.0),
+        Row::against_rival("The same, back to back", &change(BACK_TO_BACK).await, 1.0),
     ]
 }
 
 /// Has `exec` make a new file.
-async fn touch(stage: &Stage, exec: impl AsyncFn(&str) -> Option<Duration>) -> Option<Duration> {
+pub async fn touch(
+    stage: &Stage,
+    exec: impl AsyncFn(&str) -> Option<Duration>,
+) -> Option<Duration> {
     let name = unique();
     let time = exec(&format!("touch {name} && echo ok")).await?;
     assert!(stage.backstage(&name).is_file(), "{name} was not made");

@@ -1,4 +1,4 @@
-//! What holds when links, hosts and our own processes fail. `docs/faults.md` states the promises.
+//! What holds when links, hosts and our own processes fail. `docs/security.md` states the promises.
 
 mod crashes;
 mod cuts;

@@ -1,5 +1,21 @@
 //! Says what programs do. Each family of programs has a file with a table of rules, and [`table`]
 //! explains how those are written. This file finds a program's table and applies it.
+//!
+//! A program with no rule is a risky change, or destructive if it has a verb such as delete, or mild if its
+//! words only look, check or build. To add one, put a line in its family's table. The first match decides.
+//!
+//! ```text
+//! program("acmectl", &[
+//!     read("status|list"),
+//!     mild("node add", "adds the node {}"),
+//!     destructive("node evacuate", "empties the node {}"),
+//! ]).reads_with("-aq --all --json", "-c --cluster"),
+//! ```
+//!
+//! `reads_with` lists the options that the manual shows to be safe, first those with no value. Name any other
+//! option that takes a value in `value_options`, or its value passes for a subcommand. Then add a command that
+//! matches, and one that does not, to the file's `examples` test. `places/` says where a program works, with
+//! rows in `tests/places.tsv`, and `paths.rs` which paths are protected.
 
 mod accounts;
 mod archives;

@@ -19,7 +19,7 @@ read_syslog() {
 
 read_cpu() {
   grep '^cpu' /proc/stat || exit
-  sleep 0.2 2>/dev/null || sleep 1
+  sleep 0.1 2>/dev/null || sleep 1
   grep '^cpu ' /proc/stat
 }
 

@@ -1,4 +1,8 @@
 //! The lockout guard: a change that the login depends on is kept only if a new login then works.
+//!
+//! The timer looks at each area before the call, as each command ends, and when it reverts. It takes back only
+//! the difference between the first two. Beside an unknown program, and in the firewall's rules, every
+//! difference counts as the call's. The classifier's `login_areas/` lists what each area holds.
 
 mod account;
 mod proof;

@@ -1,6 +1,16 @@
 //! The one way that a call reaches a host: plan, ask, permit, execute, answer.
 //!
 //! A call to a single host is a fleet of one.
+//!
+//! This is the way of `ssh_exec` with `rm -r /srv/old`:
+//!
+//! 1. `server/handler.rs` has `route.rs` parse the arguments, looks up the profile and makes a batch.
+//! 2. `tools/exec/` has `inspect/classify.rs` judge the text and resolve the path, and returns a step.
+//! 3. `gate/policy.rs` rules that it needs the person. `gate/waiting.rs` waits for the reply, while
+//!    `gate/previewing.rs` adds what would be deleted.
+//! 4. The step is planned again, and `gate/permit.rs` makes a permit if its hash is the approved one.
+//! 5. The loop in `run/steps.rs` hands it to `run/exec.rs`, which saves the path around the command.
+//! 6. The tool words the outcome, `audit/record.rs` logs it, and `report/render.rs` makes the answer.
 
 mod answers;
 mod batch;
