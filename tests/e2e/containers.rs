@@ -11,7 +11,7 @@ struct Inside {
 }
 
 impl Inside {
-    /// `options` go to `docker run`, with `HOME` for the login's home.
+    /// `options` go to `docker run`, with `-v HOME` for the login's home.
     async fn docker(options: &str, settings: Value) -> Self {
         let account = Account::with_sudo().await;
         lab::root(&format!(
@@ -32,7 +32,7 @@ impl Inside {
 
     async fn start(&self, options: &str) {
         let Self { engine, name, account, .. } = self;
-        let options = options.replace("HOME", &account.home);
+        let options = options.replace("-v HOME", &format!("-v {}", account.home));
         lab::root(&format!(
             "{engine} rm -f {name} >/dev/null 2>&1 || true
              {engine} run -d --rm --network none --stop-signal KILL --name {name} {options} /bin/sleep 300"
@@ -228,4 +228,64 @@ async fn a_container_that_cannot_be_entered_says_why() {
     let outsider = Rig::plain(Account::new().await.profile(json!({})));
     let call = json!({"command": "ls", "container": inside.name});
     outsider.client().await.call("ssh_exec", call).await.fails("needs the group docker");
+}
+
+#[tokio::test]
+async fn a_mount_is_neither_swept_nor_moved_out_unasked() {
+    let inside = Inside::docker("-u 1234 -v HOME/w:/tmp/w -v HOME/w:/work debian", json!({})).await;
+    inside
+        .as_root("mkdir /work/up /opt/old; echo 1 >/work/up/a; chown -R 1234 /work /opt/old")
+        .await;
+    for command in [
+        "find /tmp/w -type f -delete",
+        "find /tmp -name a | xargs rm",
+        "rsync -a --delete /opt/ /tmp/w/",
+        "rm -f /tmp/*/up/a",
+        "mv /work/up /opt/old/up",
+    ] {
+        inside.exec(command).await.fails("Approval pending");
+    }
+    inside
+        .exec("mkdir /tmp/own && find /tmp/own -type f -delete; mv /work/up /work/down")
+        .await
+        .ok();
+    assert_eq!(inside.as_root("cat /work/down/a").await, "1");
+}
+
+#[tokio::test]
+async fn an_id_leads_to_its_own_container_or_says_where_that_is() {
+    let options =
+        |data: &str| format!("-e HOME=/root -v HOME/root:/root -v HOME/{data}:/data busybox");
+    let inside = Inside::docker(&options("one"), unattended()).await;
+    inside.as_root("echo 1 >/data/a").await;
+    let deleted = inside.exec("rm /data/a").await.ok();
+    let undo = json!({"id": word_after(&deleted, "change_id ")});
+    let in_fleet = json!({"profiles": ["h"], "tool": "ssh_undo", "arguments": undo});
+    inside.client.call("ssh_fleet", in_fleet).await.says(&format!("container: {}", inside.name));
+    inside.start(&options("other")).await;
+    inside.undo(&deleted, false).await.fails("other mounts");
+    inside.start(&options("one")).await;
+    inside.undo(&deleted, false).await.ok();
+    assert_eq!(inside.as_root("cat /data/a").await, "1");
+
+    let slow = "until [ -e /go ]; do sleep 0.1; done; echo finished";
+    let call = json!({"command": slow, "timeout": 200, "onTimeout": "job"});
+    let adopted = inside.call("ssh_exec", call).await;
+    let detached = inside.call("ssh_exec", json!({"command": slow, "detach": true})).await.ok();
+    let status = json!({"id": word_after(&adopted, "job ")});
+    inside.client.call("ssh_job_status", status).await.ok().says("running");
+    inside.rig.kill_daemon().await;
+    inside.as_root("touch /go").await;
+    let output = json!({"id": word_after(&detached, "Job "), "wait": 60_000});
+    inside.rig.client().await.call("ssh_job_output", output).await.ok().says("finished");
+}
+
+#[tokio::test]
+async fn a_read_only_container_still_saves_its_volumes() {
+    let inside = Inside::docker("--read-only -v HOME/data:/data busybox", unattended()).await;
+    inside.as_root("echo 1 >/data/a").await;
+    let deleted = inside.exec("rm /data/a").await.ok();
+    inside.undo(&deleted, false).await.ok();
+    assert_eq!(inside.as_root("cat /data/a").await, "1");
+    inside.call("ssh_exec", json!({"command": "id", "user": "nobody"})).await.fails("needs sudo");
 }

@@ -16,6 +16,7 @@ mod device;
 mod device_reads;
 mod here_documents;
 mod login_areas;
+mod mounts;
 mod part;
 mod paths;
 mod pattern;

@@ -268,23 +268,6 @@ impl Verdict {
             }
         }
     }
-
-    /// Tightens the verdict of a container's command with a path on the host that the target stands for.
-    pub fn resolve_on_host(&mut self, index: usize, path: &str, in_container: &Found) {
-        let Some(target) = self.targets.get(index) else { return };
-        let (is_dir, size) = match in_container {
-            Found::At { is_dir, size, .. } => (*is_dir, *size),
-            Found::Missing if target.action == Action::Overwrite => (false, 0),
-            Found::Missing => return,
-            Found::Unresolvable => (false, 1),
-        };
-        if let Some(part) =
-            self.parts.get_mut(target.part).filter(|_| paths::is_system_setting(path))
-        {
-            part.raise_to_risky(format!("changes {path} on the host"));
-        }
-        self.resolve(index, &Found::At { real: path.to_owned(), is_dir, size });
-    }
 }
 
 impl AffectedPath {

@@ -35,6 +35,9 @@ pub struct Entry {
     pub ms: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
+    /// A digest of what the container had mounted where.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mounts: Option<String>,
     /// The directory on the host.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,

@@ -30,9 +30,9 @@ pub fn files(state: &Path) -> Vec<PathBuf> {
     (0..=OLDER_FILES).rev().map(|age| file(state, age)).filter(|file| file.is_file()).collect()
 }
 
-/// The lines that name this change, oldest first.
-pub fn lines_of_changes(state: &Path, id: &str) -> Vec<Entry> {
-    let wanted = format!(r#""change_id":"{id}""#);
+/// The lines in which a field has this value, oldest first.
+pub fn lines_with(state: &Path, field: &str, value: &str) -> Vec<Entry> {
+    let wanted = format!(r#""{field}":"{value}""#);
     let files = files(state).into_iter().filter_map(|path| File::open(path).ok());
     let lines = files.flat_map(|file| io::BufReader::new(file).split(b'\n').map_while(Result::ok));
     let matching = lines.filter(|line| memchr::memmem::find(line, wanted.as_bytes()).is_some());

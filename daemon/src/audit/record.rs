@@ -11,7 +11,7 @@ use super::entry::{DecidedBy, Decision, Ending, Entry, RolledBack, SavedBy, Step
 use super::here_documents::runs_input;
 use super::history::{self, Item, Query};
 use super::later_line::LaterLine;
-use super::log::{Log, lines_of_changes};
+use super::log::{Log, lines_with};
 use super::redact::redact;
 use crate::call::Call;
 use crate::config::profiles::Profile;
@@ -263,6 +263,10 @@ impl CallRecord {
         self.draft.lock().entry.phone = name;
     }
 
+    pub fn set_mounts(&self, digest: String) {
+        self.draft.lock().entry.mounts = Some(digest);
+    }
+
     pub fn set_job(&self, id: &str) {
         self.draft.lock().entry.job = Some(id.to_owned());
     }
@@ -298,8 +302,12 @@ impl CallRecord {
 
     /// What the log holds about an earlier call's change.
     pub async fn lines_of_change(&self, id: &str) -> Vec<Entry> {
-        let (state, id) = (self.log.state.clone(), id.to_owned());
-        off_thread(move || lines_of_changes(&state, &id)).await
+        self.lines_with("change_id", id).await
+    }
+
+    pub async fn lines_with(&self, field: &'static str, value: &str) -> Vec<Entry> {
+        let (state, value) = (self.log.state.clone(), value.to_owned());
+        off_thread(move || lines_with(&state, field, &value)).await
     }
 
     pub fn set_decision(&self, decision: Decision, by: DecidedBy) {

@@ -31,7 +31,7 @@ impl Undo {
             list(paths, self.profile).await;
             return Ok(ExitCode::SUCCESS);
         };
-        let mut lines = log::lines_of_changes(&paths.state, &id);
+        let mut lines = log::lines_with(&paths.state, "change_id", &id);
         lines.retain(|line| line.profile.is_some() && line.saved_by != Some(SavedBy::Nobody));
         lines.retain(|line| self.profile.is_none() || line.profile == self.profile);
         let logged = lines.iter().filter_map(|line| line.profile.clone());

@@ -60,8 +60,8 @@ impl Jobs {
         self.plans.iter().filter(is_there).cloned().collect()
     }
 
-    pub fn container_of(&self, host: &str, id: &str) -> Option<String> {
-        self.views.iter().find(|job| job.host == host && job.id == id)?.container.clone()
+    pub fn find(&self, host: &str, id: &str) -> Option<&JobView> {
+        self.views.iter().find(|job| job.host == host && job.id == id)
     }
 
     pub fn newest_first(&self) -> Vec<JobView> {

@@ -275,8 +275,8 @@ impl Inbox {
         self.change(|state| state.jobs.note(job));
     }
 
-    pub fn container_of_job(&self, host: &str, id: &str) -> Option<String> {
-        self.state.lock().jobs.container_of(host, id)
+    pub fn job(&self, host: &str, id: &str) -> Option<JobView> {
+        self.state.lock().jobs.find(host, id).cloned()
     }
 
     /// Lists a plan as a job, or lists it anew once it has ended.

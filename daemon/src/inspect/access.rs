@@ -77,7 +77,12 @@ impl HostAccess {
         if !self.may_log_in {
             return Err(HostError::Other("the person has not yet agreed to this host".into()));
         }
-        Ok(self.host.connection(&self.profile, &self.call).await?.with_root_shell(&self.root_shell))
+        let connection = self.host.connection(&self.profile, &self.call).await?;
+        if let Some(container) = connection.facts().ok().and_then(|facts| facts.container.as_ref())
+        {
+            self.record.set_mounts(container.digest_of_mounts());
+        }
+        Ok(connection.with_root_shell(&self.root_shell))
     }
 
     /// A host with no POSIX shell is [`HostError::Limited`].

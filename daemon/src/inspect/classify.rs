@@ -7,8 +7,8 @@ use std::sync::Arc;
 use anyhow::{bail, ensure};
 use itertools::Itertools;
 use ssh_mcp_classify::{
-    Action, Context, Dialect, FileHistory, Found, GlobCopy, MAX_COMMAND_BYTES, Tilde, Verdict,
-    classify_after, classify_for_device, fold,
+    Action, AffectedPath, Context, Dialect, FileHistory, Found, GlobCopy, MAX_COMMAND_BYTES, Tilde,
+    Verdict, classify_after, classify_for_device, fold,
 };
 
 use super::known_scripts::{KnownScripts, add_digests};
@@ -59,6 +59,10 @@ impl Reader {
         let Some(facts) = self.facts_if_posix().await? else {
             return for_device(texts.to_vec(), self.access.profile.login.shell).await;
         };
+        ensure!(
+            options.user.is_none() || facts.container.is_none() || facts.has_sudo_or_doas,
+            "`user` needs sudo, which this container lacks; as its root, run su or runuser in the command"
+        );
         let mut scripts = KnownScripts::new(self, written);
         let mut given = Given {
             texts: texts.to_vec(),
@@ -156,15 +160,20 @@ fn tighten(command: &mut ClassifiedCommand, resolved: &Resolved) {
 
 /// In a container, a mounted path is judged by its path on the host too.
 fn tighten_by_mounts(verdict: &mut Verdict, resolved: &Resolved, facts: &Facts) {
-    for index in 0..verdict.targets.len() {
-        let target = verdict.targets[index].clone();
+    let Some(container) = &facts.container else { return };
+    let path_of = |target: &AffectedPath| {
         // To delete all that is in a directory is as bad as to delete it.
         let written = target.path.strip_suffix("/*").unwrap_or(&target.path);
-        let path = resolved.real(&target).map_or_else(|| fold(written), str::to_owned);
-        for on_host in facts.on_host(&path, target.action == Action::DeleteTree) {
+        resolved.real(target).map_or_else(|| fold(written), str::to_owned)
+    };
+    for index in 0..verdict.targets.len() {
+        let target = verdict.targets[index].clone();
+        for on_host in facts.on_host(&path_of(&target), target.action == Action::DeleteTree) {
             verdict.resolve_on_host(index, &on_host, resolved.found(&target));
         }
     }
+    container.mounts().for_each(|(inside, on_host)| verdict.resolve_mount(inside, on_host));
+    verdict.resolve_moves(|target| container.on_host(&path_of(target)).is_some());
 }
 
 /// All that the classifier is given.

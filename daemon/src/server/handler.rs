@@ -88,17 +88,21 @@ async fn container_with(
     profile: &str,
     id: &str,
 ) -> Option<String> {
-    match tool {
-        "ssh_undo" => {
-            let mut lines = context.record.lines_of_change(id).await.into_iter();
-            lines.find(|line| line.profile.as_deref() == Some(profile))?.container
-        }
+    let field = match tool {
+        "ssh_undo" => "change_id",
         "ssh_job_status" | "ssh_job_output" | "ssh_job_kill" => {
-            context.daemon.inbox.container_of_job(profile, id)
+            if let Some(job) = context.daemon.inbox.job(profile, id) {
+                return job.container;
+            }
+            "job"
         }
-        "ssh_terminal" => context.call.session.container_with_terminal(profile, id),
-        _ => None,
-    }
+        "ssh_terminal" => return context.call.session.container_with_terminal(profile, id),
+        _ => return None,
+    };
+    let lines = context.record.lines_with(field, id).await;
+    // Another profile may lead to the same login.
+    let address = context.profiles().await.get(Some(profile)).ok()?.login.to_string();
+    lines.into_iter().find(|line| line.host.as_ref() == Some(&address))?.container
 }
 
 async fn serve(

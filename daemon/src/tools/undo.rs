@@ -72,7 +72,7 @@ impl Tool for Undo {
 
 fn list(changes: &[SavedChange]) -> Report {
     let mut text = match changes.len() {
-        0 => "No changes are saved. With sudo: true, root's are listed too.\n".to_owned(),
+        0 => "No changes are saved. With sudo: true, root's are listed too, and with container, a container's.\n".to_owned(),
         total if total > MAX_LISTED => format!("The latest {MAX_LISTED} of {total} changes:\n"),
         _ => String::new(),
     };

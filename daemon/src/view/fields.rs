@@ -74,7 +74,7 @@ pub fn of(question: &Question, controls: &Controls, now: Time) -> Vec<Field> {
         });
         let last_ran = approval.last_ran.map(|time| format!("{} ago", span(now - time)));
         let container = approval.container.as_ref().map(|name| match protections.undo {
-            Some(_) => format!("{name}. What is saved there lasts only until it is recreated."),
+            Some(_) => format!("{name}. What is saved there lasts only until it is recreated, or if it is read-only, restarted."),
             None => name.clone(),
         });
         fields.push(field(Topic::Container, container, Tone::Caution));

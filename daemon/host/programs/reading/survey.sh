@@ -12,6 +12,7 @@
 # record limit_kb: the most that is worth keeping of it, if there is such a limit
 . lib/prelude.sh
 . lib/undo/measure.sh
+. lib/writable.sh
 
 copy() { true; }
 link() { true; }
@@ -20,7 +21,7 @@ database() { if has_journal "$1" && is_sqlite "$1" && ! has sqlite3; then gaps="
 can_write_store() {
   above=$store
   while [ ! -d "$above/" ]; do above=${above%/*}; done
-  [ -w "$above/" ] || { obstacle=store && return 1; }
+  is_writable "$above/" || { obstacle=store && return 1; }
 }
 
 survey() {

@@ -56,6 +56,22 @@ impl Reader {
         let host = Some(login.to_string());
         let is_here = |entry: &&Entry| entry.host == host && entry.container == login.container;
         let here: Vec<&Entry> = logged.iter().filter(is_here).collect();
+        if let Some(line) = logged.iter().find(|line| line.host == host && here.is_empty()) {
+            match &line.container {
+                Some(name) => {
+                    bail!("change {id} was made in a container; repeat with container: {name}")
+                }
+                None => bail!("change {id} was made on the host; repeat without `container`"),
+            }
+        }
+        if let Some(container) = &self.facts().await?.container {
+            let mounts = container.digest_of_mounts();
+            ensure!(
+                here.iter().filter_map(|line| line.mounts.as_ref()).all(|then| *then == mounts),
+                "the container was recreated with other mounts since change {id}, so its paths may \
+                 lead to other data. Nothing was touched"
+            );
+        }
         let was_saved_by = |who: SavedBy| here.iter().any(|entry| entry.saved_by == Some(who));
         ensure!(
             sudo || !was_saved_by(SavedBy::Root),
@@ -68,8 +84,11 @@ impl Reader {
         } else if parts.is_empty() && was_saved_by(SavedBy::Nobody) {
             bail!("change {id} ran on this host without being saved, so it cannot be undone here");
         } else if parts.is_empty() && !here.is_empty() {
-            let recreated =
-                if login.container.is_some() { ", or its container was recreated" } else { "" };
+            let recreated = if login.container.is_some() {
+                ", or its container was restarted or recreated"
+            } else {
+                ""
+            };
             bail!("change {id} has expired or was purged{recreated}, so it cannot be undone");
         }
         let was_saved = !parts.is_empty();

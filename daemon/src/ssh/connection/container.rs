@@ -10,6 +10,7 @@ use ssh_mcp_classify::fold;
 use super::channel::ChannelMode;
 use crate::plan::RunAs;
 use crate::ssh::error::HostError;
+use crate::support::digest;
 use crate::support::quote::quote;
 use crate::support::wording::some_of;
 
@@ -117,6 +118,18 @@ impl Container {
             if mode == ChannelMode::Terminal { " -t --detach-keys ctrl-_,ctrl-_" } else { "" };
         let root = if user.is_root() { " -u 0" } else { "" };
         line.replacen("exec ", &format!("exec {engine} exec -i{terminal}{root} {id} "), 1)
+    }
+
+    /// Each mounted path, with its path on the host.
+    pub fn mounts(&self) -> impl Iterator<Item = (&str, &str)> {
+        let lasting = self.mounts.iter().filter(|mount| mount.source.starts_with('/'));
+        lasting.map(|mount| (mount.destination.as_str(), mount.source.as_str()))
+    }
+
+    /// It differs if a container that took over the name has other data at the same paths.
+    pub fn digest_of_mounts(&self) -> String {
+        let lines = self.mounts().sorted().map(|(inside, on_host)| format!("{inside}\0{on_host}"));
+        digest::of(lines.collect_vec().join("\n").as_bytes())
     }
 
     /// Where a folded path is on the host, if it is mounted from there.

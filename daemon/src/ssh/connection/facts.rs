@@ -38,6 +38,7 @@ pub struct Facts {
     pub(in crate::ssh) has_setsid: bool,
     pub is_this_machine: bool,
     pub is_dropbear: bool,
+    pub has_sudo_or_doas: bool,
     /// It is set if all the rest is about a container.
     pub container: Option<Arc<Container>>,
 }
@@ -111,6 +112,7 @@ impl Facts {
             has_dash: fact("dash") == "1",
             is_this_machine: fact("identity") == our_identity,
             is_dropbear: fact("server").starts_with("dropbear"),
+            has_sudo_or_doas: fact("elevator") == "1",
             container,
         }
     }
