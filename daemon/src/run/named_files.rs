@@ -10,6 +10,7 @@ use ssh_mcp_host::reading;
 use super::outcome::{Outcome, StepError};
 use crate::inspect::{HostAccess, ReadScript};
 use crate::plan::{RunAs, Step};
+use crate::ssh::Process;
 use crate::support::threads::off_thread_if_large;
 
 const MOST_FILES: usize = 100;
@@ -44,24 +45,22 @@ impl NamedFiles {
         })
     }
 
-    /// The login reads them while the step runs, which takes no further round trip. They are read
-    /// afterwards if the step may have written them, or if that takes root.
+    /// They are read while the step runs, which takes no further round trip. They are read afterwards
+    /// if the step may have written them, or if root needs a handshake.
     pub async fn learn_beside(
         self,
         running: impl Future<Output = Result<Outcome, StepError>>,
         is_guarded: bool,
     ) -> Result<Outcome, StepError> {
-        // Taking a shell of the login would end the root shell that the call keeps.
-        let first =
-            async { self.runs_as_root || self.learn(RunAs::Login).await != Some(Seen::All) };
-        let (has_unread, outcome) = tokio::join!(first, running);
+        let (seen, outcome) = tokio::join!(self.learn_early(), running);
         // Until the guard has judged a change, sudo and new logins may be broken.
         if is_guarded || !outcome.as_ref().is_ok_and(may_have_printed) {
             return outcome;
         }
+        let has_unread = seen != Some(Seen::All);
         if self.is_privileged && has_unread && self.may_have_root_shell().await {
             self.learn(RunAs::Root).await;
-        } else if self.is_change || self.runs_as_root {
+        } else if self.is_change || (self.runs_as_root && has_unread) {
             self.learn(RunAs::Login).await;
         }
         outcome
@@ -74,19 +73,41 @@ impl NamedFiles {
         }
     }
 
-    /// `None` if the host did not answer. That is no failure of the step, whose output is then
-    /// masked by what it shows itself.
+    async fn learn_early(&self) -> Option<Seen> {
+        if self.is_privileged && !self.is_change {
+            let script = self.script();
+            let starting = async {
+                self.access.connection().await.ok()?.start_through_free_sudo(&script).await
+            };
+            if let Some(seen) = self.learn_from(starting).await {
+                return Some(seen);
+            }
+        }
+        // Taking a shell of the login would end the root shell that the call keeps.
+        if self.runs_as_root { None } else { self.learn(RunAs::Login).await }
+    }
+
     async fn learn(&self, run_as: RunAs) -> Option<Seen> {
+        self.learn_from(async { self.access.start(&self.script(), run_as).await.ok() }).await
+    }
+
+    fn script(&self) -> ReadScript {
         let mut script =
             ReadScript::new(reading::SMALL_FILES).set("most", SMALL_BYTES).set("left", MOST_FILES);
         for OpenedFile { path, glob } in &self.files {
             script = script.record(vec![("path", path.clone()), ("is_glob", glob.to_string())]);
         }
-        let reading = async {
-            let process = self.access.start(&script, run_as).await.ok()?;
-            process.output(script.max_output_bytes).await.ok()
-        };
+        script
+    }
+
+    /// `None` if the host did not answer. That is no failure of the step, whose output is then
+    /// masked by what it shows itself.
+    async fn learn_from(&self, starting: impl Future<Output = Option<Process>>) -> Option<Seen> {
+        let reading = async { starting.await?.output(2 * MOST_FILES * SMALL_BYTES).await.ok() };
         let output = tokio::time::timeout(TIME_LIMIT, Box::pin(reading)).await.ok()??;
+        if output.exit != Some(0) && output.sections.is_empty() {
+            return None;
+        }
         let seen = if output.find("closed").is_some() { Seen::NotAll } else { Seen::All };
         let mask = self.access.mask.clone();
         off_thread_if_large(output.bytes(), move || {

@@ -34,7 +34,11 @@ pub async fn measure() -> Vec<Row> {
         ("ssh_file_list", "5,000 names", json!({"path": "flat"})),
         ("ssh_file_write", "one file", json!({"files": many[0]})),
         ("ssh_file_write", "50 files", json!({"files": many})),
-        ("ssh_file_edit", "an append to 5 MB", json!({"path": "large", "append": "more"})),
+        (
+            "ssh_file_write",
+            "an append to 5 MB",
+            json!({"files": {"path": "large", "content": "more", "append": true}}),
+        ),
         ("ssh_log_tail", "100 MB", json!({"path": "app.log"})),
         ("ssh_log_search", "100 MB", json!({"path": "app.log", "query": "/77777 "})),
         ("ssh_job_status", "1 MB of output", json!({"id": job})),

@@ -139,7 +139,12 @@ async fn a_secret_that_only_its_file_or_its_neighbours_show_is_masked() {
 
 #[tokio::test]
 async fn a_secret_that_a_command_picks_out_of_a_file_is_masked() {
-    let scene = Scene::of(Account::with_sudo().await).await;
+    for account in [Account::with_sudo().await, Account::with_free_sudo().await] {
+        picks_out_secrets(Scene::of(account).await).await;
+    }
+}
+
+async fn picks_out_secrets(scene: Scene) {
     let files = "mkdir secrets app; printf hidden-a >secrets/a; printf hidden-b >secrets/b
         for name in c d e f g; do echo DB_PASSWORD=hidden-$name >app/$name; done
         echo TOKEN=hidden9Qx7Lm2== >padded; echo PASSWORD=hidden7 >short

@@ -5,6 +5,20 @@
 # record is_glob: true if it is a glob
 . lib/prelude.sh
 
+# This runs beside most commands, so where bash can, it starts no program.
+# shellcheck disable=SC3028,SC3045
+print_if_small() {
+  # read fails if the file ends before the limit, and before any NUL.
+  if [ "${BASH_VERSINFO:-0}" -ge 5 ] && ! IFS= read -rd '' -n $((most + 1)) content <"$file"; then
+    set -- printf %s "$content"
+  else
+    [ -z "$(find -L "$file" -size "+${most}c")" ] || return 0
+    set -- cat "$file"
+  fi
+  mark path && printf %s "$file"
+  mark content && "$@"
+}
+
 show() {
   set -- "$path"
   if [ "$is_glob" = true ]; then
@@ -17,9 +31,7 @@ show() {
     # The kernel's files, whose reading may wait or use something up, count as empty.
     if [ -f "$file" ] && [ -s "$file" ] && [ -r "$file" ]; then
       left=$((left - 1))
-      [ -z "$(find -L "$file" -size "+${most}c")" ] || continue
-      mark path && printf %s "$file"
-      mark content && cat "$file"
+      print_if_small
     elif [ ! -r "$file" ] && { [ -e "$file" ] || [ ! -x "${file%/*}/" ]; }; then
       mark closed
     fi

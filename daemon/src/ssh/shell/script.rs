@@ -16,6 +16,7 @@ use crate::ssh::connection::channel::ChannelMode;
 use crate::ssh::connection::facts::Elevator;
 use crate::ssh::error::HostError;
 use crate::ssh::sudo;
+use crate::ssh::sudo::rights::Need;
 use crate::support::quote::{quote, quote_all};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(30);
@@ -134,6 +135,11 @@ impl<Kind: ScriptKind> Script<Kind> {
     }
 
     pub(in crate::ssh) async fn start_in(&self, shell: Ready) -> Result<Process, HostError> {
+        let work = self.work_for(&shell)?;
+        shell.start(work).await
+    }
+
+    fn work_for(&self, shell: &Ready) -> Result<Work, HostError> {
         let facts = shell.connection.facts()?;
         let owner = shell.lease.shell.user;
         let marker = Marker::random()?;
@@ -156,7 +162,7 @@ impl<Kind: ScriptKind> Script<Kind> {
             (format!("( {text} ) </dev/null"), Input::Nothing, reuse)
         };
         let time_limit = self.time_limit;
-        shell.start(Work { pieces: vec![piece], marker, input, reuse, owner, time_limit }).await
+        Ok(Work { pieces: vec![piece], marker, input, reuse, owner, time_limit })
     }
 }
 
@@ -175,5 +181,25 @@ impl CallConnection {
             Ready::new(self, self.shell().await?)
         };
         script.start_in(shell).await
+    }
+
+    /// Starts a script as root with no handshake, and spends no shell on it. `None` unless sudo is
+    /// known to allow that. If it refuses after all, the script fails with no output.
+    pub async fn start_through_free_sudo<Kind: ScriptKind>(
+        &self,
+        script: &Script<Kind>,
+    ) -> Option<Process> {
+        let facts = self.facts().ok().filter(|facts| facts.elevator == Elevator::SudoOrDoas)?;
+        let rights = self.rights(Need::Planning).await.ok()?;
+        if !rights.allows_no_handshake(self) || script.holds_nul() {
+            return None;
+        }
+        let shell = Ready::new(self, self.shell().await.ok()?);
+        let mut work = script.work_for(&shell).ok()?;
+        work.pieces[0] = frame::through_sudo(&work.pieces[0], &work.marker, facts);
+        let work = Work { owner: RunAs::Root, reuse: Reuse::IfAlone, ..work };
+        let mut process = shell.start(work).await.ok()?;
+        process.await_sudo();
+        Some(process)
     }
 }

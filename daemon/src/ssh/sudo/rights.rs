@@ -130,6 +130,12 @@ impl Rights {
         self.sudoers().is_some_and(Sudoers::frees_root_shell)
     }
 
+    /// Whether work can be piped straight into a root shell of sudo's.
+    pub(in crate::ssh) fn allows_no_handshake(&self, connection: &CallConnection) -> bool {
+        self.has_free_root_shell()
+            && self.suited_to(Program::Sudo, connection).mode == ChannelMode::Pipes
+    }
+
     /// The better way to a root shell. A doas that is known to permit the login is preferred to a
     /// sudo that may report it as an intruder.
     pub fn program(&self) -> Option<Program> {

@@ -4,7 +4,6 @@ use std::slice;
 
 use super::{Outcome, Runner};
 use crate::plan::RunAs;
-use crate::ssh::connection::channel::ChannelMode;
 use crate::ssh::shell::commands::{Command, Ran};
 use crate::ssh::shell::frame::{self, Reuse, Work};
 use crate::ssh::shell::invocation::InputMethod;
@@ -23,8 +22,7 @@ impl Runner<'_> {
         }
         let mut rights = self.connection.rights(Need::Running).await?;
         if let [only] = batch
-            && rights.has_free_root_shell()
-            && rights.suited_to(Program::Sudo, &self.connection).mode == ChannelMode::Pipes
+            && rights.allows_no_handshake(&self.connection)
         {
             if let Some(results) = self.run_through_free_sudo(only).await? {
                 return Ok(results);
