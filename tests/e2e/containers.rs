@@ -288,4 +288,5 @@ async fn a_read_only_container_still_saves_its_volumes() {
     inside.undo(&deleted, false).await.ok();
     assert_eq!(inside.as_root("cat /data/a").await, "1");
     inside.call("ssh_exec", json!({"command": "id", "user": "nobody"})).await.fails("needs sudo");
+    inside.client.call("ssh_monitor", json!({"action": "close"})).await.says("Still open: none");
 }

@@ -18,6 +18,7 @@ const PROFILES: [&str; 2] = ["h", "narrow"];
 struct Soak {
     rig: Rig,
     relay: Relay,
+    container: String,
     /// The changes that were reported done.
     done: RefCell<Vec<usize>>,
     faults: Cell<usize>,
@@ -94,6 +95,12 @@ impl Soak {
                 json!({"action": "open", "command": "cat fixed", "until": "constant"}),
                 "Terminal",
             ),
+            28 if is_rare => ("ssh_history", json!({"query": "ledger"}), ""),
+            29 => ("ssh_exec", json!({"command": "sudo cat fixed"}), "constant"),
+            30 => {
+                let command = format!("echo {word}");
+                ("ssh_exec", json!({"command": command, "container": self.container}), &*word)
+            }
             10..=19 => ("ssh_exec", json!({"command": ["true", format!("echo {word}")]}), &*word),
             _ => ("ssh_exec", json!({"command": format!("echo {word}")}), &*word),
         };
@@ -140,7 +147,17 @@ async fn mixed_calls_under_faults_leak_nothing() {
         "h": account.profile(json!({"port": relay.port})),
         "narrow": account.profile(json!({"port": lab::TWO_SESSIONS})),
     }}));
-    let soak = Soak { rig, relay, done: RefCell::default(), faults: 0.into(), failures: 0.into() };
+    let container = account.name.clone();
+    let start = format!("docker run -d --rm --network none --name {container} busybox sleep 7200");
+    lab::root(&format!("flock /run/accounts usermod -aG docker {container}; {start}")).await;
+    let soak = Soak {
+        rig,
+        relay,
+        container,
+        done: RefCell::default(),
+        faults: 0.into(),
+        failures: 0.into(),
+    };
     let (started, warm) = (Instant::now(), calls / 10);
     soak.run(0..warm).await;
     let (before, daemon) = (soak.at_rest(&account).await, soak.rig.daemon_pid().await);

@@ -43,7 +43,8 @@ pub async fn monitor(
 /// Lets go of the connection, without cutting a call or a tunnel that uses it.
 pub(super) fn close(context: &CallContext<'_>, access: &HostAccess) -> Report {
     let name = &access.profile.name;
-    let was_open = access.host.close();
+    let had_containers = context.daemon.gate.hosts.close_containers_of(&access.profile.login);
+    let was_open = access.host.close() || had_containers;
     let outcome = if access.host.is_closing() {
         format!(
             "The connection of {name} closes once the calls and tunnels that use it have ended; new calls log in afresh"

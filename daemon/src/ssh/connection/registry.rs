@@ -97,6 +97,15 @@ impl Hosts {
         self.launcher.password_attempts.holds_rejections()
     }
 
+    /// Closes the connections that this login has into containers. True if any was open.
+    pub fn close_containers_of(&self, login: &Login) -> bool {
+        let hosts = self.by_id.lock();
+        let inside = hosts.iter().filter(|(id, _)| {
+            id.login.container.is_some() && Login { container: None, ..id.login.clone() } == *login
+        });
+        inside.filter(|(_, host)| host.close()).count() > 0
+    }
+
     /// Ends every connection at once, including those that calls or tunnels still use.
     pub fn close_all(&self) {
         for (_, host) in self.by_id.lock().drain() {
