@@ -26,7 +26,7 @@ function eat(pattern) {
 }
 function time_of_day(    part, count, hour) {
   span = 86399
-  if (!eat("[T :_]") || !eat("[0-2]?[0-9]:[0-5][0-9](:[0-6][0-9])?")) return 0
+  if (!eat("[T:_]| +") || !eat("[0-2]?[0-9]:[0-5][0-9](:[0-6][0-9])?")) return 0
   count = split(got, part, ":")
   span = count == 2 ? 59 : 0
   hour = part[1]
@@ -60,7 +60,7 @@ function leading_stamp(text,    part, y, m, d, has_weekday, seconds) {
   has_weekday = eat("(Mon|Tue|Wed|Thu|Fri|Sat|Sun),? ")
   if (eat("[12][09][0-9][0-9][-/.][01][0-9][-/.][0-3][0-9]")) {
     split(got, part, "[-/.]"); y = part[1] + 0; m = part[2] + 0; d = part[3]
-    sub(/^ +(- )?/, " ", rest)
+    sub(/^ +- /, " ", rest)
   } else if (rest ~ /^[IWEF][01][0-9][0-3][0-9] [0-9][0-9]:/ && eat(".....")) {
     # glog, as in Kubernetes.
     m = substr(got, 2, 2) + 0; d = substr(got, 4, 2)

@@ -1,4 +1,4 @@
-//! The README's first example, in Claude Code with nothing but the README's JSON.
+//! The scene of the README's picture, in Claude Code with nothing but the README's JSON.
 
 use ssh_mcp_tests::*;
 
@@ -8,14 +8,8 @@ use super::{PASSWORD, start};
 
 const README: &str = include_str!("../../../README.md");
 
-/// The tool and the arguments of each call that the README shows.
-fn calls() -> Vec<(&'static str, Value)> {
-    let lines = README.lines().filter_map(|line| line.strip_prefix("→ ")?.split_once(' '));
-    lines.map(|(tool, arguments)| (tool, serde_json::from_str(arguments).unwrap())).collect()
-}
-
 #[tokio::test]
-async fn the_first_example_is_true_for_a_client_with_only_the_pasted_json() {
+async fn masks_questions_and_undo_work_for_a_client_with_only_the_pasted_json() {
     let account = Account::new().await;
     lab::root(&format!("rm -rf /srv/shop; install -d -o {} /srv/shop", account.name)).await;
     account
@@ -36,20 +30,20 @@ async fn the_first_example_is_true_for_a_client_with_only_the_pasted_json() {
     let _process = start(Dialect::Claude, &rig, &model);
     model.next_request().await;
 
-    let [(reading, read), (deleting, delete)] = calls().try_into().unwrap();
-    assert_has(&model.call(reading, read).await, "PORT=8080\nDB_PASSWORD=[[secret:");
+    let read = json!({"profile": "web", "path": "/srv/shop/.env"});
+    let delete = json!({"profile": "web", "command": "rm -rf /srv/shop/releases/41"});
+    assert_has(&model.call("ssh_file_read", read).await, "PORT=8080\nDB_PASSWORD=[[secret:");
     let person = async {
         for shown in [
             "deletes /srv/shop/releases/41 recursively",
             "Saved: 603 files under /srv/shop/releases/41.",
             "(603 files",
         ] {
-            assert_has(README, shown);
             window.shows(shown).await;
         }
         window.decide("y").await;
     };
-    let (seen, ()) = tokio::join!(model.call(deleting, delete), person);
+    let (seen, ()) = tokio::join!(model.call("ssh_exec", delete), person);
     assert!(!lab::exists("/srv/shop/releases/41").await);
 
     let id = seen.split("change_id ").nth(1).unwrap().split(',').next().unwrap();

@@ -32,7 +32,7 @@ async fn a_call_with_an_unknown_argument_does_not_run() {
         .map(|arguments| json!({"tool": "ssh_exec", "arguments": arguments}));
     for (tool, arguments, words) in [
         ("ssh_exec", command(json!({"preview": true})), "nearest is `dry_run`"),
-        ("ssh_exec", command(json!({"container": "db"})), "no argument `container`"),
+        ("ssh_exec", command(json!({"pod": "db"})), "no argument `pod`"),
         ("ssh_exec", command(json!({"run_as": "nobody"})), "nearest is `user`"),
         ("ssh_exec", command(json!({"workdir": "/tmp"})), "nearest is `cwd`"),
         ("ssh_exec", command(json!({"dryRun": true, "dry_run": false})), "disagree"),
@@ -42,7 +42,7 @@ async fn a_call_with_an_unknown_argument_does_not_run() {
             json!({"files": merged(file, json!({"overwrite": false}))}),
             "`files.overwrite`",
         ),
-        ("ssh_file_read", json!({"path": "file", "container": "db"}), "no argument `container`"),
+        ("ssh_snapshot", json!({"container": "db"}), "no argument `container`"),
         (
             "ssh_upload",
             json!({"local_path": "tree", "remote_path": "tree", "excludes": "secret"}),

@@ -147,11 +147,13 @@ async fn since_filters_each_line_by_its_own_stamp() {
     for (number, format) in formats.iter().enumerate() {
         script += &format!("both '{format}' >{number}.log\n");
     }
-    script += "TZ=XXX+8 both '%FT%T%:z' >west.log; TZ=XXX-5:30 both '::1 - - [%d/%b/%Y:%T %z]' >east.log; both '%F %T' | xz >packed.log";
+    script += "TZ=XXX+8 both '%FT%T%:z' >west.log; TZ=XXX-5:30 both '::1 - - [%d/%b/%Y:%T %z]' >east.log; both '%F %T' | xz >packed.log\n";
+    // The formats above pad an hour only at some times of the day.
+    script += "{ echo 'Jan 02, 2020  5:43:30 AM hit old'; date '+%FT%TZ hit new'; } >padded.log";
     for place in Place::each().await {
         place.prepare(&script).await;
         let reply = search(&place, "*.log", "hit", json!({"since": "5m"})).await;
-        let logs = formats.len() + 3;
+        let logs = formats.len() + 4;
         assert_eq!(reply.each("lines", "line"), json!(vec![2; logs]), "{}", reply.text);
         assert_eq!(
             (&reply.fields["files_undated"], &reply.fields["matches_too_old"]),
