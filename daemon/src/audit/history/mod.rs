@@ -3,10 +3,12 @@
 //! The window, the command line and `ssh_history` all read it here. The log is read from its end, and a line
 //! is parsed only if it may become an item.
 
+mod blocks;
 mod item;
 mod raw;
 
 use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::path::Path;
 
 use jiff::tz::TimeZone;
@@ -14,10 +16,14 @@ use jiff::{Span, Timestamp, ZonedDateTime, civil};
 use ssh_mcp_classify::Class;
 pub use ssh_mcp_protocol::tools::history::Standing;
 
+use self::blocks::whole_lines_from_end;
 pub use self::item::Item;
 use self::raw::{Raw, Words};
 use super::entry::Entry;
 use super::log;
+
+/// A whole file in memory would double the daemon's size, and the allocator would keep that room.
+const BLOCK_BYTES: u64 = 64 << 10;
 
 pub struct Query {
     pub limit: usize,
@@ -54,11 +60,11 @@ pub fn read(state: &Path, query: &Query, open: &[String]) -> Vec<Item> {
         last_steps: HashMap::new(),
     };
     let mut items = Vec::new();
-    for path in log::files(state).iter().rev() {
-        let content = std::fs::read(path).unwrap_or_default();
-        let mut end = content.len();
-        for start in memchr::memrchr_iter(b'\n', &content).map(|at| at + 1).chain([0]) {
-            let item = scan.item_of(&content[start..end]);
+    let files = log::files(state).into_iter().rev().filter_map(|path| File::open(path).ok());
+    for block in files.flat_map(|file| whole_lines_from_end(file, BLOCK_BYTES)) {
+        let mut end = block.len();
+        for start in memchr::memrchr_iter(b'\n', &block).map(|at| at + 1).chain([0]) {
+            let item = scan.item_of(&block[start..end]);
             end = start;
             let Some(item) = item else { continue };
             if items.len() == query.limit
